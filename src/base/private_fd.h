@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+namespace mylna {
+
+// A descriptor of the runtime's, which the guest can neither see nor close. It has a high number,
+// is closed on exec, and moves if the guest asks for that number: call get() at every use.
+class PrivateFd {
+ public:
+  PrivateFd() = default;
+  ~PrivateFd() { reset(); }
+  PrivateFd(const PrivateFd&) = delete;
+  PrivateFd& operator=(const PrivateFd&) = delete;
+
+  // Both return false, and leave errno set, if `fd` is bad or no number is free.
+  bool adopt(int fd);      // closes `fd`
+  bool duplicate(int fd);  // leaves `fd` open
+  void reset();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+  static bool is_private(int fd);
+  static std::vector<int> all();  // ascending
+  // Frees the number `fd` for the guest, if it is one of ours.
+  static void vacate(int fd);
+
+ private:
+  std::atomic<int> fd_ = -1;
+};
+
+}  // namespace mylna
