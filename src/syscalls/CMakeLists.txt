@@ -1,0 +1,1 @@
+mylna_library(syscalls mylna_base)
