@@ -1,0 +1,17 @@
+#include "debuginfo/symbolizer.h"
+
+namespace mylna::debuginfo {
+
+std::vector<Frame> Symbolizer::resolve(const Module& module, Address pc) {
+  return std::move(resolve_all(module, {&pc, 1}).front());
+}
+
+std::vector<std::vector<Frame>> Symbolizer::resolve_all(const Module& module, std::span<const Address> pcs) {
+  std::vector<std::vector<Frame>> result(pcs.size());
+  resolve_each(module, pcs, [&](std::size_t index, std::span<const Frame> frames) {
+    result[index].assign(frames.begin(), frames.end());
+  });
+  return result;
+}
+
+}  // namespace mylna::debuginfo
