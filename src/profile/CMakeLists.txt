@@ -1,0 +1,2 @@
+find_package(ZLIB REQUIRED)
+mylna_library(profile mylna_base fmt::fmt ZLIB::ZLIB)
