@@ -1,0 +1,1 @@
+mylna_library(options mylna_base)

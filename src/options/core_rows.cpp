@@ -1,0 +1,238 @@
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "base/error.h"
+#include "options/table.h"
+
+namespace mylna::options {
+namespace {
+
+void set_tool(O o, V v) {
+  for (const std::string_view absent : {"helgrind", "drd", "dhat", "lackey", "exp-bbv", "exp-sgcheck"}) {
+    if (v.is(absent)) throw Error(fmt::format("mylna has no {} tool; it has {}", absent, v.words));
+  }
+  o.tool = v.choice<Tool>();
+}
+
+void set_strict(O o, V v) {
+  if (!v.yes()) return;
+  if (o.error_exitcode == 0) o.error_exitcode = 1;
+  o.memcheck.leak_check = LeakCheck::kFull;
+  o.memcheck.errors_for_leak_kinds = LeakKinds::of(LeakKind::kDefinite);
+}
+
+void set_markers(O o, V v) {
+  const std::size_t comma = v.text.find(',');
+  o.error_begin_marker = v.text.substr(0, comma);
+  o.error_end_marker = comma == std::string_view::npos ? "" : v.text.substr(comma + 1);
+}
+
+void set_alignment(O o, V v) {
+  o.alignment = v.number(16, kPageSize);
+  if (!std::has_single_bit(o.alignment)) throw Error("expected a power of two");
+}
+
+void set_required_symbol(O o, V v) {
+  const std::vector<Value> parts = v.parts(v.text.empty() ? ':' : v.text[0]);
+  if (parts.size() != 3) throw Error("expected :library:symbol");
+  o.required_symbols.push_back({parts[1].string(), parts[2].string()});
+}
+
+constexpr Row kBasicRows[] = {
+    {"--tool=memcheck|callgrind|cachegrind|massif|sample|none", "memcheck", "the tool to run", set_tool},
+    {"--help", "", "show the options of the chosen tool", [](O o, V) { o.action = Action::kHelp; }},
+    {"-h", "", "same as --help", [](O o, V) { o.action = Action::kHelp; }},
+    {"--help-debug", "", "show the debugging options too", [](O o, V) { o.action = Action::kHelpDebug; }},
+    {"--help-dyn-options", "", "list the options that can change while the program runs",
+     [](O o, V) { o.action = Action::kHelpDynamic; }},
+    {"--version", "", "show the version", [](O o, V) { o.action = Action::kVersion; }},
+    dynamic({"--quiet", "", "print errors only", [](O o, V) { --o.verbosity; }}),
+    dynamic({"-q", "", "same as --quiet", [](O o, V) { --o.verbosity; }}),
+    dynamic({"--verbose", "", "print more, the list of errors included", [](O o, V) { ++o.verbosity; }}),
+    dynamic({"-v", "", "same as --verbose", [](O o, V) { ++o.verbosity; }}),
+    {"--command-line-only=no|yes", "no", "read neither .valgrindrc files nor VALGRIND_OPTS",
+     [](O, V v) { v.yes(); }},
+};
+
+constexpr Row kProcessRows[] = {
+    dynamic({"--trace-children=no|yes", "no", "follow exec into the programs that the program starts",
+             [](O o, V v) { o.trace_children = v.yes(); }}),
+    {"--trace-children-skip=<pattern>,...", "", "do not follow into programs with these paths",
+     [](O o, V v) { o.trace_children_skip = v.list(); }},
+    {"--trace-children-skip-by-arg=<pattern>,...", "", "do not follow into programs with such an argument",
+     [](O o, V v) { o.trace_children_skip_by_arg = v.list(); }},
+    {"--track-fds=no|yes|all|bad", "no",
+     "report misused and unclosed descriptors; all adds inherited ones, bad reports misuse only",
+     [](O o, V v) { o.track_fds = v.choice<TrackFds>(); }},
+    {"--modify-fds=no|yes|high", "no",
+     "hand out the highest free descriptor, so that numbers are not reused; yes spares 0, 1 and 2",
+     [](O o, V v) { o.modify_fds = v.choice<ModifyFds>(); }},
+    ours({"--cpu=host|x86-64-v2|x86-64-v3", "host", "the CPU features that the program is shown",
+          [](O o, V v) { o.cpu = v.choice<Cpu>(); }}),
+    {"--max-stackframe=<bytes>", "2000000", "a larger move of the stack pointer may be a switch of stacks",
+     [](O o, V v) { o.max_stackframe = v.bytes(); }},
+    {"--main-stacksize=<bytes>", "ulimit -s", "the size of the main thread's stack",
+     [](O o, V v) { o.main_stacksize = v.bytes(); }},
+    {"--run-libc-freeres=no|yes", "yes", "let glibc free its own memory at exit",
+     [](O o, V v) { o.run_libc_freeres = v.yes(); }},
+    {"--run-cxx-freeres=no|yes", "yes", "let libstdc++ free its own memory at exit",
+     [](O o, V v) { o.run_cxx_freeres = v.yes(); }},
+    {"--require-text-symbol=<:library:symbol>", "",
+     "stop if such a library is loaded and lacks such a function", set_required_symbol},
+};
+
+constexpr Row kLogRows[] = {
+    {"--log-fd=<number>", "2", "write the log to this descriptor", [](O o, V v) { o.log = v.to_fd(); }},
+    {"--log-file=<file>", "", "write the log to this file", [](O o, V v) { o.log = v.to_file(); }},
+    {"--log-socket=<address:port>", "", "send the log to this TCP listener",
+     [](O o, V v) { o.log = v.to_socket(); }},
+    dynamic({"--time-stamp=no|yes", "no", "start each line with the time since start-up",
+             [](O o, V v) { o.time_stamp = v.yes(); }}),
+    dynamic({"--child-silent-after-fork=no|yes", "no", "print nothing for a child between fork and exec",
+             [](O o, V v) { o.child_silent_after_fork = v.yes(); }}),
+    ours({"--pretty[=no|yes|auto]", "auto",
+          "show source lines, fold library frames and shorten templates; auto does so on a terminal",
+          [](O o, V v) { o.pretty = v.choice<When>(); }}),
+    ours({"--color[=no|yes|auto]", "auto",
+          "colour pretty reports; auto does so on a terminal, unless NO_COLOR is set",
+          [](O o, V v) { o.color = v.choice<When>(); }}),
+    {"--xml=no|yes", "no", "write errors as XML, protocol 4, in place of text",
+     [](O o, V v) { o.xml = v.yes(); }},
+    {"--xml-fd=<number>", "", "write the XML to this descriptor",
+     [](O o, V v) { o.xml_destination = v.to_fd(); }},
+    {"--xml-file=<file>", "", "write the XML to this file",
+     [](O o, V v) { o.xml_destination = v.to_file(); }},
+    {"--xml-socket=<address:port>", "", "send the XML to this TCP listener",
+     [](O o, V v) { o.xml_destination = v.to_socket(); }},
+    {"--xml-user-comment=<text>", "", "put this comment into the XML",
+     [](O o, V v) { o.xml_user_comment = v.text; }},
+    ours({"--json-file=<file>", "", "also write the errors to this file as JSON",
+          [](O o, V v) { o.json_file = v.file(); }}),
+    ours({"--sarif-file=<file>", "", "also write the errors to this file as SARIF 2.1.0",
+          [](O o, V v) { o.sarif_file = v.file(); }}),
+};
+
+constexpr Row kErrorRows[] = {
+    ours({"--strict[=no|yes]", "no",
+          "fail on any error or definite leak: --error-exitcode=1 --leak-check=full "
+          "--errors-for-leak-kinds=definite",
+          set_strict}),
+    {"--error-exitcode=<number>", "0", "exit with this status if there were errors; 0 keeps the program's",
+     [](O o, V v) { o.error_exitcode = v.integer(-255); }},
+    {"--exit-on-first-error=no|yes", "no", "exit at the first error, with the status of --error-exitcode",
+     [](O o, V v) { o.exit_on_first_error = v.yes(); }},
+    {"--error-limit=no|yes", "yes", "stop reporting after 1,000 different errors or 10,000,000 in all",
+     [](O o, V v) { o.error_limit = v.yes(); }},
+    dynamic(
+        {"--error-markers=<begin>,<end>", "", "print these lines before and after each error", set_markers}),
+    dynamic({"--show-error-list=no|yes|all", "no",
+             "list the errors and used suppressions at exit; all adds the suppressed errors",
+             [](O o, V v) { o.show_error_list = v.choice<ErrorList>(); }}),
+    dynamic({"-s", "", "same as --show-error-list=yes", [](O o, V) { o.show_error_list = ErrorList::kYes; }}),
+    {"--num-callers=<number>", "12", "the most frames of a stack, up to 500",
+     [](O o, V v) { o.num_callers = v.number(1, 500); }},
+    {"--demangle=no|yes", "yes", "show C++, Rust and Ada names as in the source",
+     [](O o, V v) { o.demangle = v.yes(); }},
+    dynamic({"--show-below-main=no|yes", "no", "show the frames that called main",
+             [](O o, V v) { o.show_below_main = v.yes(); }}),
+    {"--read-inline-info=no|yes", "yes", "show inlined calls as frames",
+     [](O o, V v) { o.read_inline_info = v.yes(); }},
+    dynamic({"--merge-recursive-frames=<number>", "0",
+             "show a recursive cycle of up to this many frames once",
+             [](O o, V v) { o.merge_recursive_frames = v.number(0, 500); }}),
+    {"--fullpath-after=<text>", "",
+     "show source paths from behind this text, or whole if it is empty; may be repeated",
+     [](O o, V v) { o.fullpath_after.emplace_back(v.text); }},
+    {"--extra-debuginfo-path=<directory>", "", "look for separate debug files here too",
+     [](O o, V v) { o.extra_debuginfo_path = v.path(); }},
+};
+
+constexpr Row kSuppressionRows[] = {
+    {"--suppressions=<file>", "", "hide the errors that this file describes; may be repeated",
+     [](O o, V v) { o.suppression_files.push_back(v.path()); }},
+    {"--default-suppressions=no|yes", "yes", "hide the blocks that language runtimes keep for life",
+     [](O o, V v) { o.default_suppressions = v.yes(); }},
+    {"--gen-suppressions=no|yes|all", "no", "print a suppression after each error; yes asks first",
+     [](O o, V v) { o.gen_suppressions = v.choice<GenSuppressions>(); }},
+    {"--input-fd=<number>", "0", "where --gen-suppressions=yes reads its answers",
+     [](O o, V v) { o.input_fd = v.integer(); }},
+    ours({"--write-suppressions=<file>", "", "add a short suppression for each error to this file",
+          [](O o, V v) { o.write_suppressions = v.file(); }}),
+    ours({"--show-unused-suppressions[=no|yes]", "no", "list at exit the entries that matched nothing",
+          [](O o, V v) { o.show_unused_suppressions = v.yes(); }}),
+};
+
+constexpr Row kHeapRows[] = {
+    {"--alignment=<bytes>", "16", "the least alignment of heap blocks", set_alignment},
+    {"--redzone-size=<bytes>", "16", "the least gap before and after each heap block",
+     [](O o, V v) { o.redzone_size = v.number(0, kPageSize); }},
+    {"--realloc-zero-bytes-frees=no|yes", "yes", "realloc to size 0 frees the block and returns null",
+     [](O o, V v) { o.realloc_zero_bytes_frees = v.yes(); }},
+    {"--xtree-memory=none|allocs|full", "none",
+     "write a heap profile at exit: of live blocks, or of all allocations and frees",
+     [](O o, V v) { o.xtree_memory = v.choice<XtreeMemory>(); }},
+    {"--xtree-memory-file=<file>", "xtmemory.kcg.%p", "the file of --xtree-memory",
+     [](O o, V v) { o.xtree_memory_file = v.file(); }},
+    {"--xtree-compress-strings=no|yes", "yes", "write each name once in such files",
+     [](O o, V v) { o.xtree_compress_strings = v.yes(); }},
+};
+
+constexpr Row kDebuggerRows[] = {
+    ours({"--gdb[=no|yes]", "no", "open gdb at the first error, in this terminal",
+          [](O o, V v) { o.gdb = v.yes(); }}),
+    dynamic({"--vgdb=no|yes|full", "yes", "let gdb attach with 'target remote | vgdb'",
+             [](O o, V v) { o.vgdb = v.choice<Vgdb>(); }}),
+    dynamic({"--vgdb-error=<number>", "999999999",
+             "wait for gdb from this error on; 0 waits before the program starts",
+             [](O o, V v) { o.vgdb_error = v.number(); }}),
+    dynamic({"--vgdb-stop-at=startup|exit|abexit|valgrindabexit|all|none,...", "none",
+             "wait for gdb at these events", [](O o, V v) { o.vgdb_stop_at = {v.word_bits()}; }}),
+    {"--vgdb-prefix=<file>", "", "the start of the path by which vgdb finds the process",
+     [](O o, V v) { o.vgdb_prefix = v.path(); }},
+    {"--vgdb-shadow-registers=no|yes", "no", "show gdb the definedness of registers",
+     [](O o, V v) { o.vgdb_shadow_registers = v.yes(); }},
+    dynamic({"--stats[=no|yes]", "no", "say at exit where mylna's own time went",
+             [](O o, V v) { o.stats = v.yes(); }}),
+};
+
+constexpr Row kInternalRows[] = {
+    dynamic({"--trace-syscalls=no|yes", "no", "print each system call",
+             [](O o, V v) { o.trace_syscalls = v.yes(); }}),
+    ours({"--fast-blocks=no|yes", "yes", "use the fast version of a block while its registers are defined",
+          [](O o, V v) { o.fast_blocks = v.yes(); }}),
+    ours({"--max-block-instructions=<number>", "", "end each translated block after this many instructions",
+          [](O o, V v) { o.max_block_instructions = v.number(1, 10'000); }}),
+    ours({"--dump-blocks=<address>,...", "",
+          "print the guest and emitted code of the blocks at these hexadecimal addresses",
+          [](O o, V v) {
+            for (V part : v.parts(',')) o.dump_blocks.push_back(part.hex());
+          }}),
+    ours({"--perf-map[=no|yes]", "no", "name the code cache's blocks for perf",
+          [](O o, V v) { o.perf_map = v.yes(); }}),
+    ours({"--code-cache-size=<bytes>", "", "the size at which the code cache is recycled",
+          [](O o, V v) { o.code_cache_size = v.bytes(64 * kKiB); }}),
+    ours({"--traced-child=<directory>", "",
+          "passed on by --trace-children, with the directory of the first process",
+          [](O o, V v) {
+            o.traced_child = true;
+            o.first_directory = v.text;
+          }}),
+};
+
+constexpr Section kCoreSections[] = {
+    {"Basic options", kEveryTool, kBasicRows},
+    {"The program", kEveryTool, kProcessRows},
+    {"Output", kEveryTool, kLogRows},
+    {"Errors and stacks", kEveryTool, kErrorRows},
+    {"Suppressions", kEveryTool, kSuppressionRows},
+    {"The heap", kEveryTool, kHeapRows},
+    {"Debugger and statistics", kEveryTool, kDebuggerRows},
+    {"Debugging mylna", kEveryTool, kInternalRows, true},
+};
+
+}  // namespace
+
+std::span<const Section> core_sections() { return kCoreSections; }
+
+}  // namespace mylna::options

@@ -1,0 +1,251 @@
+#include "options/parser.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "base/error.h"
+#include "options/sources.h"
+#include "options/table.h"
+#include "options/text.h"
+
+namespace mylna::options {
+namespace {
+
+// An argument in pieces: --TOOL:NAME=VALUE.
+struct Pieces {
+  std::string_view tool;
+  std::string name;  // with its dashes
+  std::optional<std::string_view> value;
+
+  explicit Pieces(std::string_view text) {
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) value = text.substr(equals + 1);
+    name = text.substr(0, equals);
+    if (const std::size_t colon = name.find(':'); name.starts_with("--") && colon != std::string::npos) {
+      tool = text.substr(2, colon - 2);
+      name.erase(2, colon - 1);
+    }
+  }
+  bool is(std::string_view other) const { return equal_ignoring_case(name, other); }
+  bool is_for(Tool chosen) const { return tool.empty() || equal_ignoring_case(tool, name_of(chosen)); }
+};
+
+bool row_matches(const Row& row, std::string_view name) {
+  if (!row.is_numbered()) return equal_ignoring_case(row.name(), name);
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return stem.size() < name.size() && equal_ignoring_case(row.name(), stem);
+}
+
+class Parser {
+ public:
+  Parser(Options& options, const Environment& environment) : options_(options), environment_(environment) {}
+
+  const Row& find(const Pieces& pieces) const {
+    const Section* other_tools = nullptr;
+    for (const Section& section : sections_) {
+      for (const Row& row : section.rows) {
+        if (!row_matches(row, pieces.name)) continue;
+        if (section.tools.has(options_.tool)) return row;
+        other_tools = &section;
+      }
+    }
+    throw Error(other_tools != nullptr ? needs_other_tool(pieces, *other_tools) : unknown(pieces));
+  }
+
+  void apply(const Argument& argument) {
+    try {
+      apply_text(argument.text);
+    } catch (const Error& error) {
+      if (argument.origin.empty()) throw;
+      throw Error(fmt::format("{}: {}", argument.origin, error.what()));
+    }
+  }
+
+  bool given(std::string_view name) const { return std::count(given_.begin(), given_.end(), name) != 0; }
+
+ private:
+  void apply_text(std::string_view text) {
+    if (!text.starts_with('-')) throw Error(fmt::format("'{}' is not an option", text));
+    const Pieces pieces(text);
+    if (!pieces.is_for(options_.tool)) return;
+    const Row& row = find(pieces);
+    if (row.state == State::kRefused)
+      throw Error(fmt::format("{} is not supported: {}", row.name(), row.help));
+    try {
+      if (pieces.value && !row.takes_value()) throw Error("it takes no value");
+      if (!pieces.value && row.takes_value() && !row.value_is_optional()) {
+        throw Error(fmt::format("it needs a value, as in {}", row.form));
+      }
+      const std::string_view suffix = std::string_view(pieces.name).substr(row.name().size());
+      const Value value{pieces.value.value_or("yes"), row.words(), suffix, &environment_};
+      if (row.apply != nullptr) {
+        row.apply(options_, value);
+      } else if (!value.words.empty()) {
+        value.word_index();
+      }
+    } catch (const Error& error) {
+      throw Error(fmt::format("Bad option: {}: {}", text, error.what()));
+    }
+    given_.push_back(row.name());
+  }
+
+  std::string needs_other_tool(const Pieces& pieces, const Section& section) const {
+    unsigned owner = 0;
+    while (!section.tools.has(static_cast<Tool>(owner))) ++owner;
+    return fmt::format("Unknown option: {} (it belongs to --tool={}, and the tool is {})", pieces.name,
+                       kToolNames[owner], name_of(options_.tool));
+  }
+
+  std::string unknown(const Pieces& pieces) const {
+    std::vector<std::string_view> names;
+    for (const Section& section : sections_) {
+      if (!section.tools.has(options_.tool)) continue;
+      for (const Row& row : section.rows) {
+        if (row.state != State::kRefused && row.name().starts_with("--"))
+          names.push_back(row.name().substr(2));
+      }
+    }
+    const std::size_t dashes = std::min(pieces.name.find_first_not_of('-'), pieces.name.size());
+    const std::string_view guess = nearest(std::string_view(pieces.name).substr(dashes), names);
+    return fmt::format("Unknown option: {}{}{} ({})", pieces.name, pieces.value ? "=" : "",
+                       pieces.value.value_or(""),
+                       guess.empty() ? "see --help" : fmt::format("did you mean --{}?", guess));
+  }
+
+  Options& options_;
+  const Environment& environment_;
+  const std::vector<Section> sections_ = all_sections();
+  std::vector<std::string_view> given_;
+};
+
+std::string working_directory() {
+  char path[PATH_MAX];
+  return getcwd(path, sizeof path) != nullptr ? path : "";
+}
+
+// The tool decides what the other options mean, wherever it stands among them.
+void choose_tool(Parser& parser, Options& options, const std::vector<Argument>& arguments) {
+  const Argument* last = nullptr;
+  for (const Argument& argument : arguments) {
+    const Pieces pieces(argument.text);
+    if (!pieces.tool.empty()) continue;
+    if (pieces.is("--tool")) last = &argument;
+    if (pieces.is("--pid")) options.tool = Tool::kSample;
+  }
+  if (last != nullptr) parser.apply(*last);
+  if (options.tool == Tool::kCachegrind) options.callgrind.out_file = FilePattern("cachegrind.out.%p");
+}
+
+void add_implied(const Parser& parser, Options& options, const Environment& environment) {
+  MemcheckOptions& memcheck = options.memcheck;
+  const bool lists_leaks = options.xml || memcheck.xtree_leak || !options.json_file.empty() ||
+                           !options.sarif_file.empty() || !options.write_suppressions.empty();
+  if (lists_leaks && memcheck.leak_check == LeakCheck::kSummary) memcheck.leak_check = LeakCheck::kFull;
+  if (options.gdb && options.vgdb == Vgdb::kNo) options.vgdb = Vgdb::kYes;
+  if (options.gdb && !parser.given("--vgdb-error")) options.vgdb_error = 1;
+  if (options.verbosity > 1 && options.show_error_list == ErrorList::kNo &&
+      !parser.given("--show-error-list")) {
+    options.show_error_list = ErrorList::kYes;
+  }
+  const bool plain = !environment.get("NO_COLOR").value_or("").empty() || environment.get("TERM") == "dumb";
+  if (plain && options.color == When::kAuto) options.color = When::kNo;
+}
+
+void check_combination(const Options& options) {
+  const auto require = [](bool condition, const char* message) {
+    if (!condition) throw Error(message);
+  };
+  require(!options.command.empty() || options.sample.pid != 0, "no program specified (see --help)");
+  require(options.command.empty() || options.sample.pid == 0, "give --pid or a program, not both");
+  require(!options.xml || options.xml_destination.kind != Destination::Kind::kNone,
+          "Bad option: --xml=yes needs --xml-file, --xml-fd or --xml-socket");
+  require(!options.xml || options.gen_suppressions != GenSuppressions::kAsk,
+          "Bad option: --gen-suppressions=yes cannot ask with --xml=yes; use --gen-suppressions=all");
+  require(!options.exit_on_first_error || options.error_exitcode != 0,
+          "Bad option: --exit-on-first-error=yes needs an --error-exitcode other than 0");
+  require(options.memcheck.undef_value_errors || !options.memcheck.track_origins,
+          "Bad option: --track-origins=yes has no effect with --undef-value-errors=no");
+  require(!options.massif.pages_as_heap || !options.massif.stacks,
+          "Bad option: --pages-as-heap=yes cannot be used with --stacks=yes");
+}
+
+// A traced child may start elsewhere, yet shares the suppressions and the unnumbered files of its parent.
+void anchor_files(Options& options, const std::string& directory) {
+  if (!options.traced_child) options.first_directory = directory;
+  for (FilePattern* file :
+       {&options.log.file, &options.xml_destination.file, &options.json_file, &options.sarif_file,
+        &options.write_suppressions, &options.xtree_memory_file, &options.memcheck.xtree_leak_file,
+        &options.callgrind.out_file, &options.massif.out_file, &options.sample.out_file}) {
+    file->anchor(file->names_process() ? directory : options.first_directory);
+  }
+  if (!options.traced_child || options.first_directory.empty()) return;
+  for (std::string& path : options.suppression_files) {
+    if (path[0] != '/') path.insert(0, options.first_directory + "/");
+  }
+}
+
+bool matches_any(const std::vector<std::string>& patterns, std::string_view text) {
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [text](const std::string& pattern) { return wildcard_match(pattern, text); });
+}
+
+}  // namespace
+
+Options parse(const std::vector<std::string>& arguments, const Environment& environment) {
+  const auto end = std::find_if(arguments.begin(), arguments.end(), [](const std::string& text) {
+    return !text.starts_with('-') || text == "--";
+  });
+  const bool command_line_only = std::any_of(arguments.begin(), end, [](const std::string& text) {
+    return equal_ignoring_case(text, "--command-line-only=yes");
+  });
+  const std::string directory = working_directory();
+  std::vector<Argument> all;
+  if (!command_line_only) all = standing_arguments(environment, directory);
+  std::for_each(arguments.begin(), end, [&](const std::string& text) { all.push_back({text, ""}); });
+
+  Options options;
+  options.command.assign(end != arguments.end() && *end == "--" ? end + 1 : end, arguments.end());
+  Parser parser(options, environment);
+  choose_tool(parser, options, all);
+  for (const Argument& argument : all) {
+    if (!Pieces(argument.text).is("--tool")) parser.apply(argument);
+    options.arguments.push_back(argument.text);
+  }
+  if (options.action != Action::kRun) return options;
+  add_implied(parser, options, environment);
+  check_combination(options);
+  anchor_files(options, directory);
+  return options;
+}
+
+void change(Options& options, std::string_view argument) {
+  const Environment none;
+  Parser parser(options, none);
+  const Pieces pieces(argument);
+  if (pieces.is_for(options.tool) && !parser.find(pieces).dynamic) {
+    throw Error(fmt::format("{} cannot change while the program runs", pieces.name));
+  }
+  parser.apply({std::string(argument), ""});
+  options.arguments.emplace_back(argument);
+}
+
+bool follows_exec(const Options& options, std::string_view path, const std::vector<std::string>& argv) {
+  if (!options.trace_children || matches_any(options.trace_children_skip, path)) return false;
+  return argv.empty() || std::none_of(argv.begin() + 1, argv.end(), [&](const std::string& argument) {
+           return matches_any(options.trace_children_skip_by_arg, argument);
+         });
+}
+
+std::vector<std::string> child_arguments(const Options& options) {
+  std::vector<std::string> arguments = options.arguments;
+  if (!options.traced_child) {
+    arguments.emplace_back("--command-line-only=yes");
+    arguments.push_back("--traced-child=" + options.first_directory);
+  }
+  return arguments;
+}
+
+}  // namespace mylna::options

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "options/environment.h"
+#include "options/options.h"
+
+namespace mylna::options {
+
+// Reads the standing options and then `arguments`, which are argv without its first. Throws Error.
+// If the action of the result is not kRun, print information() of help.h and exit with 0.
+Options parse(const std::vector<std::string>& arguments, const Environment& environment);
+
+// Applies one of the options that may change while the program runs. Throws Error.
+void change(Options& options, std::string_view argument);
+
+// Whether an exec of `path` with `argv` is to run under mylna too.
+bool follows_exec(const Options& options, std::string_view path, const std::vector<std::string>& argv);
+
+// The options, without a command, that make such a child behave as its parent.
+std::vector<std::string> child_arguments(const Options& options);
+
+}  // namespace mylna::options

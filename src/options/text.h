@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Reading what people type: shared by the parsers of options and of suppressions.
+namespace mylna::options {
+
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Lines may end in LF, CRLF or CR.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+// In `pattern`, * stands for any text and ? for any one character.
+bool wildcard_match(std::string_view pattern, std::string_view text);
+
+// The candidate that `word` is most likely a slip for; empty if none is near.
+std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
+
+// The contents, without a byte order mark. Throws Error for a file that is unreadable, larger than
+// `max_size` or not text; `what` says in the message what the file is for.
+std::string read_text_file(const std::string& path, std::string_view what, std::size_t max_size);
+
+}  // namespace mylna::options
