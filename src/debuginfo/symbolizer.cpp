@@ -1,6 +1,14 @@
 #include "debuginfo/symbolizer.h"
 
+#include <cstdlib>
+
 namespace mylna::debuginfo {
+
+std::string SymbolizerSettings::effective_debug_root() const {
+  if (!debug_root.empty()) return debug_root;
+  const char* from_environment = std::getenv("MYLNA_DEBUG_ROOT");
+  return from_environment != nullptr && *from_environment != '\0' ? from_environment : "/usr/lib/debug";
+}
 
 std::vector<Frame> Symbolizer::resolve(const Module& module, Address pc) {
   return std::move(resolve_all(module, {&pc, 1}).front());

@@ -21,6 +21,8 @@ struct Module {
 };
 
 inline constexpr char kVdsoPath[] = "[vdso]";
+// Of deeper inlining, the innermost frames and the real function are kept.
+inline constexpr std::size_t kMaxFramesPerAddress = 255;
 
 // What is not known is empty or 0.
 struct Frame {
@@ -33,6 +35,7 @@ struct Frame {
   int line = 0;
   bool inlined = false;        // this function's code was inlined into the next frame's
   Address function_start = 0;  // in the process, of the real function that holds `pc`
+  std::string plain_name;      // if inlined: without scope and parameters, as Valgrind's suppressions have it
 
   std::string path() const { return directory.empty() ? file : directory + '/' + file; }
   bool operator==(const Frame&) const = default;
@@ -49,6 +52,8 @@ struct SymbolizerSettings {
   std::string extra_debuginfo_path;  // --extra-debuginfo-path
   bool inlined_frames = true;        // --read-inline-info; if false, one frame with the innermost line
   bool name_plt_stubs = false;       // as `puts@plt`; otherwise they have no name
+
+  std::string effective_debug_root() const;
 };
 
 // Turns addresses into names and lines; it never fails, it only knows less. The implementations are

@@ -1,0 +1,149 @@
+#include "debuginfo/hidden_process.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "debuginfo/protocol.h"
+
+namespace mylna::debuginfo {
+namespace {
+
+// The clones share the calling thread's TLS, so they must not set errno.
+long bare_syscall(long number, long first = 0, long second = 0, long third = 0) {
+  asm volatile("xor %%r10d, %%r10d; syscall"
+               : "+a"(number)
+               : "D"(first), "S"(second), "d"(third)
+               : "rcx", "r10", "r11", "memory", "cc");
+  return number;
+}
+
+long word(const void* pointer) { return reinterpret_cast<long>(pointer); }
+
+void close_from(int first) {
+  if (bare_syscall(SYS_close_range, first, ~0U) == 0) return;
+  rlimit limit{};
+  bare_syscall(SYS_getrlimit, RLIMIT_NOFILE, word(&limit));
+  for (rlim_t fd = first; fd < limit.rlim_max; ++fd) bare_syscall(SYS_close, static_cast<long>(fd));
+}
+
+// A guest that has used up its descriptors still gets its reports.
+bool open_socket_pair(std::array<int, 2>& ends) {
+  const auto open_pair = [&] { return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0; };
+  if (open_pair()) return true;
+  rlimit limit{};
+  if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &raised);
+  const bool opened = open_pair();
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return opened;
+}
+
+bool adopts_orphans() {
+  int subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
+  return subreaper != 0 || getpid() == 1;
+}
+
+}  // namespace
+
+// execve turns any child into one that sends SIGCHLD. So a go-between, which has no exit signal and
+// which wait() therefore ignores, starts the program and leaves it an orphan. Where the orphan would
+// come back to this process, the go-between stays as its parent.
+struct HiddenProcess::Launch {
+  using Stack = std::array<char, 32 * kKiB>;
+
+  std::vector<std::string> command;
+  std::vector<char*> argv;
+  int socket = -1;
+  bool go_between_stays = false;
+  pid_t go_between = 0;
+  pid_t program = 0;
+  alignas(16) Stack go_between_stack;
+  alignas(16) Stack program_stack;
+
+  static int run_go_between(void* argument) {
+    auto& launch = *static_cast<Launch*>(argument);
+    bare_syscall(SYS_setsid);
+    rlimit limit{};
+    bare_syscall(SYS_getrlimit, RLIMIT_NOFILE, word(&limit));
+    limit.rlim_cur = limit.rlim_max;
+    bare_syscall(SYS_setrlimit, RLIMIT_NOFILE, word(&limit));
+    bare_syscall(SYS_dup2, launch.socket, protocol::kHelperFd);
+    bare_syscall(SYS_fcntl, protocol::kHelperFd, F_SETFD, 0);
+    close_from(protocol::kHelperFd + 1);
+    for (int fd = 0; fd < protocol::kHelperFd; ++fd) {
+      bare_syscall(SYS_close, fd);
+      bare_syscall(SYS_open, word("/dev/null"), O_RDWR);
+    }
+    clone(run_program, launch.program_stack.end(), CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD,
+          &launch, &launch.program);
+    close_from(0);
+    if (launch.go_between_stays) bare_syscall(SYS_wait4, -1);
+    return 0;
+  }
+
+  static int run_program(void* argument) {
+    const auto& argv = static_cast<Launch*>(argument)->argv;
+    bare_syscall(SYS_execve, word(argv.front()), word(argv.data()), word(&argv.back()));
+    return 127;
+  }
+
+  void reap_go_between() {
+    while (go_between > 0 && waitpid(go_between, nullptr, __WALL) < 0 && errno == EINTR) {
+    }
+    go_between = 0;
+  }
+};
+
+HiddenProcess::HiddenProcess() = default;
+HiddenProcess::~HiddenProcess() { release(); }
+
+bool HiddenProcess::start(std::vector<std::string> command, PrivateFd& socket) {
+  std::array<int, 2> ends{};
+  if (!open_socket_pair(ends)) return false;
+  if (!socket.adopt(ends[0])) {
+    close(ends[1]);
+    return false;
+  }
+  launch_ = std::make_unique<Launch>();
+  launch_->command = std::move(command);
+  for (std::string& argument : launch_->command) launch_->argv.push_back(argument.data());
+  launch_->argv.push_back(nullptr);
+  launch_->socket = ends[1];
+  launch_->go_between_stays = adopts_orphans();
+
+  // No handler of ours may run in a clone. libc's own call would leave two signals unblocked.
+  const std::uint64_t all_signals = ~std::uint64_t{0};
+  std::uint64_t blocked_before = 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &blocked_before, sizeof all_signals);
+  launch_->go_between =
+      clone(Launch::run_go_between, launch_->go_between_stack.end(), CLONE_VM, launch_.get());
+  const bool started = launch_->go_between > 0;
+  close(ends[1]);
+  if (!launch_->go_between_stays) launch_->reap_go_between();
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked_before, nullptr, sizeof all_signals);
+  if (!started) socket.reset();
+  return started;
+}
+
+void HiddenProcess::kill() const {
+  if (launch_ && launch_->program > 0) ::kill(launch_->program, SIGKILL);
+}
+
+void HiddenProcess::release() {
+  if (launch_) launch_->reap_go_between();
+  launch_.reset();
+}
+
+}  // namespace mylna::debuginfo

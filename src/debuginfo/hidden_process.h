@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/private_fd.h"
+
+namespace mylna::debuginfo {
+
+// A program that this process starts without being able to notice it: it is no child to wait for,
+// sends no SIGCHLD, has its own session and an empty environment, and inherits one socket alone, as
+// protocol::kHelperFd. It begins with every signal blocked. Starting it copies no address space and
+// runs no fork handler.
+class HiddenProcess {
+ public:
+  HiddenProcess();
+  ~HiddenProcess();
+
+  // Gives our end of the socket to `socket`. If the program cannot be executed, that reads as EOF.
+  bool start(std::vector<std::string> command, PrivateFd& socket);
+  // Only while the socket shows that the program is alive; after that its id may be another's.
+  void kill() const;
+  // After the socket was closed, at which the program must exit.
+  void release();
+
+ private:
+  struct Launch;
+  std::unique_ptr<Launch> launch_;
+};
+
+}  // namespace mylna::debuginfo
