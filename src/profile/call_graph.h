@@ -65,6 +65,13 @@ struct CallGraph {
 
 CallGraph build_call_graph(const Profile& profile, const View& view = {});
 
+// The samples of the view's parts, added up by stack.
+struct StackCost {
+  StackId stack = 0;
+  Costs costs;
+};
+std::vector<StackCost> costs_by_stack(const Profile& profile, const View& view);
+
 // The nodes of a stack, outermost first. A frame that the view folds into its caller is left out.
 std::vector<NodeId> stack_nodes(const Profile& profile, const CallGraph& graph, StackId stack);
 

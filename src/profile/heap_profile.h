@@ -72,6 +72,8 @@ struct HeapProfile {
 
   // The one marked as the peak, unless another is larger; null if there are no snapshots.
   const HeapSnapshot* peak() const;
+  // The largest that has a tree, or null. A file keeps `stacks` only if there is one.
+  const HeapSnapshot* detailed_peak() const;
 };
 
 inline constexpr std::string_view kHeapRootLabel =

@@ -39,6 +39,12 @@ FunctionId Profile::intern_function(std::string_view object, std::string_view fi
   return intern(Function{names.intern(name), objects.intern(object), files.intern(file)});
 }
 
+void Profile::redefine(FunctionId id, const Function& function) {
+  function_ids_.erase(functions_[id]);
+  function_ids_.emplace(function, id);
+  functions_[id] = function;
+}
+
 StackId Profile::intern(const StackFrame& frame) {
   const auto [entry, added] = stack_ids_.try_emplace(frame, stacks_.size());
   if (added) stacks_.push_back(frame);

@@ -132,6 +132,7 @@ class Profile {
 
   FunctionId intern(const Function& function);
   FunctionId intern_function(std::string_view object, std::string_view file, std::string_view name);
+  void redefine(FunctionId id, const Function& function);
   const std::vector<Function>& functions() const { return functions_; }
   std::string_view name_of(FunctionId function) const { return names[functions_[function].name]; }
   FunctionId real_function(FunctionId function) const {
