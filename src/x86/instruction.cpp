@@ -1,0 +1,46 @@
+#include "x86/instruction.h"
+
+namespace mylna::x86 {
+
+bool condition_holds(Condition condition, std::uint64_t flags) {
+  const bool less = ((flags & kSign) != 0) != ((flags & kOverflow) != 0);
+  const int code = static_cast<int>(condition);
+  bool holds = true;
+  switch (Condition(code & ~1)) {
+    case Condition::kOverflow: holds = (flags & kOverflow) != 0; break;
+    case Condition::kBelow: holds = (flags & kCarry) != 0; break;
+    case Condition::kEqual: holds = (flags & kZero) != 0; break;
+    case Condition::kBelowOrEqual: holds = (flags & (kCarry | kZero)) != 0; break;
+    case Condition::kSign: holds = (flags & kSign) != 0; break;
+    case Condition::kParity: holds = (flags & kParity) != 0; break;
+    case Condition::kLess: holds = less; break;
+    case Condition::kLessOrEqual: holds = less || (flags & kZero) != 0; break;
+    default: break;
+  }
+  return holds != ((code & 1) != 0);
+}
+
+const Operand* Instruction::memory_operand() const {
+  for (const Operand& each : operands()) {
+    if (each.is_memory()) return &each;
+  }
+  return nullptr;
+}
+
+std::uint16_t Instruction::gprs_used() const {
+  std::uint16_t used = 0;
+  for (const Operand& each : operands()) {
+    if (each.reg.is_gpr()) used |= 1U << each.reg.index;
+    if (each.index.is_gpr()) used |= 1U << each.index.index;
+  }
+  return used;
+}
+
+bool Instruction::writes(Gpr gpr) const {
+  for (const Operand& each : operands()) {
+    if (each.is_register() && each.written && each.reg.is_gpr() && each.reg.index == gpr) return true;
+  }
+  return false;
+}
+
+}  // namespace mylna::x86
