@@ -88,7 +88,10 @@ class CallGraphBuilder {
   }
 
   void add_part(const Part& part) {
-    add_costs(graph_.totals, part.totals);
+    Costs totals = zero();
+    add_costs(totals, part.totals);
+    if (!part.summary.empty()) raise_costs(totals, part.summary);
+    add_costs(graph_.totals, totals);
     for (const SelfCost& cost : part.self_costs) {
       const NodeId node = node_for(cost.function);
       add_costs(graph_.nodes[node].self, part.pool[cost.costs]);

@@ -55,7 +55,7 @@ struct Cycle {
 
 struct CallGraph {
   View view;
-  Costs totals;
+  Costs totals;             // with what a file's summary counts but no function has
   std::vector<Node> nodes;  // those that the view's parts mention
   std::vector<Edge> edges;
   std::vector<Cycle> cycles;

@@ -35,6 +35,11 @@ struct CodeCost {
 std::vector<CodeCost> costs_by_line(const Profile& profile, const CallGraph& graph,
                                     const std::vector<bool>& wanted = {});
 
+// Each line once, whichever functions share it, and with one of them as its node. Sorted by file and line.
+// `wanted` is by FileId.
+std::vector<CodeCost> costs_by_file_line(const Profile& profile, const CallGraph& graph,
+                                         const std::vector<bool>& wanted);
+
 // Sorted by node and address; empty if the profile has no addresses. In samples, a call's address is as the
 // file gives it, which is anywhere within the call instruction.
 std::vector<CodeCost> costs_by_instruction(const Profile& profile, const CallGraph& graph,

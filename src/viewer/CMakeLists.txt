@@ -1,0 +1,4 @@
+find_package(zydis REQUIRED)
+find_package(nlohmann_json REQUIRED)
+mylna_library(viewer mylna_profile mylna_debuginfo mylna_options Zydis::Zydis nlohmann_json::nlohmann_json)
+target_compile_definitions(mylna_viewer PRIVATE MYLNA_VIEWER_VERSION="${PROJECT_VERSION}")

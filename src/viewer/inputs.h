@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/heap_profile.h"
+#include "profile/profile.h"
+
+namespace mylna::viewer {
+
+struct NamedHeap {
+  std::string path;
+  profile::HeapProfile heap;
+};
+
+// The files of a command line. Profiles of one kind are merged; heaps, whose peaks do not add up, are not.
+struct Inputs {
+  std::optional<profile::Profile> counts;
+  std::optional<profile::Profile> samples;
+  std::vector<NamedHeap> heaps;
+
+  // Throws Error.
+  void add(const std::string& path, std::string_view bytes);
+};
+
+Inputs read_inputs(std::span<const std::string> paths);
+
+}  // namespace mylna::viewer

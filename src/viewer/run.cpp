@@ -1,0 +1,106 @@
+#include "viewer/run.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "base/error.h"
+#include "profile/files.h"
+#include "viewer/compat/compat.h"
+#include "viewer/export/exports.h"
+#include "viewer/flags.h"
+#include "viewer/text/reports.h"
+#include "viewer/text/wording.h"
+
+namespace mylna::viewer {
+namespace {
+
+constexpr int kGateExitStatus = 2;
+
+void print_report(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+}
+
+void deliver(const Settings& settings, const std::string& path, std::string_view text) {
+  if (path == "-") return print_report(text);
+  for (const std::string& input : settings.files) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(input, path, absent))
+      throw Error(path + " is an input, and will not be overwritten");
+  }
+  profile::write_file(path, text);
+}
+
+bool exports_call_graph(const Settings& settings) {
+  return !settings.dot_path.empty() || !settings.folded_path.empty() || !settings.callgrind_path.empty();
+}
+
+void run_diff(const Settings& settings) {
+  if (exports_call_graph(settings))
+    throw Error("--diff can be exported with --json, but not as a call graph");
+  if (settings.tree != Tree::kNone || settings.separate_threads || settings.annotate_hot_files ||
+      !settings.annotated_files.empty() || settings.disassemble_hot_functions ||
+      !settings.disassembled_functions.empty()) {
+    throw Error(
+        "--diff compares functions, and takes none of --tree, --separate-threads, --auto, --annotate and "
+        "--disassemble");
+  }
+  const std::span<const std::string> files = settings.files;
+  const Comparison comparison = compare(read_inputs(files.first(1)), read_inputs(files.last(1)), settings);
+  if (settings.json_path.empty()) {
+    print_report(diff_report(comparison, settings));
+  } else {
+    deliver(settings, settings.json_path, json_export(comparison));
+  }
+  const std::string failure = settings.fail_above ? gate_failure(comparison, *settings.fail_above) : "";
+  if (!failure.empty()) throw Error(failure, kGateExitStatus);
+}
+
+void run_exports(const Inputs& inputs, const Settings& settings) {
+  if (!settings.json_path.empty()) deliver(settings, settings.json_path, json_export(inputs, settings));
+  if (!exports_call_graph(settings)) return;
+  if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty()) {
+    throw Error("--dot, --folded and --callgrind take either Callgrind files or samples");
+  }
+  const Analysis analysis(inputs.counts ? *inputs.counts : *inputs.samples, settings);
+  if (!settings.dot_path.empty()) deliver(settings, settings.dot_path, dot_export(analysis));
+  if (!settings.folded_path.empty()) deliver(settings, settings.folded_path, folded_export(analysis));
+  if (!settings.callgrind_path.empty())
+    deliver(settings, settings.callgrind_path, callgrind_export(analysis));
+}
+
+std::string text_report(const Inputs& inputs, const Settings& settings) {
+  std::string text;
+  if (inputs.counts && inputs.samples) {
+    text = time_and_counts_report(*inputs.samples, *inputs.counts, settings);
+  } else if (inputs.counts || inputs.samples) {
+    text = profile_report(inputs.counts ? *inputs.counts : *inputs.samples, settings);
+  }
+  for (const NamedHeap& heap : inputs.heaps) {
+    if (settings.files.size() > 1)
+      text += fmt::format("{}==== {}\n", text.empty() ? "" : "\n", printable(heap.path));
+    text += heap_report(heap, settings);
+  }
+  return text;
+}
+
+}  // namespace
+
+void run(const Settings& settings) {
+  if (settings.action != Action::kReport) return print_report(information(settings));
+  if (settings.personality == Personality::kCallgrindAnnotate)
+    return print_report(callgrind_annotate_report(settings));
+  if (settings.personality == Personality::kMsPrint) return print_report(ms_print_report(settings));
+  if (settings.diff) return run_diff(settings);
+
+  const Inputs inputs = read_inputs(settings.files);
+  if (!settings.json_path.empty() || exports_call_graph(settings)) return run_exports(inputs, settings);
+  print_report(text_report(inputs, settings));
+}
+
+}  // namespace mylna::viewer
