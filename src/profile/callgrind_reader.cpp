@@ -259,7 +259,11 @@ class CallgrindParser {
     Jump jump{.function = function(), .target_function = function(), .conditional = conditional};
     jump.executed = jump.taken = lines_.take_cost(value);
     // Callgrind writes taken/executed. Its manual gives "executed taken".
-    if (conditional) (take_prefix(value, "/") ? jump.executed : jump.taken) = lines_.take_cost(value);
+    if (conditional && take_prefix(value, "/")) {
+      jump.executed = lines_.take_cost(value);
+    } else if (conditional) {
+      jump.taken = lines_.take_cost(value);
+    }
     jump.target = take_target(value);
     if (target_.name)
       jump.target_function = profile_.intern(Function{*target_.name, object_, jump.target.file});

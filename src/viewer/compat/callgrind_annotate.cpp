@@ -58,7 +58,7 @@ class CountColumns {
         cell += cost_at(costs, event) == 0 ? std::string(kPercentWidth, ' ')
                                            : fmt::format(" ({:5.{}f}%)", percent, percent < 99.995 ? 2 : 1);
       }
-      text += fmt::format("{:<{}} ", cell, whole_width(event));
+      text += fmt::format("{:>{}} ", cell, whole_width(event));
     }
     return text + ' ';
   }
