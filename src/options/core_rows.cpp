@@ -39,6 +39,14 @@ void set_required_symbol(O o, V v) {
   o.required_symbols.push_back({parts[1].string(), parts[2].string()});
 }
 
+void set_traced_child(O o, V v) {
+  const std::size_t colon = v.text.find(':');
+  if (colon == std::string_view::npos) throw Error("expected PID:DIRECTORY");
+  o.traced_child = true;
+  o.first_pid = Value{v.text.substr(0, colon)}.integer();
+  o.first_directory = v.text.substr(colon + 1);
+}
+
 constexpr Row kBasicRows[] = {
     {"--tool=memcheck|callgrind|cachegrind|massif|sample|none", "memcheck", "the tool to run", set_tool},
     {"--help", "", "show the options of the chosen tool", [](O o, V) { o.action = Action::kHelp; }},
@@ -212,12 +220,8 @@ constexpr Row kInternalRows[] = {
           [](O o, V v) { o.perf_map = v.yes(); }}),
     ours({"--code-cache-size=<bytes>", "", "the size at which the code cache is recycled",
           [](O o, V v) { o.code_cache_size = v.bytes(64 * kKiB); }}),
-    ours({"--traced-child=<directory>", "",
-          "passed on by --trace-children, with the directory of the first process",
-          [](O o, V v) {
-            o.traced_child = true;
-            o.first_directory = v.text;
-          }}),
+    ours({"--traced-child=<pid>:<directory>", "",
+          "passed on by --trace-children: the first process and where it started", set_traced_child}),
 };
 
 constexpr Section kCoreSections[] = {

@@ -160,7 +160,8 @@ struct Options {
   std::vector<std::string> command;    // the guest's argv
   std::vector<std::string> arguments;  // every option as given, those of files and the environment first
   bool traced_child = false;           // started by --trace-children
-  std::string first_directory;         // where the first process of the run started
+  int first_pid = 0;                   // of the first process of the run
+  std::string first_directory;         // where that process started
 
   // The process.
   bool trace_children = false;

@@ -174,7 +174,6 @@ void check_combination(const Options& options) {
 
 // A traced child may start elsewhere, yet shares the suppressions and the unnumbered files of its parent.
 void anchor_files(Options& options, const std::string& directory) {
-  if (!options.traced_child) options.first_directory = directory;
   for (FilePattern* file :
        {&options.log.file, &options.xml_destination.file, &options.json_file, &options.sarif_file,
         &options.write_suppressions, &options.xtree_memory_file, &options.memcheck.xtree_leak_file,
@@ -217,6 +216,10 @@ Options parse(const std::vector<std::string>& arguments, const Environment& envi
   if (options.action != Action::kRun) return options;
   add_implied(parser, options, environment);
   check_combination(options);
+  if (!options.traced_child) {
+    options.first_pid = getpid();
+    options.first_directory = directory;
+  }
   anchor_files(options, directory);
   return options;
 }
@@ -243,7 +246,7 @@ std::vector<std::string> child_arguments(const Options& options) {
   std::vector<std::string> arguments = options.arguments;
   if (!options.traced_child) {
     arguments.emplace_back("--command-line-only=yes");
-    arguments.push_back("--traced-child=" + options.first_directory);
+    arguments.push_back(fmt::format("--traced-child={}:{}", options.first_pid, options.first_directory));
   }
   return arguments;
 }

@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+mylna_library(report mylna_options mylna_debuginfo)
+target_link_libraries(mylna_report PRIVATE nlohmann_json::nlohmann_json)

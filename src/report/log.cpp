@@ -1,0 +1,71 @@
+#include "report/log.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "options/text.h"
+
+namespace mylna::report {
+
+std::string with_commas(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
+
+Log::Log(const options::Options& options) : options_(options) {
+  using options::When;
+  sink_.open(options.log, options.traced_child ? Sink::Mode::kAppend : Sink::Mode::kReplace, "the log");
+  const bool terminal = sink_.is_terminal();
+  pretty_ = options.pretty == When::kYes ||
+            (options.pretty == When::kAuto && (terminal || options.color == When::kYes));
+  color_ = pretty_ && (options.color == When::kYes || (options.color == When::kAuto && terminal));
+}
+
+void Log::print(std::string_view text) const { write(prefixed(text)); }
+
+void Log::info(std::string_view text) const {
+  if (options_.verbosity > 0 && !options_.xml) print(text);
+}
+
+void Log::verbose(std::string_view text) const {
+  if (options_.verbosity > 1) debug(text);
+}
+
+void Log::debug(std::string_view text) const { write(prefixed(text, '-')); }
+
+std::string Log::prefixed(std::string_view text, char mark) const {
+  std::string prefix =
+      fmt::format("{0}{0}{1}{2}{0}{0} ", mark, options_.time_stamp ? elapsed() + ' ' : "", getpid());
+  if (color_) prefix = fmt::format("\033[2m{}\033[0m", prefix);
+  std::string lines;
+  for (const std::string_view line : options::split(text, '\n')) lines.append(prefix).append(line) += '\n';
+  return lines;
+}
+
+void Log::write(std::string_view bytes) const {
+  if (sink_.is_open()) sink_.write(bytes);
+}
+
+bool Log::after_fork() {
+  if (options_.child_silent_after_fork) sink_.close();
+  if (!sink_.is_open() || !options_.log.file.names_process()) return false;
+  try {
+    sink_.open_file(options_.log.file.expand(getpid()), Sink::Mode::kReplace, "the log");
+    return true;
+  } catch (const Error& error) {
+    print(error.what());  // and stay with the parent's file
+    return false;
+  }
+}
+
+std::string Log::elapsed() const {
+  const auto time = std::chrono::steady_clock::now() - start_;
+  const auto ms = std::chrono::duration_cast<std::chrono::milliseconds>(time).count();
+  const auto seconds = ms / 1000;
+  return fmt::format("{:02}:{:02}:{:02}:{:02}.{:03}", seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60,
+                     seconds % 60, ms % 1000);
+}
+
+}  // namespace mylna::report

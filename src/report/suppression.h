@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "options/options.h"
+
+namespace mylna::report {
+
+struct FramePattern {
+  enum class Kind { kFunction, kObject, kSource, kAnyFrames };
+
+  Kind kind = Kind::kAnyFrames;
+  std::string text;
+  int line = 0;  // of kSource; 0 for any
+
+  // Other forms of a function's name, worked out once.
+  std::string symbol;     // without a version or a compiler's suffix
+  std::string canonical;  // the one name among the C library's aliases
+  std::string demangled;  // empty unless `text` is one whole mangled name
+
+  static FramePattern function(std::string name);
+  bool operator==(const FramePattern&) const = default;
+};
+
+struct Suppression {
+  std::string name;
+  std::string kind;   // "Memcheck:Addr4", in the usual letter case
+  std::string extra;  // the parameter of Param and FishyValue
+  options::LeakKinds leak_kinds = options::kAllLeakKinds;
+  std::vector<FramePattern> frames;
+
+  std::string file;
+  unsigned line = 0;  // of the name
+  bool is_default = false;
+
+  std::uint64_t uses = 0;
+  std::uint64_t leaked_bytes = 0;  // in the latest leak search
+  std::uint64_t leaked_blocks = 0;
+
+  bool is_leak() const { return kind.ends_with(":Leak"); }
+  std::string extra_line() const;
+  std::string body() const;  // the lines that decide what it matches
+  std::string text() const;  // as in a file
+};
+
+std::string_view name_of(options::LeakKind kind);
+
+inline constexpr std::size_t kMaxSuppressionFileSize = 64 * kMiB;
+inline constexpr std::size_t kMaxSuppressionFrames = 500;
+
+// Entries for tools that mylna lacks are passed over. Throws an Error with the file, line and cause.
+std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file);
+std::vector<Suppression> read_suppressions(const std::string& file);
+
+// The user's files, and then the default entries.
+std::vector<Suppression> load_suppressions(const options::Options& options);
+
+}  // namespace mylna::report

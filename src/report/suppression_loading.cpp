@@ -1,0 +1,113 @@
+#include "report/suppression.h"
+
+namespace mylna::report {
+namespace {
+
+// Blocks that a language's runtime makes once and keeps until the process ends.
+constexpr std::string_view kDefaultSuppressions = R"({
+   glibc: the TLS table of a live thread
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:*alloc
+   ...
+   fun:_dl_allocate_tls*
+}
+{
+   glibc: the TLS table of a live thread, grown
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:*alloc
+   ...
+   fun:__tls_get_addr*
+}
+{
+   libstdc++: the emergency pool for exceptions
+   Memcheck:Leak
+   match-leak-kinds: reachable
+   fun:malloc
+   obj:*/libstdc++.so*
+   ...
+   obj:*/ld-*.so*
+}
+{
+   libstdc++: the emergency pool for exceptions, linked statically
+   Memcheck:Leak
+   match-leak-kinds: reachable
+   fun:malloc
+   ...
+   fun:_GLOBAL__sub_I_eh_alloc.cc
+}
+{
+   GNAT: the environment task
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:system__tasking__initialize
+}
+{
+   GNAT: a task's control block
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:system__tasking__stages__create_task
+}
+{
+   GNAT: the control block of a foreign thread
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:system__task_primitives__operations__register_foreign_thread
+}
+{
+   Rust: the main thread's handle
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:std::thread::*Thread*::new*
+   ...
+   fun:std::rt::lang_start_internal*
+}
+{
+   Rust: the main thread's handle, made on demand
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:std::thread::current::init_current*
+}
+{
+   Rust: the table of stack guards
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:malloc
+   ...
+   fun:std::sys::*stack_overflow::thread_info::set_current_info*
+}
+)";
+
+}  // namespace
+
+std::vector<Suppression> load_suppressions(const options::Options& options) {
+  std::vector<Suppression> entries;
+  for (const std::string& file : options.suppression_files) {
+    for (Suppression& entry : read_suppressions(file)) entries.push_back(std::move(entry));
+  }
+  if (!options.default_suppressions) return entries;
+  // Nearly every program ends with reachable blocks, and matching them means reading debug information.
+  // So the default entries look at those only if the user does.
+  constexpr auto kReachable = options::LeakKind::kReachable;
+  const bool reachable_matters = options.memcheck.show_leak_kinds.has(kReachable) ||
+                                 options.memcheck.errors_for_leak_kinds.has(kReachable);
+  for (Suppression& entry : parse_suppressions(kDefaultSuppressions, "<default>")) {
+    entry.is_default = true;
+    if (!reachable_matters) entry.leak_kinds.set(kReachable, false);
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+}  // namespace mylna::report
