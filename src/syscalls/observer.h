@@ -31,6 +31,7 @@ class Observer {
   virtual void uses_fd(std::string_view call, std::string_view param, int fd) = 0;
 
   // After the call. io_uring's completions also arrive before a later call.
+  // Unaddressable bytes in `range` should stay so: the kernel does write to freed blocks.
   virtual void wrote(Range range) = 0;
   // `path` is the guest's string, or 0. dup2 and dup3 report a descriptor that may have been open already.
   virtual void opened_fd(int fd, Address path) = 0;

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "syscalls/table.h"
+
+namespace mylna::syscalls {
+
+// A length from the guest may be anything; the range ends at the top of the address space.
+constexpr Range saturated_range(Address start, std::uint64_t size) {
+  return Range::sized(start, std::min(size, ~start));
+}
+
+constexpr std::uint64_t saturated_product(std::uint64_t a, std::uint64_t b) {
+  std::uint64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? ~0ULL : product;
+}
+
+// One argument of one call, through which its effects are reported.
+class Argument {
+ public:
+  Argument(const Signature& signature, int index, Effects::Saved& saved, Observer& observer)
+      : signature_(signature), index_(index), saved_(saved), observer_(observer) {}
+
+  const Param& param() const { return signature_[index_]; }
+  std::string_view label() const { return param().label.empty() ? param().name : param().label; }
+  std::uint64_t value() const { return signature_.value(index_); }
+  std::uint64_t sibling(std::string_view name) const { return signature_.value(name); }
+  // The value of the argument that the row names as this one's length, or 1.
+  std::uint64_t count() const { return param().extent.count.empty() ? 1 : sibling(param().extent.count); }
+  // Shared by the call's arguments, of which at most one has lengths to keep.
+  Effects::Saved& saved() const { return saved_; }
+  Observer& observer() const { return observer_; }
+
+  template <class T>
+  std::optional<T> load(Address address) const {
+    T loaded;
+    if (!observer_.copy_in(&loaded, address, sizeof loaded)) return std::nullopt;
+    return loaded;
+  }
+
+  void reads(std::string_view label, Address start, std::uint64_t size) const {
+    const Range range = saturated_range(start, size);
+    if (!range.empty()) observer_.reads(call_name(), label, range);
+  }
+  void reads_string(std::string_view label, Address string) const {
+    observer_.reads_string(call_name(), label, string);
+  }
+  // A string that needs no terminator if it fills `capacity`.
+  void reads_string(std::string_view label, Address string, std::uint64_t capacity) const {
+    const std::optional<std::size_t> length = observer_.string_length(string);
+    reads(label, string, length ? std::min(*length + 1, capacity) : capacity);
+  }
+  void will_write(std::string_view label, Address start, std::uint64_t size) const {
+    const Range range = saturated_range(start, size);
+    if (!range.empty()) observer_.will_write(call_name(), label, range);
+  }
+  void wrote(Address start, std::uint64_t size) const {
+    const Range range = saturated_range(start, size);
+    if (!range.empty()) observer_.wrote(range);
+  }
+  void wrote_string(Address string, std::uint64_t capacity) const {
+    const std::optional<std::size_t> length = observer_.string_length(string);
+    wrote(string, length ? std::min(*length + 1, capacity) : capacity);
+  }
+  // Reports the descriptor that the kernel stored at `address`.
+  void wrote_fd(Address address) const {
+    wrote(address, sizeof(int));
+    if (const auto fd = load<int>(address)) observer_.opened_fd(*fd, 0);
+  }
+
+ private:
+  std::string_view call_name() const {
+    const Row& row = signature_.row();
+    return row.memory_name.empty() ? row.name : row.memory_name;
+  }
+
+  const Signature& signature_;
+  int index_;
+  Effects::Saved& saved_;
+  Observer& observer_;
+};
+
+}  // namespace mylna::syscalls

@@ -1,0 +1,12 @@
+#pragma once
+
+// Finds the process's rings by watching its system calls.
+
+#include "syscalls/syscalls.h"
+
+namespace mylna::syscalls::io_uring {
+
+void before_call(const Call& call, Observer& observer);
+void after_call(const Call& call, std::int64_t result, Observer& observer);
+
+}  // namespace mylna::syscalls::io_uring

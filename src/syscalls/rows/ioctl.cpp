@@ -1,0 +1,249 @@
+// The common ioctls, and those whose number misstates or omits what they do.
+
+#include <asm/termbits.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <sys/ioctl.h>
+
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/if_tun.h>
+#include <linux/kd.h>
+#include <linux/nsfs.h>
+#include <linux/perf_event.h>
+#include <linux/serial.h>
+#include <linux/sockios.h>
+#include <linux/vt.h>
+
+#include "syscalls/argument.h"
+#include "syscalls/vocabulary.h"
+
+namespace mylna::syscalls {
+namespace {
+
+// Other requests are taken at their number's word. One that goes both ways mixes input and output fields,
+// so it need only be addressable. Many that claim a pointer take a small number instead.
+bool has_encoded_buffer(const Argument& argument) { return argument.value() >= kPageSize; }
+
+constexpr Shape kEncodedBuffer = {[](const Argument& buffer) {
+                                    const std::uint64_t request = buffer.sibling("request");
+                                    if (!has_encoded_buffer(buffer)) return;
+                                    if (_IOC_DIR(request) == _IOC_WRITE) {
+                                      buffer.reads(buffer.label(), buffer.value(), _IOC_SIZE(request));
+                                    } else {
+                                      buffer.will_write(buffer.label(), buffer.value(), _IOC_SIZE(request));
+                                    }
+                                  },
+                                  [](const Argument& buffer, std::uint64_t /*result*/) {
+                                    const std::uint64_t request = buffer.sibling("request");
+                                    if (has_encoded_buffer(buffer) && (_IOC_DIR(request) & _IOC_READ) != 0)
+                                      buffer.wrote(buffer.value(), _IOC_SIZE(request));
+                                  }};
+
+constexpr bool encodes_direction(const Call& call) { return _IOC_DIR(call.args[1]) != _IOC_NONE; }
+
+// An ifreq is an interface's name, and a union of which each request uses `Size` bytes.
+template <std::size_t Size>
+constexpr Shape kInterfaceQuery = {[](const Argument& request) {
+                                     request.reads_string(request.label(), request.value(), IFNAMSIZ);
+                                     request.will_write(request.label(), request.value() + IFNAMSIZ, Size);
+                                   },
+                                   [](const Argument& request, std::uint64_t /*result*/) {
+                                     request.wrote(request.value() + IFNAMSIZ, Size);
+                                   }};
+
+template <std::size_t Size>
+constexpr Shape kInterfaceSetting = {[](const Argument& request) {
+  request.reads_string(request.label(), request.value(), IFNAMSIZ);
+  request.reads(request.label(), request.value() + IFNAMSIZ, Size);
+}};
+
+constexpr Field kInterfaceNameFields[] = {{"", MYLNA_MEMBER(ifreq, ifr_ifindex)},
+                                          {"", 0, IFNAMSIZ, Field::kWritten}};
+
+constexpr Shape kInterfaceList = {
+    [](const Argument& list) {
+      list.reads(list.label(), list.value() + offsetof(ifconf, ifc_buf), sizeof(Address));
+      const auto header = list.load<ifconf>(list.value());
+      if (!header || header->ifc_buf == nullptr) return;
+      list.reads(list.label(), list.value(), sizeof header->ifc_len);
+      list.will_write(list.label(), address_of(header->ifc_buf), std::max(header->ifc_len, 0));
+    },
+    [](const Argument& list, std::uint64_t /*result*/) {
+      list.wrote(list.value(), sizeof(ifconf::ifc_len));
+      const auto header = list.load<ifconf>(list.value());
+      if (header && header->ifc_buf != nullptr) list.wrote(address_of(header->ifc_buf), header->ifc_len);
+    }};
+
+constexpr Shape kExtentMap = {
+    [](const Argument& map) {
+      map.reads(map.label(), map.value(), offsetof(fiemap, fm_mapped_extents));
+      const Address capacity = map.value() + offsetof(fiemap, fm_extent_count);
+      map.reads(map.label(), capacity, sizeof(std::uint32_t));
+      map.will_write(map.label(), map.value() + sizeof(fiemap),
+                     map.load<std::uint32_t>(capacity).value_or(0) * sizeof(fiemap_extent));
+    },
+    [](const Argument& map, std::uint64_t /*result*/) {
+      const std::uint32_t capacity =
+          map.load<std::uint32_t>(map.value() + offsetof(fiemap, fm_extent_count)).value_or(0);
+      const std::uint32_t count =
+          map.load<std::uint32_t>(map.value() + offsetof(fiemap, fm_mapped_extents)).value_or(0);
+      map.wrote(map.value(), sizeof(fiemap) + std::min(count, capacity) * sizeof(fiemap_extent));
+    }};
+
+// The kernel's struct has padding behind c_cc.
+constexpr Field kTermioFields[] = {{"", 0, offsetof(termio, c_cc) + sizeof(termio::c_cc)}};
+// Programs seldom set the size in pixels, which the kernel only stores.
+constexpr Field kWindowFields[] = {{"", MYLNA_MEMBER(winsize, ws_row)}, {"", MYLNA_MEMBER(winsize, ws_col)}};
+
+#define MYLNA_GETS(request, type)              \
+  {                                            \
+    request, { out<type>("arg").as(#request) } \
+  }
+#define MYLNA_SETS(request, type)             \
+  {                                           \
+    request, { in<type>("arg").as(#request) } \
+  }
+#define MYLNA_SHAPED(request, shape)               \
+  {                                                \
+    request, { shaped("arg", shape).as(#request) } \
+  }
+
+constexpr Variant kIoctlVariants[] = {
+    // Terminals
+    MYLNA_GETS(TCGETS, termios),
+    {TCSETS, {in<termios>("arg").as("TCSET{S,SW,SF}")}},
+    {TCSETSW, {in<termios>("arg").as("TCSET{S,SW,SF}")}},
+    {TCSETSF, {in<termios>("arg").as("TCSET{S,SW,SF}")}},
+    MYLNA_GETS(TCGETA, termio),
+    {TCSETA, {partly("arg", kTermioFields).as("TCSET{A,AW,AF}")}},
+    {TCSETAW, {partly("arg", kTermioFields).as("TCSET{A,AW,AF}")}},
+    {TCSETAF, {partly("arg", kTermioFields).as("TCSET{A,AW,AF}")}},
+    MYLNA_GETS(TIOCGLCKTRMIOS, termios),
+    MYLNA_SETS(TIOCSLCKTRMIOS, termios),
+    MYLNA_GETS(TIOCGWINSZ, winsize),
+    {TIOCSWINSZ, {partly("arg", kWindowFields).as("TIOCSWINSZ")}},
+    MYLNA_GETS(TIOCGPGRP, pid_t),
+    MYLNA_SETS(TIOCSPGRP, pid_t),
+    MYLNA_GETS(TIOCGSID, pid_t),
+    MYLNA_GETS(TIOCGPTN, unsigned),
+    MYLNA_SETS(TIOCSPTLCK, int),
+    MYLNA_GETS(TIOCOUTQ, int),
+    MYLNA_SETS(TIOCSTI, char),
+    MYLNA_SETS(TIOCPKT, int),
+    MYLNA_GETS(TIOCGETD, int),
+    MYLNA_SETS(TIOCSETD, int),
+    MYLNA_GETS(TIOCMGET, int),
+    MYLNA_SETS(TIOCMSET, int),
+    MYLNA_SETS(TIOCMBIS, int),
+    MYLNA_SETS(TIOCMBIC, int),
+    MYLNA_GETS(TIOCGSOFTCAR, int),
+    MYLNA_SETS(TIOCSSOFTCAR, int),
+    MYLNA_GETS(TIOCSERGETLSR, int),
+    MYLNA_GETS(TIOCGSERIAL, serial_struct),
+    MYLNA_GETS(TIOCGICOUNT, serial_icounter_struct),
+    MYLNA_GETS(TIOCGRS485, serial_rs485),
+    {TIOCGPTPEER, {i32("arg")}, kOpensFd},
+    {TIOCSCTTY, {i32("arg")}},
+    {TIOCSIG, {i32("arg")}},
+    {TIOCMIWAIT, {i32("arg")}},
+    {TCSBRK, {i32("arg")}},
+    {TCSBRKP, {i32("arg")}},
+    {TCXONC, {i32("arg")}},
+    {TCFLSH, {i32("arg")}},
+    MYLNA_GETS(KDGKBTYPE, char),
+    MYLNA_GETS(KDGETLED, char),
+    MYLNA_GETS(KDGKBMODE, int),
+    MYLNA_GETS(KDGETMODE, int),
+    MYLNA_GETS(VT_OPENQRY, int),
+    MYLNA_GETS(VT_GETMODE, vt_mode),
+    MYLNA_GETS(VT_GETSTATE, vt_stat),
+
+    // Files and block devices
+    MYLNA_GETS(FIONREAD, int),
+    MYLNA_SETS(FIONBIO, int),
+    MYLNA_SETS(FIOASYNC, int),
+    MYLNA_GETS(FIOQSIZE, loff_t),
+    MYLNA_GETS(FIGETBSZ, int),
+    {FIBMAP, {in_out<int>("arg").as("FIBMAP")}},
+    {FICLONE, {fd("arg")}},
+    MYLNA_SHAPED(FS_IOC_FIEMAP, kExtentMap),
+    MYLNA_GETS(FS_IOC_GETFLAGS, int),
+    MYLNA_SETS(FS_IOC_SETFLAGS, int),
+    MYLNA_GETS(FS_IOC_GETVERSION, int),
+    MYLNA_SETS(FS_IOC_SETVERSION, int),
+    MYLNA_GETS(BLKROGET, int),
+    MYLNA_SETS(BLKROSET, int),
+    MYLNA_GETS(BLKGETSIZE, long),
+    MYLNA_GETS(BLKGETSIZE64, std::uint64_t),
+    MYLNA_GETS(BLKRAGET, long),
+    MYLNA_GETS(BLKSECTGET, short),
+    MYLNA_GETS(BLKSSZGET, int),
+    MYLNA_GETS(BLKBSZGET, int),
+    MYLNA_SETS(BLKBSZSET, int),
+    MYLNA_GETS(BLKPBSZGET, int),
+    MYLNA_GETS(BLKIOMIN, int),
+    MYLNA_GETS(BLKIOOPT, int),
+    MYLNA_GETS(BLKALIGNOFF, int),
+    MYLNA_GETS(BLKDISCARDZEROES, int),
+    MYLNA_GETS(BLKROTATIONAL, short),
+    MYLNA_SETS(BLKDISCARD, std::uint64_t[2]),
+    MYLNA_SETS(BLKSECDISCARD, std::uint64_t[2]),
+    MYLNA_SETS(BLKZEROOUT, std::uint64_t[2]),
+
+    // Sockets and interfaces
+    MYLNA_GETS(SIOCATMARK, int),
+    MYLNA_GETS(SIOCGPGRP, int),
+    MYLNA_SETS(SIOCSPGRP, int),
+    MYLNA_GETS(FIOGETOWN, int),
+    MYLNA_SETS(FIOSETOWN, int),
+    MYLNA_GETS(SIOCOUTQNSD, int),
+    MYLNA_GETS(SIOCGSTAMP_OLD, timeval),
+    MYLNA_GETS(SIOCGSTAMPNS_OLD, timespec),
+    MYLNA_GETS(SIOCGARP, arpreq),
+    MYLNA_SHAPED(SIOCGIFCONF, kInterfaceList),
+    {SIOCGIFNAME, {partly("arg", kInterfaceNameFields).as("SIOCGIFNAME")}},
+    MYLNA_SHAPED(SIOCGIFINDEX, kInterfaceQuery<sizeof(int)>),
+    MYLNA_SHAPED(SIOCGIFFLAGS, kInterfaceQuery<sizeof(short)>),
+    MYLNA_SHAPED(SIOCGIFMTU, kInterfaceQuery<sizeof(int)>),
+    MYLNA_SHAPED(SIOCGIFMETRIC, kInterfaceQuery<sizeof(int)>),
+    MYLNA_SHAPED(SIOCGIFTXQLEN, kInterfaceQuery<sizeof(int)>),
+    MYLNA_SHAPED(SIOCGIFMAP, kInterfaceQuery<sizeof(ifmap)>),
+    MYLNA_SHAPED(SIOCGIFADDR, kInterfaceQuery<sizeof(sockaddr)>),
+    MYLNA_SHAPED(SIOCGIFDSTADDR, kInterfaceQuery<sizeof(sockaddr)>),
+    MYLNA_SHAPED(SIOCGIFBRDADDR, kInterfaceQuery<sizeof(sockaddr)>),
+    MYLNA_SHAPED(SIOCGIFNETMASK, kInterfaceQuery<sizeof(sockaddr)>),
+    MYLNA_SHAPED(SIOCGIFHWADDR, kInterfaceQuery<sizeof(sockaddr)>),
+    MYLNA_SHAPED(SIOCSIFFLAGS, kInterfaceSetting<sizeof(short)>),
+    MYLNA_SHAPED(SIOCSIFMTU, kInterfaceSetting<sizeof(int)>),
+    MYLNA_SHAPED(SIOCSIFTXQLEN, kInterfaceSetting<sizeof(int)>),
+    MYLNA_SHAPED(SIOCSIFADDR, kInterfaceSetting<sizeof(sa_family_t)>),
+    MYLNA_SHAPED(SIOCSIFNETMASK, kInterfaceSetting<sizeof(sa_family_t)>),
+    MYLNA_SHAPED(SIOCSIFHWADDR, kInterfaceSetting<sizeof(sa_family_t) + IFHWADDRLEN>),
+    MYLNA_SHAPED(SIOCETHTOOL, kInterfaceSetting<sizeof(Address)>),
+    MYLNA_SHAPED(TUNSETIFF, kInterfaceSetting<sizeof(short)>),
+    MYLNA_GETS(TUNGETIFF, ifreq),
+    {TUNSETOWNER, {i32("arg")}},
+    {TUNSETGROUP, {i32("arg")}},
+
+    // Namespaces and performance counters
+    {SIOCGSKNS, {}, kOpensFd},
+    {NS_GET_USERNS, {}, kOpensFd},
+    {NS_GET_PARENT, {}, kOpensFd},
+    MYLNA_GETS(NS_GET_OWNER_UID, uid_t),
+    {PERF_EVENT_IOC_SET_OUTPUT, {fd_or_none("arg")}},
+    {PERF_EVENT_IOC_SET_BPF, {fd("arg")}},
+    {PERF_EVENT_IOC_SET_FILTER, {text("arg").as("PERF_EVENT_IOC_SET_FILTER")}},
+};
+constexpr SubTable kIoctlRequests = {
+    "request", kIoctlVariants, {shaped("arg", kEncodedBuffer).as("generic").only_if(encodes_direction)}};
+
+constexpr Row kIoctlTable[] = {
+    {MYLNA_CALL(ioctl), {fd(), i32("request")}, nullptr, &kIoctlRequests},
+};
+
+}  // namespace
+
+constexpr std::span<const Row> kIoctlRows = kIoctlTable;
+
+}  // namespace mylna::syscalls
