@@ -1,0 +1,114 @@
+#include "sampler/code_object.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "debuginfo/symbol_index.h"
+
+namespace mylna::sampler {
+namespace {
+
+using debuginfo::ElfImage;
+
+constexpr std::string_view kDeletedMark = " (deleted)";
+
+// The process may live in a container, and its files may have been upgraded under it.
+Descriptor open_mapped_file(pid_t process, const proc::CodeMapping& mapping) {
+  const std::string by_range = fmt::format("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end);
+  for (const std::string& path : {mapping.name, proc::path(process, "root" + mapping.name),
+                                  proc::path(process, "exe"), proc::path(process, by_range)}) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_ino != mapping.inode)
+      continue;
+    if (Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC)); file) return file;
+  }
+  // Stacked file systems can show a mapping with another inode than its path has.
+  return Descriptor(open(mapping.name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+std::unique_ptr<CodeObject> open_code_object(pid_t process, const proc::CodeMapping& mapping) {
+  const bool vdso = mapping.name == debuginfo::kVdsoPath;
+  Descriptor file = vdso ? Descriptor() : open_mapped_file(process, mapping);
+  const auto image =
+      vdso ? debuginfo::open_module_image(mapping.name) : ElfImage::from_descriptor(file.get());
+  if (!image) return nullptr;
+  std::string path = mapping.name;
+  if (path.ends_with(kDeletedMark)) path.resize(path.size() - kDeletedMark.size());
+  return std::make_unique<CodeObject>(std::move(path), std::move(file), *image);
+}
+
+}  // namespace
+
+CodeObject::CodeObject(std::string path, Descriptor file, ElfImage image)
+    : name_(std::move(path)), file_(std::move(file)), image_(image) {
+  elf_version(EV_CURRENT);
+  elf_ = elf_memory(pointer_to<char>(address_of(image.bytes().data())), image.bytes().size());
+  eh_frame_ = dwarf_getcfi_elf(elf_);
+}
+
+CodeObject::~CodeObject() {
+  dwarf_cfi_end(eh_frame_);
+  elf_end(elf_);
+}
+
+std::string CodeObject::readable_path() const {
+  struct stat held {};
+  struct stat named {};
+  if (fstat(file_.get(), &held) != 0) return name_;
+  const bool in_place =
+      stat(name_.c_str(), &named) == 0 && named.st_ino == held.st_ino && named.st_dev == held.st_dev;
+  return in_place ? name_ : proc::path(getpid(), fmt::format("fd/{}", file_.get()));
+}
+
+const FrameRule* CodeObject::rule_at(Address address) {
+  if (!image_) return nullptr;
+  const auto [entry, is_new] = rules_.try_emplace(address);
+  std::optional<FrameRule>& rule = entry->second;
+  if (is_new) rule = FrameRule::read(eh_frame_, address);
+  if (is_new && !rule && (image_->find_section(".debug_frame") || image_->find_section(".zdebug_frame"))) {
+    if (!debug_frame_) debug_frame_.emplace(dwarf::ElfFile{readable_path(), *image_});
+    rule = FrameRule::read(dwarf_getcfi(debug_frame_->dwarf()), address);
+  }
+  return rule ? &*rule : nullptr;
+}
+
+std::optional<Address> CodeObject::function_start(Address address) const {
+  struct IndexHeader {
+    std::uint8_t version, pointer_encoding, count_encoding, entry_encoding;
+    std::int32_t eh_frame;
+    std::uint32_t count;
+  };
+  struct IndexEntry {
+    std::int32_t function, description;  // from the start of the index
+  };
+  if (!image_) return std::nullopt;
+  for (const Elf64_Phdr& segment : image_->program_headers()) {
+    if (segment.p_type != PT_GNU_EH_FRAME) continue;
+    const auto header = image_->array_at<IndexHeader>(segment.p_offset, 1);
+    if (header.empty() || header[0].entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) break;
+    const auto entries =
+        image_->array_at<IndexEntry>(segment.p_offset + sizeof(IndexHeader), header[0].count);
+    const auto after = std::partition_point(entries.begin(), entries.end(), [&](const IndexEntry& entry) {
+      return segment.p_vaddr + entry.function <= address;
+    });
+    if (after != entries.begin()) return segment.p_vaddr + std::prev(after)->function;
+  }
+  return std::nullopt;
+}
+
+CodeObject& CodeObjects::of(pid_t process, const proc::CodeMapping& mapping) {
+  if (mapping.inode != 0 || mapping.name == debuginfo::kVdsoPath) {
+    const auto [entry, is_new] = files_.try_emplace({mapping.name, mapping.inode});
+    if (is_new) entry->second = open_code_object(process, mapping);
+    if (entry->second) return *entry->second;
+  }
+  const std::string name =
+      mapping.name.empty() || mapping.name == "//anon" ? "[generated code]" : mapping.name;
+  return generated_.try_emplace({name, process}, name, process).first->second;
+}
+
+}  // namespace mylna::sampler

@@ -1,0 +1,244 @@
+"""Runs the sampler, as an ordinary user, on programs whose split of time is known."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from collections import Counter
+from pathlib import Path
+
+from pprof import Profile
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+BUILD = Path(os.environ.get("MYLNA_BUILD_DIR", PROGRAMS.parents[2] / "build"))
+WORK = Path(tempfile.mkdtemp(prefix="mylna-sampler-"))
+SAMPLER = WORK / "libexec/mylna/mylna-sample"
+OUT = WORK / "profile"
+NOBODY = 65534
+AS_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+
+
+def setUpModule():
+    WORK.chmod(0o777)
+    SAMPLER.parent.mkdir(parents=True)
+    for name in ("mylna-sample", "mylna-symbolizer"):
+        shutil.copy(BUILD / "libexec/mylna" / name, SAMPLER.parent)
+    for name, source, flags in (("split", "split.c", "-O3 -fomit-frame-pointer"), ("split-O0", "split.c", "-O0"),
+                                ("split-pg", "split.c", "-O2 -pg"), ("split-stripped", "split.c", "-O2 -s"),
+                                ("undisturbed", "undisturbed.c", "-O0"), ("forbid_perf", "forbid_perf.c", "-O0")):
+        subprocess.run(["gcc", "-g", "-pthread", *flags.split(), PROGRAMS / source, PROGRAMS / "attachable.c",
+                        "-o", WORK / name], check=True)
+
+
+def tearDownModule():
+    shutil.rmtree(WORK)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def status_of(process, key):
+    return re.search(rf"{key}:\s+(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+
+
+class SamplerTest(unittest.TestCase):
+    flags: list[str] = []
+
+    def start(self, *command, **more):
+        more = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **AS_USER, **more}
+        process = subprocess.Popen(command, cwd=WORK, text=True, stdin=subprocess.DEVNULL, **more)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def start_sampler(self, *arguments, prefix=(), **more):
+        OUT.unlink(missing_ok=True)
+        return self.start(*prefix, SAMPLER, "--tool=sample", f"--sample-out-file={OUT}", *self.flags, *arguments, **more)
+
+    def finish(self, process, status=0):
+        self.output, self.log = process.communicate(timeout=120)
+        if re.search("perf events are not available|ptrace_scope", self.log) and process.returncode == 1 != status:
+            self.skipTest(self.log)
+        self.assertEqual(process.returncode, status, self.log)
+
+    def sample(self, *arguments, **more):
+        self.finish(self.start_sampler(*arguments, **more))
+        return Profile(OUT)
+
+    def check_shares(self, *arguments):
+        # A stall of the host can spoil one run; a bias spoils them all.
+        for _ in range(3):
+            profile = self.sample(*arguments)
+            truth = Counter()
+            for name, seconds in map(str.split, self.output.splitlines()):
+                truth[name] += float(seconds)
+            errors = {name: profile.percent(name) - 100 * truth[name] / truth.total() for name in truth}
+            if max(map(abs, errors.values())) <= 3:
+                self.assertAlmostEqual(profile.seconds / truth.total(), 1, delta=0.4)
+                return profile
+        self.fail(f"shares are off by {errors}\n{self.log}")
+
+
+class EitherMethod:
+    def test_inlined_without_frame_pointers(self):
+        profile = self.check_shares("./split", "inlined")
+        self.assertGreater(profile.percent("_start", "main", "spin"), 95)
+        (function, line), _ = profile.leaves().most_common(1)[0]
+        self.assertEqual(function, "spin")
+        self.assertIn("@spin", (PROGRAMS / "split.c").read_text().splitlines()[line - 1])
+        self.assertIn(self.method, self.log)
+
+    def test_threads(self):
+        self.check_shares("./split", "threads")
+
+    def test_children_and_signal_frames(self):
+        profile = self.check_shares("./split", "children")
+        self.assertAlmostEqual(profile.percent("main", "handler"), profile.percent("medium"), delta=1)
+
+    def test_sleep_takes_no_cpu_time(self):
+        self.check_shares("./split", "asleep")
+
+    def test_recursion(self):
+        profile = self.check_shares("./split", "recursive")
+        depths = {sum(name == "descend" for name, _ in stack) for _, stack in profile.samples if "spin" in dict(stack)}
+        self.assertEqual(depths, {151, 201})
+
+    def test_generated_code(self):
+        try:
+            profile = self.sample("sh", "-c", "echo $$; exec ./split generated")
+        finally:
+            Path(f"/tmp/perf-{self.output.strip()}.map").unlink(missing_ok=True)
+        self.assertGreater(profile.percent("jit named loop", "main"), 15)
+        self.assertGreater(profile.percent("[generated code]", "main"), 15)
+
+    def test_gprof_still_works(self):
+        self.sample("./split-pg", "signal")
+        flat = subprocess.run(["gprof", "-bp", "split-pg"], cwd=WORK, capture_output=True, text=True).stdout
+        self.assertRegex(flat, r"\n *(9\d|100)\.\d+ .* handler")
+
+    def test_calls_are_undisturbed(self):
+        self.assertGreater(self.sample("--sample-rate=2000", "./undisturbed").total, 0)
+
+    def test_attaching_for_a_while_leaves_the_process_running(self):
+        program = self.start("./split", "phases")
+        program.stdout.readline()
+        profile = self.sample(f"--pid={program.pid}", "--duration=0.3")
+        self.assertGreater(profile.percent("main", "run_medium"), 90)
+        self.assertEqual((status_of(program, "TracerPid"), status_of(program, "State")), ("0", "R"))
+
+    def test_delay_duration_and_ctrl_c(self):
+        sampler = self.start_sampler("--delay=0.6", "--duration=0.2", "./split", "phases", start_new_session=True)
+        wait_until(lambda: sampler.poll() is not None or OUT.exists() and OUT.stat().st_size)
+        os.killpg(sampler.pid, signal.SIGINT)
+        self.finish(sampler, -signal.SIGINT)
+        self.assertGreater(Profile(OUT).percent("run_medium"), 90)
+
+    def test_a_signal_writes_the_file_and_reaches_the_program(self):
+        sampler = self.start_sampler("./split", "phases")
+        sampler.stdout.readline()
+        sampler.send_signal(signal.SIGINT)
+        self.finish(sampler, -signal.SIGINT)
+        self.assertGreater(Profile(OUT).percent("main"), 90)
+
+
+class PerfEvents(EitherMethod, SamplerTest):
+    flags = ["--sample-method=perf"]
+    method = "with perf events"
+
+    def test_cut_stacks_are_counted(self):
+        profile = self.sample("./split", "deep")
+        self.assertGreater(profile.percent("[stack cut here]", "descend"), 90)
+        self.assertGreater(int(re.search(r"stacks cut short: (\d+)", self.log)[1]), 0.9 * profile.total)
+
+    def test_lost_samples_are_counted(self):
+        self.sample("--sample-rate=5000", "sh", "-c", "kill -STOP $PPID; ./split signal; kill -CONT $PPID; ./split signal")
+        self.assertGreater(int(re.search(r"lost: (\d+)", self.log)[1]), 100)
+
+    def test_a_deleted_program_keeps_its_names(self):
+        self.assertGreater(self.sample("sh", "-c", "cp split gone; ./gone signal; rm gone").percent("handler"), 80)
+
+
+class Ptrace(EitherMethod, SamplerTest):
+    flags = ["--sample-method=ptrace"]
+    method = "with ptrace"
+
+    def test_deep_stacks_are_whole(self):
+        self.assertGreater(self.sample("./split", "deep").percent("main"), 95)
+
+    def test_wall_clock_shows_sleep(self):
+        for program in ("./split", "./split-O0"):
+            profile = self.check_shares("--clock=wall", program, "asleep", "by-the-wall-clock")
+            self.assertEqual(profile.percent("nap", "_start"), profile.percent("nap"))
+
+    def test_wall_clock_leaves_calls_undisturbed(self):
+        self.assertGreater(self.sample("--clock=wall", "--sample-rate=2000", "./undisturbed").percent("epoll_wait"), 5)
+
+    def test_killing_the_sampler_leaves_the_process_running(self):
+        program = self.start("./split", "phases")
+        program.stdout.readline()
+        sampler = self.start_sampler(f"--pid={program.pid}")
+        wait_until(lambda: status_of(program, "TracerPid") != "0" or sampler.poll() is not None)
+        sampler.kill()
+        self.finish(sampler, -signal.SIGKILL)
+        wait_until(lambda: (status_of(program, "TracerPid"), status_of(program, "State")) == ("0", "R"))
+
+    def test_job_control(self):
+        self.sample("sh", "-c", "(sleep 0.2; echo waking; kill -CONT $$) & kill -STOP $$; echo awake")
+        self.assertEqual(self.output, "waking\nawake\n")
+
+
+class Command(SamplerTest):
+    def test_falls_back_to_ptrace(self):
+        self.assertGreater(self.sample("./split", "signal", prefix=["./forbid_perf"]).percent("handler"), 90)
+        self.assertRegex(self.log, "(?s)with ptrace.*perf events are not available")
+
+    def test_shots_come_most_frequent_first(self):
+        self.sample("--shots=2", "./split", "recursive")
+        shots = self.log.split("Stack ")[1:]
+        self.assertEqual([re.search(r"by (heavy|medium) \(split.c:\d+\) \[inlined]", shot)[1] for shot in shots],
+                         ["heavy", "medium"])
+
+    def test_stripped_functions_are_told_apart(self):
+        (function, _), count = self.sample("./split-stripped", "signal").leaves().most_common(1)[0]
+        self.assertRegex(function, r"^split-stripped\+0x[0-9a-f]+$")
+
+    def test_exit_status_is_the_programs(self):
+        self.finish(self.start_sampler("-q", "sh", "-c", "exit 7"), 7)
+        self.assertEqual(self.log, "")
+
+    def test_go_reads_the_file(self):
+        if not shutil.which("go"):
+            self.skipTest("go is not installed")
+        self.sample("./split", "signal")
+        top = subprocess.run(["go", "tool", "pprof", "-top", OUT], capture_output=True, text=True, check=True).stdout
+        self.assertRegex(top, r"cum%\n.* spin \(inline\)")
+
+    def test_errors(self):
+        (WORK / "text").write_text("not a program")
+        (WORK / "text").chmod(0o755)
+        cases = [(["--pid=2147483647"], 1, "there is no process 2147483647"),
+                 (["--sample-out-file=/absent/x", "echo", "ran"], 1, "cannot write /absent/x: No such file"),
+                 (["--clock=wall", "--sample-method=perf", "echo"], 1, "--clock=wall needs ptrace"),
+                 (["absent-program"], 127, "absent-program: command not found"),
+                 (["./absent"], 127, "./absent: No such file"),
+                 (["./text"], 126, "./text: not an x86-64 ELF program")]
+        if AS_USER:
+            cases.append(([f"--pid={os.getpid()}"], 1, "is not ours to trace"))
+        for arguments, status, message in cases:
+            with self.subTest(arguments):
+                self.finish(self.start_sampler("-q", *arguments), status)
+                self.assertRegex(self.log, f"^mylna: .*{message}.*\n$")
+                self.assertEqual(self.output, "")
+                self.assertFalse(OUT.exists())
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
