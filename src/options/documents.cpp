@@ -28,6 +28,7 @@ std::string_view state_name(State state) {
 }
 
 constexpr std::string_view kManHead = R"(.TH MYLNA 1 "" "mylna )" MYLNA_VERSION R"(" "User Commands"
+.ad l
 .SH NAME
 mylna \- memory checker and profilers for unmodified Linux x86\-64 programs
 .SH SYNOPSIS

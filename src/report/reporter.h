@@ -76,13 +76,13 @@ class Reporter {
   std::string last_error();  // as text; empty if there was none
 
   void program_ended();
-  // Writes the ERROR SUMMARY and completes the files. It acts once, and is fit for an internal failure too.
+  // Writes the ERROR SUMMARY and completes the files. Only the first call acts.
   void finish();
 
   ErrorCounts counts() const;
   int exit_status(int guest_status) const;
 
-  // before_fork() holds the locks until after_fork(), which both processes call. The child's call
+  // before_fork() holds the lock until after_fork(), which both processes call. The child's call
   // also does the after_fork() of the log and of the symbolizer.
   void before_fork();
   void after_fork(bool in_child);

@@ -76,9 +76,10 @@ bool StackMatcher::matches_function(const FramePattern& pattern, std::size_t ind
   // by its plain name, and has no mangled one if it is local to its file.
   const std::string_view plain = unqualified_name(names->qualified);
   if (!pattern.demangled.empty()) {
-    const bool lacks_mangled_name = frame.inlined && frame.linkage_name == frame.plain_name;
-    return pattern.demangled == frame.function.substr(0, frame.function.find(" [clone ")) ||
-           (lacks_mangled_name && unqualified_name(qualified_name(pattern.demangled)) == plain);
+    if (!frame.inlined) return pattern.demangled == frame.function.substr(0, frame.function.find(" [clone "));
+    const std::string qualified = qualified_name(pattern.demangled);
+    return frame.linkage_name == frame.plain_name ? unqualified_name(qualified) == plain
+                                                  : qualified == names->qualified;
   }
   const std::size_t arguments = text.starts_with("operator") ? std::string::npos : text.find('<');
   const bool is_plain_name = arguments == std::string::npos || text.ends_with('>');
