@@ -5,6 +5,7 @@
 
 #include "profile/call_rules.h"
 #include "profile/callgrind_names.h"
+#include "profile/home_files.h"
 #include "profile/strong_components.h"
 
 namespace mylna::profile {
@@ -22,7 +23,8 @@ std::uint64_t node_pair(NodeId first, NodeId second) { return std::uint64_t{firs
 
 class CallGraphBuilder {
  public:
-  CallGraphBuilder(const Profile& profile, const View& view) : profile_(profile), rules_(profile, graph_) {
+  CallGraphBuilder(const Profile& profile, const View& view)
+      : profile_(profile), rules_(profile, graph_), homes_(home_files(profile)) {
     graph_.view = view;
     graph_.totals = zero();
     graph_.node_of.assign(profile.functions().size(), kNone);
@@ -72,8 +74,8 @@ class CallGraphBuilder {
     const bool loader = graph_.view.fold_loader && is_loader_work(profile_, id);
     const std::string_view name = loader ? kLoaderName : without_recursion_level(profile_.name_of(id));
     const auto name_id = name_ids_.try_emplace(name, name_ids_.size()).first->second;
-    const NodeKey key = loader ? NodeKey{kNone, 0, 0, 0}
-                               : NodeKey{name_id, function.object, function.file, function.inlined()};
+    const NodeKey key =
+        loader ? NodeKey{kNone, 0, 0, 0} : NodeKey{name_id, function.object, homes_[id], function.inlined()};
     const auto [entry, added] = node_ids_.try_emplace(key, graph_.nodes.size());
     if (added) {
       graph_.nodes.push_back({.name = name,
@@ -252,6 +254,7 @@ class CallGraphBuilder {
   const Profile& profile_;
   CallGraph graph_;
   CallRules rules_;
+  std::vector<FileId> homes_;
   std::vector<const Part*> parts_;
   std::unordered_map<std::string_view, std::uint32_t> name_ids_;
   std::unordered_map<NodeKey, NodeId, BytesHash> node_ids_;

@@ -12,6 +12,24 @@
 
 namespace mylna::viewer {
 
+namespace {
+
+// Zydis says jnle and cmovz where compilers and objdump say jg and cmove.
+std::string with_usual_condition(std::string text) {
+  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
+      {"z ", "e "}, {"nz ", "ne "}, {"nl ", "ge "}, {"nle ", "g "}, {"nb ", "ae "}, {"nbe ", "a "}};
+  for (const std::string_view stem : {"j", "set", "cmov"}) {
+    for (const auto& [theirs, usual] : kSpellings) {
+      if (text.starts_with(stem) && text.compare(stem.size(), theirs.size(), theirs) == 0) {
+        return text.replace(stem.size(), theirs.size(), usual);
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
 class Disassembler::ObjectCode {
  public:
   ObjectCode(std::string_view path, const profile::ObjectInfo& info, std::span<const std::string> folders)
@@ -77,7 +95,7 @@ class Disassembler::ObjectCode {
       return listed;
     }
     listed.size = instruction.length;
-    listed.text = text;
+    listed.text = with_usual_condition(text);
     if (instruction.raw.imm[0].is_relative) {
       const auto symbol = symbols_.find(listed.file_address + listed.size + instruction.raw.imm[0].value.u);
       if (symbol != symbols_.end())

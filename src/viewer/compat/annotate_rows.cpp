@@ -91,7 +91,7 @@ std::size_t AnnotateRows::add_row(profile::FunctionId id, profile::FileId file) 
   const auto [entry, added] = row_ids_.try_emplace(key_of(id, file), rows_.size());
   if (added) {
     const profile::Function& function = profile_.functions()[id];
-    const bool has_object = function.object != 0 && function.file == file;
+    const bool has_object = profile_.objects.size() > 1 && function.file == file;
     rows_.push_back({printable(fmt::format("{}:{}", file_name(file), names_[name_of_[id]])),
                      has_object ? printable(fmt::format(" [{}]", profile_.objects[function.object])) : "",
                      file});
