@@ -1,0 +1,16 @@
+// Every width of access is checked, and reported with its size.
+#include "support.h"
+
+int main(void) {
+  char* p = OPAQUE(calloc(1, 32));
+  KEEP(*(volatile uint8_t*)(p + 32));   // EXPECT: InvalidRead size=1
+  KEEP(*(volatile uint16_t*)(p + 32));  // EXPECT: InvalidRead size=2
+  KEEP(*(volatile uint32_t*)(p + 32));  // EXPECT: InvalidRead size=4
+  KEEP(*(volatile uint64_t*)(p + 32));  // EXPECT: InvalidRead size=8
+  *(volatile uint8_t*)(p + 32) = 1;     // EXPECT: InvalidWrite size=1
+  *(volatile uint16_t*)(p + 32) = 1;    // EXPECT: InvalidWrite size=2
+  *(volatile uint64_t*)(p + 32) = 1;    // EXPECT: InvalidWrite size=8
+  __asm__ volatile("movups %%xmm0, 32(%0)" : : "r"(p) : "memory");  // EXPECT: InvalidWrite size=16
+  free(p);
+  return 0;
+}

@@ -1,0 +1,31 @@
+// Two threads take 10,000 turns by spinning.
+// BUILD: gcc -O2
+// VALGRIND-DIFFERS: it runs one thread at a time, and takes minutes
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "support.h"
+
+enum { kTurns = 10000 };
+static atomic_int turn;
+
+static void* play(void* side) {
+  for (int mine = (long)side; mine < kTurns; mine += 2) {
+    // The rare yield is for a busy host that gives both threads one processor.
+    for (int spins = 1; turn != mine; spins++) {
+      if (spins % 20000 == 0) sched_yield();
+    }
+    turn = mine + 1;
+  }
+  return NULL;
+}
+
+int main(void) {
+  pthread_t other;
+  pthread_create(&other, NULL, play, (void*)1);
+  play((void*)0);
+  pthread_join(other, NULL);
+  CHECK(turn == kTurns);
+  return 0;
+}

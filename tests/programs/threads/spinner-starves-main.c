@@ -1,0 +1,28 @@
+// A thread that busy-waits must not keep the main thread from finishing 100 short sleeps (bounded by a 20 s
+// watchdog).
+// BUILD: gcc -O2
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static atomic_int stop, started;
+
+static void* spinner(void* arg) {
+  started = 1;
+  while (!stop) {
+  }
+  return arg;
+}
+
+int main(void) {
+  pthread_t t;
+  alarm(20);
+  pthread_create(&t, NULL, spinner, NULL);
+  while (!started) usleep(100);
+  for (int i = 0; i < 100; i++) usleep(100);
+  stop = 1;
+  pthread_join(t, NULL);
+  puts("done");
+  return 0;
+}
