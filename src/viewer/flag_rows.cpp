@@ -100,6 +100,10 @@ constexpr Flag kDiffFlags[] = {
 };
 
 constexpr Flag kExportFlags[] = {
+    {"--html=<file>", "write one self-contained page with every view; two profiles give a difference",
+     [](S s, V v) { s.html_path = v.string(); }},
+    {"--html-source[=no|yes]", "put source text in the page [yes]",
+     [](S s, V v) { s.html_source = is_on(v); }},
     {"--json[=<file>]", "write the report as JSON", [](S s, V v) { s.json_path = output_path(v); }},
     {"--dot[=<file>]", "write the call graph for Graphviz", [](S s, V v) { s.dot_path = output_path(v); }},
     {"--folded[=<file>]", "write samples as folded stacks, for flame graphs",

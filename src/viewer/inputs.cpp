@@ -4,16 +4,22 @@
 
 #include "base/error.h"
 #include "profile/files.h"
+#include "viewer/findings/readers.h"
 
 namespace mylna::viewer {
 
 void Inputs::add(const std::string& path, std::string_view bytes) {
+  if (findings::is_report(bytes)) {
+    for (auto& report : findings::parse_report(bytes, path)) reports.push_back(std::move(report));
+    return;
+  }
   if (profile::detect_kind(bytes) == profile::FileKind::kMassif) {
     heaps.push_back({path, profile::parse_massif(bytes, path)});
     return;
   }
   profile::Profile read = profile::parse_profile(bytes, path);
   std::optional<profile::Profile>& sum = read.sampled() ? samples : counts;
+  (read.sampled() ? sample_files : count_files).push_back(path);
   try {
     profile::merge(sum ? *sum : sum.emplace(), std::move(read));
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 
 #include "profile/heap_profile.h"
 #include "profile/profile.h"
+#include "viewer/findings/finding.h"
 
 namespace mylna::viewer {
 
@@ -20,7 +21,10 @@ struct NamedHeap {
 struct Inputs {
   std::optional<profile::Profile> counts;
   std::optional<profile::Profile> samples;
+  std::vector<std::string> count_files;
+  std::vector<std::string> sample_files;
   std::vector<NamedHeap> heaps;
+  std::vector<findings::ProcessReport> reports;  // Memcheck's
 
   // Throws Error.
   void add(const std::string& path, std::string_view bytes);

@@ -11,7 +11,9 @@
 #include "profile/files.h"
 #include "viewer/compat/compat.h"
 #include "viewer/export/exports.h"
+#include "viewer/findings/merged_report.h"
 #include "viewer/flags.h"
+#include "viewer/html/page.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/wording.h"
 
@@ -62,6 +64,7 @@ void run_diff(const Settings& settings) {
 }
 
 void run_exports(const Inputs& inputs, const Settings& settings) {
+  if (!inputs.reports.empty()) throw Error("Memcheck reports can be merged as text or with --html only");
   if (!settings.json_path.empty()) deliver(settings, settings.json_path, json_export(inputs, settings));
   if (!exports_call_graph(settings)) return;
   if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty()) {
@@ -86,6 +89,8 @@ std::string text_report(const Inputs& inputs, const Settings& settings) {
       text += fmt::format("{}==== {}\n", text.empty() ? "" : "\n", printable(heap.path));
     text += heap_report(heap, settings);
   }
+  if (!inputs.reports.empty())
+    text += (text.empty() ? "" : "\n") + findings::report_text(findings::merge_reports(inputs.reports));
   return text;
 }
 
@@ -96,6 +101,10 @@ void run(const Settings& settings) {
   if (settings.personality == Personality::kCallgrindAnnotate)
     return print_report(callgrind_annotate_report(settings));
   if (settings.personality == Personality::kMsPrint) return print_report(ms_print_report(settings));
+  if (!settings.html_path.empty()) {
+    deliver(settings, settings.html_path, html::make_page(settings));
+    if (!settings.fail_above && settings.json_path.empty() && !exports_call_graph(settings)) return;
+  }
   if (settings.diff) return run_diff(settings);
 
   const Inputs inputs = read_inputs(settings.files);

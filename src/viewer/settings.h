@@ -48,6 +48,8 @@ struct Settings {
   bool diff = false;
   std::optional<double> fail_above;
 
+  std::string html_path;
+  bool html_source = true;
   std::string json_path;
   std::string dot_path;
   std::string folded_path;

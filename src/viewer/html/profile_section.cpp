@@ -1,0 +1,165 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "viewer/analysis.h"
+#include "viewer/html/listings.h"
+#include "viewer/html/sections.h"
+
+namespace mylna::html {
+namespace {
+
+// Each thread adds its own variants to the page, so the cheapest of many share one entry.
+constexpr std::size_t kMostThreads = 32;
+constexpr std::size_t kMostInstructions = 1'000'000;  // for all threads together, and again for them apart
+constexpr std::size_t kMostListedFacts = 12;
+
+struct ThreadChoice {
+  std::string label;
+  profile::View view;
+};
+
+// All threads, then each of them if there are several, the costliest first.
+std::vector<ThreadChoice> thread_choices(const profile::Profile& profile, const viewer::Settings& settings) {
+  const std::vector<viewer::ThreadParts> threads = viewer::select_threads(profile, settings);
+  std::vector<ThreadChoice> choices{{"all", viewer::make_view(profile, settings, threads)}};
+  if (threads.size() < 2) return choices;
+  for (std::span<const viewer::ThreadParts> rest = threads; !rest.empty();) {
+    const std::size_t count = choices.size() == kMostThreads ? rest.size() : 1;
+    choices.push_back({count == 1 ? rest[0].label : fmt::format("the other {}", count),
+                       viewer::make_view(profile, settings, rest.first(count))});
+    rest = rest.subspan(count);
+  }
+  return choices;
+}
+
+// The first event of --sort or --show. Beside samples, it can be an event of only one of the two runs.
+std::size_t first_event(const profile::Profile& profile, const viewer::Settings& settings, bool is_required) {
+  if (settings.sort.empty() && settings.show.empty()) return profile.default_event;
+  const std::string& name = settings.sort.empty() ? settings.show[0] : settings.sort[0].event;
+  return is_required || profile.find_event(name) != profile::kNone ? viewer::event_named(profile, name)
+                                                                   : profile.default_event;
+}
+
+void add_facts(Json& json, std::string_view label, const std::vector<std::string>& values) {
+  std::set<std::string_view> seen;
+  for (const std::string& value : values) {
+    if (!value.empty() && seen.insert(value).second && seen.size() <= kMostListedFacts)
+      json.tuple(label, value);
+  }
+  if (seen.size() > kMostListedFacts)
+    json.tuple(label, fmt::format("and {} more", seen.size() - kMostListedFacts));
+}
+
+Json run_facts(const Run& run) {
+  std::vector<std::string> commands;
+  std::vector<std::string> notes = run.profile.notes;
+  for (const profile::Part& part : run.profile.parts) {
+    commands.push_back(part.command);
+    notes.insert(notes.end(), part.descriptions.begin(), part.descriptions.end());
+  }
+  std::erase_if(notes, [](const std::string& note) { return note.ends_with(':'); });
+  Json json;
+  json.begin_array();
+  add_facts(json, "File", run.files);
+  add_facts(json, "Command", commands);
+  add_facts(json, "Written by", {run.profile.creator});
+  add_facts(json, "Note", notes);
+  return json.end_array();
+}
+
+class RunWriter {
+ public:
+  RunWriter(const viewer::Settings& settings, Chunks& chunks, Sources& sources, FunctionTable& functions)
+      : settings_(settings), chunks_(chunks), sources_(sources), functions_(functions) {}
+
+  Json write(const Run& run, std::size_t event) {
+    const profile::Profile& profile = run.profile;
+    Json json;
+    json.begin_object()
+        .field("label", run.files.size() == 1 ? run.files[0] : fmt::format("{} files", run.files.size()))
+        .field("facts", run_facts(run));
+    json.field("defaultEvent", event);
+    json.field("countsCalls", profile.format == profile::Format::kCallgrind).key("events").begin_array();
+    for (const auto& [name, description, unit] : profile.events) {
+      json.begin_object().field("name", name).field("description", description);
+      json.field("unit", unit).end_object();
+    }
+    const std::vector<ThreadChoice> threads = thread_choices(profile, settings_);
+    json.end_array().key("threads").begin_array();
+    for (const ThreadChoice& thread : threads) json.value(thread.label);
+    json.end_array().key("variants").begin_array();
+    Listings listings(profile, settings_, chunks_, sources_);
+    for (std::size_t thread = 0; thread < threads.size(); ++thread)
+      add_variants(json, profile, threads, thread, listings);
+    return json.end_array().end_object();
+  }
+
+ private:
+  // A folding that changes nothing gets no variant.
+  void add_variants(Json& json, const profile::Profile& profile, const std::vector<ThreadChoice>& threads,
+                    std::size_t thread, Listings& listings) {
+    const auto& all = profile.functions();
+    const bool has_inlined =
+        std::any_of(all.begin(), all.end(), [](auto& function) { return function.inlined(); });
+    const std::size_t instructions = kMostInstructions / (thread == 0 ? 1 : threads.size() - 1);
+    for (const bool fold_inlined : {false, true}) {
+      if (fold_inlined && !has_inlined) continue;
+      for (const bool fold_loader : {true, false}) {
+        const profile::CallGraph graph = profile::build_call_graph(
+            profile,
+            {.fold_inlined = fold_inlined, .fold_loader = fold_loader, .parts = threads[thread].view.parts});
+        const bool has_loader = graph.loader != profile::kNone;
+        const bool is_default = thread == 0 && fold_inlined == (has_inlined && settings_.fold_inlined) &&
+                                (fold_loader != settings_.unfold_loader || (fold_loader && !has_loader));
+        const Variant variant{profile, graph, functions_.number(profile, graph)};
+        json.begin_object().field("thread", thread).field("loaderFolded", has_loader);
+        json.field("inlinedFolded", fold_inlined).field("totals", graph.totals);
+        const auto place = is_default ? Chunks::Place::kEarly : Chunks::Place::kLate;
+        json.field("costs", chunks_.add(costs_json(variant), place))
+            .field("edges", chunks_.add(edges_json(variant), place));
+        if (profile.sampled()) json.field("stacks", chunks_.add(stacks_json(variant), place));
+        json.field("shards", listings.shards(variant, instructions)).end_object();
+        if (!has_loader) break;
+      }
+    }
+  }
+
+  const viewer::Settings& settings_;
+  Chunks& chunks_;
+  Sources& sources_;
+  FunctionTable& functions_;
+};
+
+}  // namespace
+
+Json profile_section(const std::vector<Run>& runs, const std::vector<Comparison>& comparisons,
+                     const viewer::Settings& settings, Chunks& chunks, Sources& sources) {
+  FunctionTable functions(sources);
+  Json json;
+  json.begin_object()
+      .field("functionsPerShard", kFunctionsPerShard)
+      .field("foldLoader", !settings.unfold_loader);
+  json.field("foldInlined", settings.fold_inlined).key("comparisons").begin_array();
+  for (const Comparison& comparison : comparisons) {
+    json.begin_object()
+        .field("label", comparison.label)
+        .field("kind", comparison.kind)
+        .field("main", comparison.main);
+    if (comparison.other) {
+      json.field("other", *comparison.other);
+      functions.pair_up(runs[comparison.main].profile, runs[*comparison.other].profile);
+    }
+    json.end_object();
+  }
+  json.end_array().key("runs").begin_array();
+  RunWriter writer(settings, chunks, sources, functions);
+  const bool is_beside = comparisons.front().kind == "beside";
+  for (const Run& run : runs) json.value(writer.write(run, first_event(run.profile, settings, !is_beside)));
+  return json.end_array()
+      .field("functions", chunks.add(functions.json(), Chunks::Place::kEarly))
+      .end_object();
+}
+
+}  // namespace mylna::html

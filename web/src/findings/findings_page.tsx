@@ -1,0 +1,185 @@
+import { useCallback, useMemo, useState } from "preact/hooks";
+import { load } from "../data/chunks";
+import type { Chunk, FileTable, Finding, Findings } from "../data/format";
+import { framePlace } from "../data/sources";
+import { navigate, type Route } from "../route";
+import { matcher, shortName } from "../text/names";
+import { count, plural } from "../text/numbers";
+import { Meter, Twisty, withMember } from "../ui/cells";
+import { Choice, Notice, type Option, Popover, Search, Tabs } from "../ui/controls";
+import { useLoaded } from "../ui/hooks";
+import { Split } from "../ui/split";
+import { type Column, Table } from "../ui/table";
+import { FindingDetail } from "./finding_detail";
+import { type Group, groupedRows, kindName, type Row } from "./groups";
+
+interface Props {
+  data: Findings;
+  files: FileTable;
+}
+
+const GROUPINGS: Option[] = [
+  ["kind", "kind and origin"],
+  ["origin", "origin"],
+  ["none", "nothing"],
+];
+
+function frameText({ data, files }: Props, id: number | undefined): string {
+  const frame = data.frames[id ?? -1];
+  return frame ? `${framePlace(files, frame)} ${shortName(frame.name)}` : "no stack";
+}
+
+function searchText({ data, files }: Props, { what, kind, stacks }: Finding): string {
+  const frames = stacks.flatMap((stack) => stack.frames.flatMap((id) => data.frames[id] ?? []));
+  return [what, kind, ...frames.map((frame) => `${frame.name} ${framePlace(files, frame)}`)].join(" ");
+}
+
+function columnsFor(props: Props, leaks: boolean, closed: ReadonlySet<string>): Column<Row>[] {
+  const { findings } = props.data;
+  const sum = (row: Row, size: (finding: Finding) => number) =>
+    (typeof row === "number" ? [row] : row.members).reduce(
+      (total, id) => total + size(findings[id] as Finding),
+      0,
+    );
+  const bytes = (finding: Finding) => finding.leak?.bytes ?? 0;
+  const largest = findings.reduce((most, finding) => Math.max(most, bytes(finding)), 0);
+  const groupCell = ({ key, depth, subject }: Group) => (
+    <>
+      <Twisty depth={depth} open={!closed.has(key)} />
+      <span class="name">
+        {typeof subject === "string" ? kindName(subject) : `From ${frameText(props, subject)}`}
+      </span>
+    </>
+  );
+  const findingCell = ({ stacks: [first], what, kind }: Finding) => (
+    <>
+      <Twisty depth={leaks ? 0 : 1} />
+      <span class="name">{frameText(props, first?.frames[first.own])}</span>
+      <span class="name muted remark" title={what}>
+        {leaks ? kindName(kind) : what}
+      </span>
+    </>
+  );
+  const subject: Column<Row> = {
+    title: leaks ? "Allocated at" : "Error",
+    width: 220,
+    grow: 1,
+    cell: (row) => (typeof row === "number" ? findingCell(findings[row] as Finding) : groupCell(row)),
+  };
+  if (!leaks)
+    return [
+      subject,
+      { title: "Times", width: 72, numeric: true, cell: (row) => count(sum(row, (each) => each.count)) },
+    ];
+  return [
+    subject,
+    {
+      title: "Bytes",
+      width: 100,
+      numeric: true,
+      cell: (row) => <Meter share={sum(row, bytes) / largest}>{count(sum(row, bytes))}</Meter>,
+    },
+    {
+      title: "Blocks",
+      width: 68,
+      numeric: true,
+      cell: (row) => count(sum(row, (each) => each.leak?.blocks ?? 0)),
+    },
+  ];
+}
+
+function FindingList({
+  data,
+  files,
+  members,
+  leaks,
+  chosen,
+}: Props & { members: number[]; leaks: boolean; chosen: number }) {
+  const [query, setQuery] = useState("");
+  const [grouping, setGrouping] = useState(leaks ? "none" : "kind");
+  const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
+  const rows = useMemo(() => {
+    const matches = matcher(query);
+    const matching = members.filter(
+      (id) => !query || matches(searchText({ data, files }, data.findings[id] as Finding)),
+    );
+    return groupedRows(data, matching, grouping, closed);
+  }, [data, files, members, query, grouping, closed]);
+  const choose = (id: number, replace = false) => navigate({ finding: String(id) }, replace);
+  const expand = ({ key }: Group, open: boolean) => setClosed(withMember(closed, key, !open));
+  return (
+    <>
+      <div class="bar">
+        <Search label="Search stacks" value={query} onChange={setQuery} />
+        <Choice label="Group by" options={GROUPINGS} value={grouping} onChange={setGrouping} />
+      </div>
+      <Table<Row>
+        label={leaks ? "Leaks" : "Errors"}
+        rows={rows}
+        columns={columnsFor({ data, files }, leaks, closed)}
+        empty="Nothing matches."
+        current={rows.indexOf(chosen)}
+        onChoose={(row) => (typeof row === "number" ? choose(row) : expand(row, closed.has(row.key)))}
+        onStep={(row) => typeof row === "number" && choose(row, true)}
+        onExpand={(row, open) => typeof row !== "number" && expand(row, open)}
+        rowClass={(row) => (typeof row === "number" ? "" : row.depth ? "subgroup" : "group")}
+      />
+    </>
+  );
+}
+
+export function FindingsPage({
+  chunk,
+  files,
+  route,
+}: {
+  chunk: Chunk<Findings>;
+  files: FileTable;
+  route: Route;
+}) {
+  const data = useLoaded(useCallback(() => load(chunk), [chunk]));
+  const lists = useMemo(() => {
+    const ids = (leak: boolean) =>
+      data?.findings.flatMap((each, id) => (Boolean(each.leak) === leak ? [id] : [])) ?? [];
+    return { errors: ids(false), leaks: ids(true) };
+  }, [data]);
+  if (!data) return null;
+  const chosen = data.findings[Number(route.finding)] ? Number(route.finding) : 0;
+  const finding = data.findings[chosen];
+  const list = finding?.leak ? "leaks" : "errors";
+  const tabs: Option[] = [];
+  if (lists.errors.length) tabs.push(["errors", plural(lists.errors.length, "error")]);
+  if (lists.leaks.length) tabs.push(["leaks", plural(lists.leaks.length, "leak")]);
+  return (
+    <>
+      <div class="bar toolbar">
+        <Tabs
+          label="Findings"
+          options={tabs}
+          value={list}
+          onChange={(to) => navigate({ finding: String((to === "leaks" ? lists.leaks : lists.errors)[0]) })}
+        />
+        <span class="spacer" />
+        <Popover label={plural(data.processes.length, "process", "processes")}>
+          <pre>{data.processes.join("\n")}</pre>
+        </Popover>
+      </div>
+      {data.warnings.length > 0 && <pre class="notice warnings">{data.warnings.join("\n")}</pre>}
+      {finding ? (
+        <Split share={38}>
+          <FindingList
+            key={list}
+            data={data}
+            files={files}
+            members={lists[list]}
+            leaks={list === "leaks"}
+            chosen={chosen}
+          />
+          <FindingDetail key={chosen} data={data} files={files} finding={finding} />
+        </Split>
+      ) : (
+        <Notice>Memcheck reported no errors and no leaks.</Notice>
+      )}
+    </>
+  );
+}

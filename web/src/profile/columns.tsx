@@ -1,0 +1,183 @@
+// The columns and labels that show a cost: one figure, a change, or two figures side by side.
+import { baseName } from "../text/names";
+import { amount, compact, count, percent, signed } from "../text/numbers";
+import { Meter, Name, Swatch } from "../ui/cells";
+import type { Column } from "../ui/table";
+import { type Context, nameOf, objectColour, objectOf } from "./context";
+import { type Measure, type Pair, type Side, sidesOf, totals } from "./lens";
+
+function figure(context: Context, measure: Measure, value: number): string {
+  return context.absolute ? amount(value, measure.event.unit) : percent(value, measure.total);
+}
+
+function exactly({ total, event }: Measure, value: number): string {
+  return `${count(value)} ${event.unit || event.name} (${percent(value, total)})`;
+}
+
+/** A change, as a share of the old total unless costs are absolute. */
+function change(context: Context, [now, before]: Pair): string {
+  const [main, old = main] = context.lens.measures;
+  return signed(now - before, (size) => figure(context, old, size));
+}
+
+export function costLabel(context: Context, cost: Pair): string {
+  if (context.lens.kind === "difference") return change(context, cost);
+  return sidesOf(context.lens)
+    .map(([side, measure]) => figure(context, measure, cost[side]))
+    .join(" | ");
+}
+
+export function callsLabel({ lens }: Context, [main, other]: Pair): string {
+  if (lens.kind === "difference") return main === other ? "" : `${signed(main - other, compact)}×`;
+  const calls = lens.measures[0].run.countsCalls ? main : other;
+  return calls ? `${compact(calls)}×` : "";
+}
+
+export function costTooltip({ lens }: Context, cost: Pair): string {
+  const labels = lens.kind === "difference" ? ["new: ", "old: "] : [];
+  return sidesOf(lens)
+    .map(([side, measure]) => (labels[side] ?? "") + exactly(measure, cost[side]))
+    .join("\n");
+}
+
+interface CostOptions<Row> {
+  /** Whether a row's cost is only an upper bound. */
+  bounded?: (row: Row, measure: Measure) => boolean;
+  /** What fills a bar; the totals by default. */
+  scale?: Pair;
+  /** Warm bars, and nothing at all for no cost. */
+  heat?: boolean;
+  /** In a difference, show the old and the new cost as well. */
+  operands?: boolean;
+}
+
+export function costColumns<Row>(
+  context: Context,
+  title: string,
+  costOf: (row: Row) => Pair | undefined,
+  { scale = totals(context.lens), heat = false, operands = false, bounded }: CostOptions<Row> = {},
+): Column<Row>[] {
+  const { lens } = context;
+  const widest = Math.max(...lens.measures.map((measure) => figure(context, measure, measure.total).length));
+  const width = Math.max(lens.kind === "single" ? 72 : 84, 30 + 7 * widest);
+  const plain = (name: string, side: Side, measure: Measure): Column<Row> => ({
+    title: name,
+    hint: `${title}: ${measure.event.description || measure.event.name}, in ${measure.run.label}`,
+    width: Math.max(width, 24 + 6.5 * name.length),
+    numeric: true,
+    sortKey: (row) => costOf(row)?.[side] ?? 0,
+    cell: (row) => {
+      const value = costOf(row)?.[side];
+      if (value === undefined || (heat && !value)) return null;
+      const tone = side ? "second" : heat ? "heat" : undefined;
+      return (
+        <Meter share={value / scale[side]} tone={tone} title={exactly(measure, value)}>
+          {bounded?.(row, measure) && "≤"}
+          {figure(context, measure, value)}
+        </Meter>
+      );
+    },
+  });
+  const [main, other] = lens.measures;
+  if (!other) return [plain(title, 0, main)];
+  if (lens.kind === "beside") {
+    return [plain(`${title} ${main.event.name}`, 0, main), plain(`${title} ${other.event.name}`, 1, other)];
+  }
+  const difference: Column<Row> = {
+    title: `Δ ${title}`,
+    hint: "New minus old; a share is of the old total. Sorts by the size of the change.",
+    width,
+    numeric: true,
+    sortKey: (row) => {
+      const [now, before] = costOf(row) ?? [0, 0];
+      return Math.abs(now - before);
+    },
+    cell: (row) => {
+      const cost = costOf(row);
+      if (!cost || (heat && !cost[0] && !cost[1])) return null;
+      const delta = cost[0] - cost[1];
+      const tone = delta > 0 ? "worse" : delta < 0 ? "better" : undefined;
+      return (
+        <Meter share={Math.abs(delta) / Math.max(...scale)} tone={tone} title={costTooltip(context, cost)}>
+          {change(context, cost)}
+        </Meter>
+      );
+    },
+  };
+  // Shares of two different totals would not add up to the change.
+  const operand = (name: string, side: Side): Column<Row> => ({
+    title: name,
+    width: 68,
+    numeric: true,
+    sortKey: (row) => costOf(row)?.[side] ?? 0,
+    cell: (row) =>
+      main.event.unit ? amount(costOf(row)?.[side] ?? 0, main.event.unit) : compact(costOf(row)?.[side] ?? 0),
+  });
+  return operands ? [difference, operand("Old", 1), operand("New", 0)] : [difference];
+}
+
+/** No column if no run counts calls. */
+export function callColumns<Row>({ lens }: Context, callsOf: (row: Row) => Pair | undefined): Column<Row>[] {
+  const side = sidesOf(lens).find(([, { run }]) => run.countsCalls)?.[0];
+  if (side === undefined) return [];
+  const difference = lens.kind === "difference";
+  const value = (row: Row) => {
+    const calls = callsOf(row) ?? [0, 0];
+    return difference ? calls[0] - calls[1] : calls[side];
+  };
+  return [
+    {
+      title: difference ? "Δ Calls" : "Calls",
+      width: 88,
+      numeric: true,
+      sortKey: (row) => Math.abs(value(row)),
+      cell: (row) => (value(row) === 0 ? "" : difference ? signed(value(row), count) : count(value(row))),
+    },
+  ];
+}
+
+export function Badges({ context, fn }: { context: Context; fn: number }) {
+  const cycle = context.lens.measures[0].costs.cycles[fn];
+  return (
+    <>
+      {context.functions.inlined[fn] ? <span class="badge">inlined</span> : null}
+      {cycle ? (
+        <span class="badge" title="One of a group of functions that call each other">
+          cycle {cycle}
+        </span>
+      ) : null}
+    </>
+  );
+}
+
+export function FunctionName({ context, fn }: { context: Context; fn: number }) {
+  return (
+    <>
+      <Swatch colour={objectColour(context, fn)} />
+      <Name name={nameOf(context, fn)} />
+      <Badges context={context} fn={fn} />
+    </>
+  );
+}
+
+export function locationOf(context: Context, fn: number): string {
+  const file = baseName(context.files.paths[context.functions.files[fn] ?? 0] ?? "");
+  const object = baseName(objectOf(context, fn));
+  return file && object ? `${file} · ${object}` : file || object;
+}
+
+export function locationColumn<Row>(context: Context, functionOf: (row: Row) => number): Column<Row> {
+  const whole = (row: Row) => (functionOf(row) < 0 ? "" : locationOf(context, functionOf(row)));
+  const text = (row: Row) => whole(row).split(" · ")[0] ?? "";
+  return {
+    title: "Location",
+    width: 92,
+    grow: 1,
+    sortKey: text,
+    cell: (row) => (
+      <span class="name muted" title={whole(row)}>
+        {text(row)}
+      </span>
+    ),
+  };
+}

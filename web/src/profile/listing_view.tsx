@@ -1,0 +1,131 @@
+import { useCallback, useMemo } from "preact/hooks";
+import { CodeLine } from "../ui/code";
+import { Notice } from "../ui/controls";
+import { useLoaded } from "../ui/hooks";
+import { type Column, Table } from "../ui/table";
+import { callsLabel, costColumns, FunctionName } from "./columns";
+import { type Context, select, type ViewProps } from "./context";
+import { disassemblyRows } from "./disassembly_rows";
+import { arrowsOf, Gutter, gutterWidth, jumpsText } from "./jumps";
+import { type Pair, weight } from "./lens";
+import type { Row } from "./listing";
+import { sourceRows } from "./source_rows";
+
+function costOf(row: Row): Pair | undefined {
+  return row.kind === "code" ? row.self : row.kind === "call" ? row.cost : undefined;
+}
+
+function aligned(instruction: string): string {
+  return instruction.replace(/^\w+(?= )/, (operation) => operation.padEnd(7));
+}
+
+function Text({ context, row, source }: { context: Context; row: Row; source: boolean }) {
+  if (row.kind === "code") return source ? <CodeLine text={row.text} /> : <code>{aligned(row.text)}</code>;
+  if (row.kind !== "call")
+    return (
+      <span class="name" title={row.text}>
+        {row.text}
+      </span>
+    );
+  return (
+    <>
+      <span class="muted">↳ {callsLabel(context, row.calls)}</span>
+      <FunctionName context={context} fn={row.callee} />
+    </>
+  );
+}
+
+function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>[] {
+  const code = rows.filter((row) => row.kind === "code");
+  const largest = (size: (row: (typeof code)[number]) => number) =>
+    code.reduce((most, row) => Math.max(most, size(row)), 0);
+  // Calls are often far dearer than any line, and would leave every line cold.
+  const scale: Pair = [largest((row) => row.self[0]), largest((row) => row.self[1])];
+  const arrows = arrowsOf(rows);
+  const gutter = gutterWidth(arrows);
+  const jumpLetters = largest((row) => jumpsText(row.jumps).length);
+  const columns: (Column<Row> | false)[] = [
+    ...costColumns(context, "Cost", costOf, { scale, heat: true }),
+    {
+      title: source ? "Line" : "Address",
+      width: Math.max(source ? 46 : 68, 16 + 7.3 * largest((row) => row.label.length)),
+      numeric: true,
+      cell: (row) => row.kind === "code" && <span class="line-number">{row.label}</span>,
+    },
+    arrows.length > 0 && {
+      title: "",
+      width: gutter + 12,
+      cell: (_, index) => <Gutter arrows={arrows} row={index} width={gutter} />,
+    },
+    {
+      title: source ? "Source" : "Instruction",
+      width: Math.max(
+        240,
+        16 +
+          7.3 *
+            Math.min(
+              160,
+              largest((row) => row.text.length + 4),
+            ),
+      ),
+      grow: 3,
+      cell: (row) => <Text context={context} row={row} source={source} />,
+    },
+    jumpLetters > 0 && {
+      title: "Jumped",
+      hint: "How often the jump was taken, of the times that it was reached",
+      width: Math.max(64, 16 + 6.8 * jumpLetters),
+      numeric: true,
+      cell: (row) => row.kind === "code" && <span class="muted">{jumpsText(row.jumps)}</span>,
+    },
+    code.some((row) => row.place) && {
+      title: "Source line",
+      width: 130,
+      grow: 1,
+      cell: (row) =>
+        row.kind === "code" && (
+          <span class="name muted" title={row.place}>
+            {row.place}
+          </span>
+        ),
+    },
+  ];
+  return columns.filter((column) => column !== false);
+}
+
+function hottest({ lens }: Context, rows: Row[]): number {
+  const weights = rows.map((row) => weight(lens, costOf(row) ?? [0, 0]));
+  return weights.indexOf(weights.reduce((a, b) => Math.max(a, b), 0));
+}
+
+/** Source or disassembly, opened at its dearest row. */
+export function ListingView({ context, fn, source }: ViewProps & { source: boolean }) {
+  const { lens, files } = context;
+  const rows = useLoaded(
+    useCallback(
+      () => (source ? sourceRows(lens, files, fn) : disassemblyRows(lens, files, fn)),
+      [lens, files, fn, source],
+    ),
+  );
+  const columns = useMemo(() => columnsFor(context, rows ?? [], source), [context, rows, source]);
+  if (!rows) return null;
+  if (!rows.length) {
+    return (
+      <Notice>
+        {source
+          ? "The profile has no lines for this function."
+          : "The profile has no instructions for this function. Callgrind records them with --dump-instr=yes, and jumps with --collect-jumps=yes."}
+      </Notice>
+    );
+  }
+  return (
+    <Table
+      label={source ? "Source" : "Disassembly"}
+      rows={rows}
+      columns={columns}
+      current={hottest(context, rows)}
+      rowClass={(row) => `listing ${row.kind}`}
+      onChoose={(row) => row.kind === "call" && select(context, row.callee)}
+    />
+  );
+}

@@ -1,0 +1,58 @@
+// All that the user has chosen lives in the address's fragment, so links and the back button work.
+import { useEffect, useState } from "preact/hooks";
+
+type Key =
+  | "section"
+  | "compare"
+  | "event"
+  | "beside"
+  | "thread"
+  | "loader"
+  | "inlined"
+  | "units"
+  | "group"
+  | "fn"
+  | "nth"
+  | "view"
+  | "zoom"
+  | "scope"
+  | "heap"
+  | "snapshot"
+  | "finding";
+
+export type Route = Partial<Record<Key, string>>;
+
+const CHANGED = "routechange";
+
+function current(): Route {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+/** An undefined value drops its key. */
+export function linkTo(change: Route): string {
+  const entries = Object.entries({ ...current(), ...change }).filter(([, value]) => value !== undefined);
+  return `#${new URLSearchParams(entries)}`;
+}
+
+/** `replace` is for steps too small for the back button, such as those of the arrow keys. */
+export function navigate(change: Route, replace = false): void {
+  const link = linkTo(change);
+  if (link === location.hash) return;
+  if (replace) history.replaceState(null, "", link);
+  else history.pushState(null, "", link);
+  dispatchEvent(new Event(CHANGED));
+}
+
+export function useRoute(): Route {
+  const [hash, setHash] = useState(location.hash);
+  useEffect(() => {
+    const update = () => setHash(location.hash);
+    const events = ["hashchange", "popstate", CHANGED];
+    for (const event of events) addEventListener(event, update);
+    update();
+    return () => {
+      for (const event of events) removeEventListener(event, update);
+    };
+  }, []);
+  return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+}
