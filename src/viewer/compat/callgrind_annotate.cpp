@@ -164,7 +164,7 @@ class AnnotateLayout {
       bool reached = true;
       for (std::size_t i = 0; i < thresholds_.size(); ++i) {
         const std::size_t event = analysis_.sort_events()[i];
-        reached &= 100 * ratio(covered[event], totals[event]) >= thresholds_[i];
+        reached &= thresholds_[i] < 100 && 100 * ratio(covered[event], totals[event]) >= thresholds_[i];
       }
       if (reached) rows.resize(count);
       for (std::size_t event = 0; !reached && event < totals.size(); ++event) {
@@ -308,14 +308,16 @@ class AnnotateLayout {
 
 std::string callgrind_annotate_report(const Settings& given) {
   Settings settings = given;
-  if (settings.files.empty()) settings.files.push_back(default_profile_path());
+  if (given.files.empty()) settings.files.push_back(default_profile_path());
   profile::Profile profile =
       profile::parse_profile(profile::read_file(settings.files.front()), settings.files.front());
   if (profile.parts.empty()) profile.parts.emplace_back();
   if (settings.sort.empty()) {
     for (const profile::Event& event : profile.events) settings.sort.push_back({event.name});
   }
-  return AnnotateLayout(Analysis(profile, settings, {.fold_loader = false})).text();
+  const std::string notice =
+      given.files.empty() ? fmt::format("Reading data from '{}'...\n", settings.files.front()) : "";
+  return notice + AnnotateLayout(Analysis(profile, settings, {.fold_loader = false})).text();
 }
 
 }  // namespace mylna::viewer

@@ -6,7 +6,7 @@ namespace mylna::viewer {
 namespace {
 
 // One very long name must not push every other row's next column off the screen.
-constexpr std::size_t kWidestTextColumn = 60;
+constexpr std::size_t kWidestTextColumn = 80;
 
 std::size_t display_width(const std::string& text) {
   return static_cast<std::size_t>(

@@ -55,7 +55,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string short_name(std::string_view function) {
-  constexpr std::size_t kLongest = 80;
+  constexpr std::size_t kLongest = 64;
   return function.size() > kLongest ? printable(debuginfo::shorten_name(function)) : printable(function);
 }
 

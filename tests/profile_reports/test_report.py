@@ -1,0 +1,226 @@
+import gzip
+import json
+import re
+
+from harness import CALLGRIND, FIXTURES, MASSIF, SAMPLES, ReportTest, needs
+
+INLINED = """events: Ir
+fl=a.c
+fn=main
+1 100
+cfn=helper [inlined in main]
+calls=3 7
+2 300
+fn=helper [inlined in main]
+7 300
+"""
+
+# What Callgrind would count for main.go.
+GO_COUNTS = """events: Ir
+fl=main.go
+fn=main.heavy
+20 4
+cfn=main.spin
+calls=1 13
+20 3000000000
+fn=main.light
+23 4
+cfn=main.spin
+calls=1 13
+23 1000000000
+fn=main.spin
+14 1000000000
+15 3000000000
+"""
+
+
+def flat(**costs):
+    return "events: Ir\n" + "".join(f"fn={name}\n1 {cost}\n" for name, cost in costs.items())
+
+
+class Counts(ReportTest):
+    def test_lists_functions_then_lines(self):
+        text = self.report(CALLGRIND, "-I", FIXTURES)
+        self.assertRow(text, "Total: 180,069 Ir")
+        self.assertRow(text, "133,772 74.29% 74.29% 8,361 fib <recursive> demo.c demo")
+        self.assertRegex(text, r"demo.c:\d+ +fib <recursive> +return fib\(n - 1\)")
+        self.assertLess(text.index("== Functions"), text.index("== Hot lines"))
+
+    def test_recursion_stays_within_the_total(self):
+        text = self.report("--inclusive", "--tree=both", "--threshold=100", "--auto", f"-I{FIXTURES}", CALLGRIND)
+        self.assertEqual(max(float(share) for share in re.findall(r"([\d.]+)%", text)), 100)
+        self.assertRow(text, "6,509 3.61% <cycle 1> is_even, is_odd")
+
+    def test_loader_is_folded_unless_asked(self):
+        self.assertNotIn("_dl_fixup", self.report("--threshold=100", CALLGRIND))
+        self.assertIn("[dynamic loader]", self.report(CALLGRIND))
+        self.assertIn("_dl_fixup", self.report("--threshold=100", "--unfold-loader", CALLGRIND))
+
+    def test_inlined_functions_fold_back(self):
+        self.write("p", INLINED)
+        self.assertRow(self.report("p"), "300 75.00% 75.00% 3 helper (inlined)")
+        self.assertRow(self.report("--fold-inlined", "p"), "400 100.00% main")
+        self.assertNotIn("helper", self.report("--fold-inlined", "--callgrind", "p"))
+
+    def test_threshold_show_and_sort(self):
+        self.write("p", "events: Ir Dr\nfn=busy\n1 95 1\nfn=reader\n1 5 9\n")
+        self.assertIn("(1 more;", self.report("--threshold=90", "p"))
+        text = self.report("--show=dr", "--threshold=50", "p")
+        self.assertRow(text, "9 90.00% reader")
+        self.assertIn("(1 more;", text)
+        self.assertIn("it has: Ir Dr", self.error("--sort=Dw", "p"))
+
+    def test_threads_merge_or_stand_apart(self):
+        files = [self.write("p", ""), self.write("p-01", "thread: 1\n" + flat(f=30)),
+                 self.write("p-02", "thread: 2\n" + flat(f=10, g=60))]
+        self.assertRow(self.report(*files), "40 40.00% f")
+        self.assertRow(self.report(*files), "70 70.00% thread 2 g")
+        self.assertRow(self.report("--thread=1", *files), "30 100.00% f")
+        self.assertIn("==== thread 1: 30 Ir (30.00% of the total)", self.report("--separate-threads", *files))
+
+    def test_source_is_annotated_or_said_to_be_missing(self):
+        self.write("p", INLINED)
+        self.assertIn("not found", self.report("--auto", "p"))
+        self.write("a.c", "".join(f"line {number}\r\n" for number in range(1, 10)))
+        text = self.report("--annotate=a.c", "--context=1", "p")
+        self.assertRow(text, "300 75.00% => helper (inlined) (3 calls)")
+        self.assertRow(text, "300 75.00% 7 line 7")
+        self.assertNotIn("line 5", text)
+
+    @needs("gcc")
+    def test_disassembly(self):
+        self.write("f.s", ".globl f\n.type f,@function\nf: dec %edi\njg f\nret\n.size f,.-f\n")
+        self.execute("gcc", "-nostdlib", "-static", "-Wl,-ef,-Ttext=0x401000", "f.s", "-o", "app")
+        self.write("p", "positions: instr\nevents: Ir\nob=/elsewhere/app\nfn=f\n"
+                        "0x401000 4\n+2 4\njcnd=3/4 -2\n*\n+2 2\n")
+        text = self.report("--disassemble=f", "-I.", "p")
+        self.assertRow(text, "4 40.00% 0x401002 jg 0x401000 <f>")
+        self.assertRow(text, "-> 0x401000 (taken 3 of 4 times)")
+        self.assertIn("/elsewhere/app cannot be read", self.report("--disassemble", "p"))
+        self.assertIn("--dump-instr=yes", self.error("--disassemble", self.write("q", INLINED)))
+
+    def test_files_as_people_save_them(self):
+        for fixture in CALLGRIND, MASSIF:
+            clean = fixture.read_bytes()
+            for variant in b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"), gzip.compress(clean), clean.rstrip():
+                self.assertEqual(self.report(self.write("p", variant)), self.report(fixture))
+
+
+class Samples(ReportTest):
+    def test_reads_a_profile_of_go(self):
+        text = self.report(SAMPLES)
+        self.assertRow(text, "37 370 ms 29.13% 33.86% main.mix (inlined) main.go spin")
+        self.assertRow(text, "73.23% 64.9-80.2% 3.74x main.go:28 main.main")
+
+    def test_call_sites_are_annotated(self):
+        self.assertRow(self.report("--auto", "-I", FIXTURES, SAMPLES), "26.77% 19.8-35.1% 1.37x 29 light()")
+
+    def test_merge_and_folded_stacks(self):
+        stacks = dict(line.rsplit(" ", 1) for line in self.report("--folded", SAMPLES, SAMPLES).splitlines())
+        self.assertEqual(stacks["runtime.main;main.main;main.heavy;main.spin;main.mix"], "54")
+        self.assertEqual(sum(map(int, stacks.values())), 254)
+
+    def test_time_beside_counts(self):
+        text = self.report(SAMPLES, self.write("counts", GO_COUNTS))
+        self.assertRow(text, "1.08 s 85.04% 4,000,000,000 100.00% 0.27 ns 2 main.spin")
+        self.assertRow(text, "520 ms 40.94% 3,000,000,000 75.00% 0.17 ns main.go:15")
+        self.assertRow(text, "85.04 1.080 1.080 2 540 ms 635 ms main.spin")
+        self.assertRow(text, "0.930 1/2 main.heavy")
+
+    def test_export_to_callgrind(self):
+        self.report("--callgrind=out", SAMPLES)
+        self.assertRow(self.report("--show=samples", "out"), "37 29.13% 33.86% 43 main.mix (inlined)")
+
+
+class Heap(ReportTest):
+    def test_sites_of_valgrinds_file(self):
+        text = self.report("--tree=caller", MASSIF)
+        self.assertRow(text, "Peak: 56,104 bytes")
+        self.assertRegex(text, r"36,000 +64.29% +make \(demo.c:\d+\)\n +< main")
+
+    def test_figures_of_the_whole_run(self):
+        self.write("p", "desc: x\ncmd: app\ntime_unit: B\nsnapshot=0\ntime=8\nmem_heap_B=8\nmem_heap_extra_B=0\n"
+                        "mem_stacks_B=0\nheap_tree=peak\nn1: 8 root\n"
+                        " n3: 0 (figures by allocation stack, for mylna-report)\n"
+                        "  n0: 0 frame 0x1: allocate (new_allocator.h:137)\n  n0: 0 frame 0x2: churn (a.cpp:4)\n"
+                        "  n0: 0 stack 8 8000 1000 998 16 2 @ 0 1\n")
+        self.assertRow(self.report("p"), "8 100.00% 8,000 1,000 998 16 2 churn (a.cpp:4)")
+
+
+class Diff(ReportTest):
+    def setUp(self):
+        super().setUp()
+        self.files = self.write("old", flat(same=500, grew=400, gone=100)), \
+            self.write("new", flat(same=500, grew=520, added=30))
+
+    def test_shows_what_changed(self):
+        text = self.report("--diff", *self.files)
+        for row in "1,000 1,050 +50 +5.00% Ir", "400 520 +120 +30.00% grew", "100 0 -100 -100.00% gone", \
+                "0 30 +30 new added":
+            self.assertRow(text, row)
+        self.assertNotIn("same", text)
+
+    def test_gate(self):
+        self.report("--diff", "--fail-above=5", *self.files)
+        self.report("--diff", "--fail-above=0", *reversed(self.files))
+        self.assertIn("(+5.00%)", self.error("--diff", "--fail-above=4.9%", *self.files, status=2))
+
+    def test_other_kinds(self):
+        for fixture in SAMPLES, MASSIF:
+            self.assertIn("No function changed", self.report("--diff", "--fail-above=0", fixture, fixture))
+        self.assertIn("of one kind", self.error("--diff", SAMPLES, MASSIF))
+
+
+class Exports(ReportTest):
+    HOSTILE = b'events: Ir\nfn=a"b\\\x1b[2J\xff</script>\n1 5\n'
+
+    def test_json(self):
+        counts, samples, heap = json.loads(self.report("--json", CALLGRIND, SAMPLES, MASSIF))["profiles"]
+        self.assertEqual(sum(function["self"]["Ir"] for function in counts["functions"]), counts["totals"]["Ir"])
+        self.assertEqual(sum(line["self"]["samples"] for line in samples["lines"]), 127)
+        self.assertEqual(heap["sites"][0]["peak_bytes"], 36000)
+
+    def test_names_stay_text(self):
+        self.write("p", self.HOSTILE)
+        name = json.loads(self.report("--json", "p"))["profiles"][0]["functions"][0]["name"]
+        self.assertEqual(name, 'a"b\\\x1b[2J\ufffd</script>')
+        self.assertIn(r'label="a\"b\\?[2J', self.report("--dot", "p"))
+        self.assertNotIn("\x1b", self.report("p"))
+
+    @needs("dot")
+    def test_graphviz_draws_the_graph(self):
+        self.report("--dot=out", CALLGRIND)
+        self.assertIn("is_even &lt;cycle 1&gt;", self.execute("dot", "-Tsvg", "out").stdout)
+
+
+class Mistakes(ReportTest):
+    def test_bad_files(self):
+        self.assertRegex(self.error(self.write("cut", CALLGRIND.read_bytes()[:5000])), r"cut:\d+: .*truncated")
+        self.assertRegex(self.error(self.write("cut", MASSIF.read_bytes()[:1000])), r"cut:\d+: .*truncated")
+        self.assertIn("damaged pprof", self.error(self.write("cut", gzip.decompress(SAMPLES.read_bytes())[:-3])))
+        self.assertIn("not a profile", self.error(FIXTURES / "demo.c"))
+        self.assertIn("empty", self.error(self.write("nothing", ""), CALLGRIND))
+        self.assertIn("No such file", self.error("absent"))
+        self.assertIn("Is a directory", self.error("."))
+
+    def test_bad_options(self):
+        self.assertIn("did you mean --inclusive?", self.error("--inclusve", CALLGRIND))
+        self.assertIn("from 0 to 100", self.error("--threshold=101", CALLGRIND))
+        self.assertIn("needs --diff", self.error("--fail-above=1", CALLGRIND))
+        self.assertIn("needs samples", self.error("--folded", CALLGRIND))
+
+    def test_an_input_is_never_overwritten(self):
+        self.write("p", INLINED)
+        self.assertIn("is an input", self.error("--json=./p", "p"))
+        self.assertEqual((self.folder / "p").read_text(), INLINED)
+
+    def test_every_flag_is_documented_and_completed(self):
+        manual = (FIXTURES.parents[2] / "docs/report.md").read_text()
+        script = self.write("complete", self.report("--bash-completion"))
+        offered = self.execute("bash", "-c", f". ./{script}; COMP_LINE='m --' COMP_POINT=4 _mylna_report; "
+                                             "echo ${COMPREPLY[@]}").stdout
+        flags = re.findall(r"^ {4}(?:-\w, )?(--[\w-]+)", self.report("--help"), re.MULTILINE)
+        self.assertGreater(len(flags), 20)
+        for flag in flags:
+            self.assertIn(flag, manual)
+            self.assertIn(flag, offered)
