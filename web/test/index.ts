@@ -1,0 +1,11 @@
+// One process and one browser for all tests. tests/html/run makes their input files in the working folder.
+import "./names";
+import "./profile";
+import "./comparison";
+import "./heap";
+import "./memcheck";
+import "./awkward_files";
+import { after } from "node:test";
+import { closeBrowser } from "./harness";
+
+after(closeBrowser);
