@@ -36,11 +36,7 @@ int main(int argc, char** argv) {
       fmt::print("{}", options::information(options, argv[0]));
       return 0;
     }
-    const auto print = [](std::string_view text) { fmt::print(stderr, "{}\n", text); };
-    const auto info = [&](std::string_view text) {
-      if (options.verbosity > 0) print(text);
-    };
-    const int status = sampler::run_session(options, {info, print});
+    const int status = sampler::run_session(options, report::Log(options));
     if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   } catch (const Error& error) {

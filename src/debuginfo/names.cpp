@@ -72,7 +72,10 @@ std::string demangle(std::string_view linkage_name) {
 }
 
 std::string demangle_ada(std::string_view linkage_name) {
-  const Demangled text(ada_demangle(std::string(linkage_name).c_str(), DMGL_GNAT));
+  // libiberty knows neither gcc's suffixes, as in .12.constprop.0, nor the TB of a task's body.
+  std::string symbol(linkage_name.substr(0, linkage_name.find('.')));
+  if (symbol.ends_with("TB")) symbol.resize(symbol.size() - 2);
+  const Demangled text(ada_demangle(symbol.c_str(), DMGL_GNAT));
   const bool understood = text && text.get()[0] != '<';
   return understood ? std::string(text.get()) : std::string(linkage_name);
 }

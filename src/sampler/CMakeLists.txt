@@ -1,1 +1,1 @@
-mylna_library(sampler mylna_dwarf mylna_options mylna_profile)
+mylna_library(sampler mylna_dwarf mylna_options mylna_profile mylna_report)

@@ -112,9 +112,10 @@ class PerfSource final : public Source {
     const double unseen = 1 - static_cast<double>(recording_.total() + recording_.lost()) / periods;
     if (periods < 50 || unseen < 0.1) return {};
     return {fmt::format(
-        "{:.0f}% of the CPU time has no samples: it was spent {}in very short threads.{}", 100 * unseen,
-        attributes_.exclude_kernel ? "in the kernel, which this user may not sample, or " : "",
-        attributes_.exclude_kernel ? " --sample-method=ptrace sees system calls." : "")};
+        "{:.0f}% of the CPU time has no samples: it was spent {}in threads that ran for less than a period. "
+        "--sample-method=ptrace sees {}.",
+        100 * unseen, attributes_.exclude_kernel ? "in the kernel, which this user may not sample, or " : "",
+        attributes_.exclude_kernel ? "both" : "those")};
   }
 
  private:

@@ -20,7 +20,7 @@ namespace {
 
 // No PTRACE_O_EXITKILL: the program outlives a sampler that is killed.
 constexpr long kTraceOptions = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
 constexpr int kSystemCallStop = SIGTRAP | 0x80;
 
 Registers in_dwarf_order(const user_regs_struct& r) {
@@ -49,7 +49,7 @@ class PtraceSource final : public Source {
     for (auto& [tid, tracee] : tracees_) {
       if (tracee.rest) {
         tracee.watched.extend_last_look();
-      } else if (!before_exec_ && !tracee.interrupted && tracee.watched.look()) {
+      } else if (!before_exec_ && !tracee.exiting && !tracee.interrupted && tracee.watched.look()) {
         tracee.interrupted = ptrace(PTRACE_INTERRUPT, tid, nullptr, nullptr) == 0;
       }
     }
@@ -83,6 +83,7 @@ class PtraceSource final : public Source {
   struct Tracee {
     WatchedThread watched;
     bool interrupted = false;
+    bool exiting = false;
     std::optional<TransferRest> rest;
   };
 
@@ -117,7 +118,9 @@ class PtraceSource final : public Source {
     std::shared_ptr<WatchedProcess>& process = processes_[pid];
     if (!process)
       process = std::make_shared<WatchedProcess>(WatchedProcess{CodeMap(settings_.recording.objects(), pid)});
-    return tracees_.emplace(thread, Tracee{WatchedThread(settings_, process, pid, thread)}).first->second;
+    WatchedThread watched(settings_, process, pid, thread);
+    watched.inherit(std::exchange(unseen_, {}));
+    return tracees_.emplace(thread, Tracee{std::move(watched)}).first->second;
   }
 
   void forget(pid_t thread) {
@@ -144,19 +147,26 @@ class PtraceSource final : public Source {
     if (event == PTRACE_EVENT_EXEC) {
       unsigned long former_id = 0;
       ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &former_id);
+      if (former_id == static_cast<unsigned long>(thread) && !before_exec_)
+        unseen_ += tracee_of(thread).watched.finish();
       forget(static_cast<pid_t>(former_id));
       forget(thread);
       before_exec_ = false;
     }
     Tracee& tracee = tracee_of(thread);
+    if (event == PTRACE_EVENT_EXIT) {
+      unseen_ += tracee.watched.finish();
+      tracee.exiting = true;
+    }
     const bool asked_for = std::exchange(tracee.interrupted, false);  // any stop ends an interrupt
     if (tracee.rest && tracee.rest->advance(thread, signal == kSystemCallStop)) tracee.rest.reset();
 
     const bool job_control = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     const bool real_signal = event == 0 && signal != kSystemCallStop;
     user_regs_struct registers{};
-    if ((event == PTRACE_EVENT_STOP || real_signal) &&
-        ptrace(PTRACE_GETREGS, thread, nullptr, &registers) == 0) {
+    const bool alive = ptrace(PTRACE_GETREGS, thread, nullptr, &registers) == 0;
+    tracee.watched.note_stop();
+    if (alive && (event == PTRACE_EVENT_STOP || real_signal)) {
       if (asked_for)
         tracee.watched.look_at_stopped(in_dwarf_order(registers), job_control || was_waiting(registers));
       // Under ptrace even an ignored signal ends a call.
@@ -177,6 +187,7 @@ class PtraceSource final : public Source {
   bool before_exec_;
   bool stopping_ = false;
   int refusal_ = ESRCH;
+  Nanoseconds unseen_{};
   Clock::time_point next_look_;
   std::minstd_rand random_{static_cast<unsigned>(getpid())};
   std::unordered_map<pid_t, Tracee> tracees_;

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <exception>
+#include <future>
 #include <thread>
 
 #include "base/error.h"
@@ -63,9 +63,9 @@ void raise_descriptor_limit() {
 
 class Session {
  public:
-  Session(const options::Options& options, const Console& console)
+  Session(const options::Options& options, const report::Log& log)
       : options_(options),
-        console_(console),
+        log_(log),
         target_(options.command.empty() ? Target::attach(options.sample.pid)
                                         : Target::launch(options.command)),
         signals_(take_over_signals()),
@@ -76,24 +76,29 @@ class Session {
   int run() {
     check_writable(path_);
     raise_descriptor_limit();
-    console_.info(fmt::format("mylna sample, a stack sampler\nCommand: {}\n", target_.command()));
-    std::exception_ptr failure;
+    log_.info(fmt::format("mylna sample, a stack sampler\nCommand: {}\n", target_.command()));
     // The end of this thread is what lets tracees go.
-    std::thread([&] {
-      try {
-        sample();
-      } catch (const Error&) {
-        failure = std::current_exception();
-      }
-    }).join();
-    if (failure) std::rethrow_exception(failure);
-    target_.check_started();
-    write_results();
-    while (target_.launched() && !target_.has_ended()) wait(kForever, {});
+    std::packaged_task<void()> sampling([this] { sample(); });
+    std::future<void> sampled = sampling.get_future();
+    std::thread(std::move(sampling)).join();
+    try {
+      sampled.get();
+      target_.check_started();
+      write_results();
+    } catch (const Error& error) {
+      if (program_runs()) log_.print(fmt::format("{}; the program runs on", error.what()));
+      wait_for_program();
+      throw;
+    }
+    wait_for_program();
     return target_.launched() ? target_.wait_status() : 0;
   }
 
  private:
+  bool program_runs() { return target_.launched() && !target_.held() && !target_.has_ended(); }
+  void wait_for_program() {
+    while (program_runs()) wait(kForever, {});
+  }
   bool should_stop() { return asked_to_stop_ || target_.has_ended(); }
 
   void sample() {
@@ -162,20 +167,20 @@ class Session {
 
   void write_results() {
     if (facts_.method.empty())
-      return console_.print("No profile was written: the run ended before --delay had passed.");
+      return log_.print("No profile was written: the run ended before --delay had passed.");
     debuginfo::RemoteSymbolizer symbolizer({.extra_debuginfo_path = options_.extra_debuginfo_path,
                                             .inlined_frames = options_.read_inline_info,
                                             .name_plt_stubs = true});
     const NamedStacks names(recording_, symbolizer);
     for (const std::string& shot : stack_shots(recording_, names, options_.sample.shots))
-      console_.print(shot + '\n');
+      log_.print(shot + '\n');
     profile::write_file(path_, gzipped_pprof(recording_, names, facts_));
-    for (const std::string& line : summary_lines(recording_, facts_)) console_.info(line);
-    console_.info(fmt::format("To see the profile: mylna-report {}", path_));
+    for (const std::string& line : summary_lines(recording_, facts_)) log_.info(line);
+    log_.info(fmt::format("To see the profile: mylna-report {}", path_));
   }
 
   const options::Options& options_;
-  const Console& console_;
+  const report::Log& log_;
   Target target_;
   Descriptor signals_;
   std::string path_;
@@ -186,13 +191,13 @@ class Session {
 
 }  // namespace
 
-int run_session(const options::Options& options, const Console& console) {
+int run_session(const options::Options& options, const report::Log& log) {
   if (options.sample.clock == options::Clock::kWall && options.sample.method == SampleMethod::kPerf) {
     throw Error(
         "--clock=wall needs ptrace, since perf events do not sample a blocked thread; leave out "
         "--sample-method=perf");
   }
-  return Session(options, console).run();
+  return Session(options, log).run();
 }
 
 }  // namespace mylna::sampler

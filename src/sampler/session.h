@@ -1,19 +1,12 @@
 #pragma once
 
-#include <functional>
-#include <string_view>
-
 #include "options/options.h"
+#include "report/log.h"
 
 namespace mylna::sampler {
 
-struct Console {
-  std::function<void(std::string_view)> info;   // silent under -q
-  std::function<void(std::string_view)> print;  // for what the user asked for
-};
-
 // Runs or attaches to the program, samples it and writes the profile. Returns once a program that it
 // ran has ended, with that program's wait status; 0 after attaching. Throws Error.
-int run_session(const options::Options& options, const Console& console);
+int run_session(const options::Options& options, const report::Log& log);
 
 }  // namespace mylna::sampler

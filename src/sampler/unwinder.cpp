@@ -39,13 +39,13 @@ Stack unwind(Registers registers, StackMemory& memory, CodeMap& code) {
     }
     stack.frames.push_back(*location);
     const FrameRule* rule = location->object->rule_at(location->address);
-    if (rule != nullptr && rule->is_outermost()) break;
+    const auto& image = location->object->image();
+    if (rule != nullptr ? rule->is_outermost() : image && location->address == image->header().e_entry) break;
 
     const auto caller =
         rule ? rule->caller(registers, memory) : guess_caller(registers, interrupted, memory, code);
     // The ABI marks the outermost frame with a null frame pointer.
-    if (!caller && rule == nullptr && !interrupted && location->object->image() &&
-        registers.get(Registers::kFramePointer) == 0) {
+    if (!caller && rule == nullptr && !interrupted && image && registers.get(Registers::kFramePointer) == 0) {
       break;
     }
     // A signal handler may run on any stack; elsewhere a stack that does not shrink would loop.

@@ -8,9 +8,9 @@
 namespace mylna::sampler {
 namespace {
 
-// How stale names and mappings may be. An address outside every mapping is looked up much sooner.
+// How stale names and mappings may be. A broken stack is retried with fresh mappings at once.
 constexpr std::chrono::milliseconds kRereadAfter{250};
-constexpr std::chrono::milliseconds kRereadUnknownAfter{5};
+constexpr std::chrono::milliseconds kPauseAfterFutileRetry{20};
 
 std::string reread(const Descriptor& file) {
   std::array<char, 256> text;
@@ -27,7 +27,7 @@ WatchedThread::WatchedThread(const Settings& settings, std::shared_ptr<WatchedPr
       label_{pid, tid},
       schedstat_(open(proc::path(tid, "schedstat").c_str(), O_RDONLY | O_CLOEXEC)),
       syscall_(open(proc::path(tid, "syscall").c_str(), O_RDONLY | O_CLOEXEC)),
-      fraction_(settings.period / 2) {
+      fraction_(static_cast<std::int64_t>(tid * 0x9e3779b97f4a7c15 >> 16) % settings.period.count()) {
   const Nanoseconds now = Clock::now().time_since_epoch();
   charged_until_ = settings_.wall_clock ? now : cpu_time().value_or(now);
 }
@@ -49,8 +49,8 @@ std::optional<Registers> WatchedThread::registers_if_asleep() const {
 }
 
 bool WatchedThread::look() {
-  const auto cpu_before = cpu_time();
-  if (cpu_before && cpu_before == cpu_time_when_asleep_) {
+  const std::string before = reread(schedstat_);
+  if (!before.empty() && before == schedstat_at_rest_) {
     if (settings_.wall_clock) extend_last_look();
     return false;
   }
@@ -58,7 +58,7 @@ bool WatchedThread::look() {
   if (!registers) return true;
   if (!settings_.wall_clock || registers->pc() == 0) {  // a thread that has exited has no pc
     saw(std::nullopt);
-    cpu_time_when_asleep_ = cpu_before;
+    schedstat_at_rest_ = before;
     return false;
   }
 
@@ -72,23 +72,30 @@ bool WatchedThread::look() {
       unknown_place = place;
     }
   }
-  if (cpu_time() != cpu_before || !registers_if_asleep()) return true;  // it woke under our eyes
+  if (reread(schedstat_) != before || !registers_if_asleep()) return true;  // it woke under our eyes
   place_to_learn_ = unknown_place;
   if (unknown_place) return true;
   saw(settings_.recording.intern(stack));
-  cpu_time_when_asleep_ = cpu_before;
+  schedstat_at_rest_ = before;
   return false;
 }
 
 void WatchedThread::look_at_stopped(const Registers& registers, bool was_waiting) {
   if (place_to_learn_ && place_to_learn_->first == registers.sp()) learned_[*place_to_learn_] = registers;
   place_to_learn_.reset();
-  cpu_time_when_asleep_.reset();
   if (was_waiting && !settings_.wall_clock) return saw(std::nullopt);
   saw(settings_.recording.intern(take_stack(registers)));
 }
 
+void WatchedThread::note_stop() { schedstat_at_rest_ = settings_.wall_clock ? "" : reread(schedstat_); }
+
 void WatchedThread::extend_last_look() { saw(last_stack_); }
+
+Nanoseconds WatchedThread::finish() {
+  saw(std::nullopt);
+  const Nanoseconds now = settings_.wall_clock ? charged_until_ : cpu_time().value_or(charged_until_);
+  return std::max(now - std::exchange(charged_until_, now), Nanoseconds());
+}
 
 void WatchedThread::reread_process() {
   process_->code.reload(label_.thread);
@@ -106,11 +113,11 @@ Stack WatchedThread::take_stack(const Registers& registers) {
   }
   StackMemory memory(label_.thread);
   Stack stack = unwind(registers, memory, process_->code);
-  if (stack.end != Stack::End::kBroken ||
-      (now - process_->read_at < kRereadUnknownAfter && !stack.frames.empty()))
-    return stack;
+  if (stack.end != Stack::End::kBroken || now < process_->no_retry_before) return stack;
   reread_process();
-  return unwind(registers, memory, process_->code);
+  stack = unwind(registers, memory, process_->code);
+  if (stack.end == Stack::End::kBroken) process_->no_retry_before = now + kPauseAfterFutileRetry;
+  return stack;
 }
 
 void WatchedThread::saw(std::optional<StackId> stack) {

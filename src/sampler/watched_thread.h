@@ -14,6 +14,7 @@ struct WatchedProcess {
   CodeMap code;
   std::string command;
   Clock::time_point read_at;  // from /proc
+  Clock::time_point no_retry_before;
 };
 
 // Looks at one traced thread and shares its time, CPU or wall, out among the stacks that it is seen in.
@@ -34,6 +35,13 @@ class WatchedThread {
   void look_at_stopped(const Registers& registers, bool was_waiting);
   // The thread is known to be where it last was.
   void extend_last_look();
+  // Call at every stop. Waiting for a CPU at the place of a stop must not look like work done there.
+  void note_stop();
+
+  // At its end a thread may have CPU time in which it was never seen. A new thread inherits that, so many
+  // brief threads get their share through the few that are seen.
+  Nanoseconds finish();
+  void inherit(Nanoseconds unseen) { charged_until_ -= unseen; }
 
  private:
   using StackId = Recording::StackId;
@@ -54,8 +62,9 @@ class WatchedThread {
 
   std::optional<StackId> last_stack_;  // none while a thread sleeps and only CPU time counts
   Nanoseconds charged_until_{};        // by the chosen clock
-  Nanoseconds fraction_;               // of a period, carried to the next charge
-  std::optional<Nanoseconds> cpu_time_when_asleep_;
+  Nanoseconds fraction_;               // of a period, carried on; starts at random, so rounding is fair
+  // While schedstat still reads the same, the thread has not been on a CPU.
+  std::string schedstat_at_rest_;
 
   // /proc shows only the pc and stack pointer of a sleeping thread. Where unwinding needs more, one stop
   // teaches the other registers of that place, which is known by its stack pointer and inner frames.

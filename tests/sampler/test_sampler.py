@@ -1,6 +1,9 @@
 """Runs the sampler, as an ordinary user, on programs whose split of time is known."""
 
+import bisect
+import functools
 import os
+import random
 import re
 import shutil
 import signal
@@ -47,6 +50,12 @@ def wait_until(condition):
 
 def status_of(process, key):
     return re.search(rf"{key}:\s+(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+
+
+@functools.cache
+def function_starts(path):
+    frames = subprocess.run(["readelf", "-wfN", path], capture_output=True, text=True).stdout
+    return sorted(int(start, 16) for start in re.findall(r"FDE .* pc=(\w+)", frames))
 
 
 class SamplerTest(unittest.TestCase):
@@ -190,6 +199,11 @@ class Ptrace(EitherMethod, SamplerTest):
         self.finish(sampler, -signal.SIGKILL)
         wait_until(lambda: (status_of(program, "TracerPid"), status_of(program, "State")) == ("0", "R"))
 
+    def test_threads_shorter_than_a_period_keep_their_time(self):
+        profile = self.sample("./split", "brief")
+        self.assertAlmostEqual(profile.seconds / sum(map(float, self.output.split()[1::2])), 1, delta=0.25)
+        self.assertGreater(profile.percent("run_brief"), 20)
+
     def test_job_control(self):
         self.sample("sh", "-c", "(sleep 0.2; echo waking; kill -CONT $$) & kill -STOP $$; echo awake")
         self.assertEqual(self.output, "waking\nawake\n")
@@ -238,6 +252,54 @@ class Command(SamplerTest):
                 self.assertRegex(self.log, f"^mylna: .*{message}.*\n$")
                 self.assertEqual(self.output, "")
                 self.assertFalse(OUT.exists())
+
+
+class AgainstPerf(SamplerTest):
+    """Both tools sample one run. Debian's programs are stripped, so perf's bare addresses are grouped by function."""
+
+    flags = ["--sample-method=perf", "--sample-rate=1999"]
+
+    def shares_by_perf(self, program):
+        report = subprocess.check_output(["perf", "script", "-f", "-i", WORK / "perf.data", "--show-mmap-events",
+                                          "-F", "comm,ip,sym,dso", f"--comms={program}"], text=True)
+        mappings = re.findall(rf" {program} PERF_RECORD_MMAP2 .*\[(\w+)\(\w+\) @ (\w+).*r-xp (\S+)", report)
+        bases = {path: int(start, 16) - int(offset, 16) for start, offset, path in mappings}
+        samples = re.findall(r"^ *\S+ +([0-9a-f]+) (\S+) \((\S+)\)$", report, re.MULTILINE)
+        counts = Counter()
+        for address, name, path in samples:
+            if name == "[unknown]" and path.startswith("/"):
+                starts = function_starts(path)
+                name = f"{Path(path).name}+{starts[bisect.bisect(starts, int(address, 16) - bases[path]) - 1]:#x}"
+            counts[name] += 100 / len(samples)
+        return counts
+
+    def check_top_functions(self, *command):
+        record = ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-e", "task-clock:u", "-F", "2503"]
+        if not (shutil.which("perf") and shutil.which(command[0])) or self.start(*record, "true").wait() != 0:
+            self.skipTest(f"needs {command[0]} and a working perf")
+        profile = self.sample(*command, prefix=record, stdout=subprocess.DEVNULL)
+        ours = Counter()
+        for count, stack in profile.samples:
+            ours[stack[0][0]] += 100 * count / profile.total
+        for name, share in self.shares_by_perf(command[0]).most_common(3):
+            if not name.startswith("_"):  # libc's aliases and inlined functions are named differently
+                with self.subTest(name):
+                    self.assertAlmostEqual(ours[name], share, delta=max(3, share / 10))
+                    self.assertIn(name, dict(ours.most_common(12)))
+
+    def test_xz(self):
+        generator = random.Random(1)
+        words = ["".join(generator.choices("etaoinshrdlucmfw", k=generator.randint(2, 9))) for _ in range(5000)]
+        (WORK / "prose").write_text(" ".join(generator.choices(words, k=300000)))
+        self.check_top_functions("xz", "-6", "-T1", "-c", "prose")
+
+    def test_sqlite(self):
+        self.check_top_functions("sqlite3", ":memory:", """
+            create table t(id integer primary key, name text);
+            with recursive n(i) as (select 1 union all select i + 1 from n where i < 400000)
+              insert into t select i, printf('%x', i * 2654435761 % 1000003) from n;
+            create index by_name on t(name);
+            select count(*) from t a join t b on a.name = b.name;""")
 
 
 if __name__ == "__main__":

@@ -28,11 +28,11 @@ INLINED void spin(double seconds) {
 }
 
 static clockid_t truth_clock = CLOCK_THREAD_CPUTIME_ID;
-#define PART(name, ...)                                      \
-  do {                                                       \
-    const double start = now(truth_clock);                   \
-    name(__VA_ARGS__);                                       \
-    dprintf(1, "%s %f\n", #name, now(truth_clock) - start);  \
+#define PART(name, ...)                                     \
+  do {                                                      \
+    const double start = now(truth_clock);                  \
+    name(__VA_ARGS__);                                      \
+    dprintf(1, "%s %f\n", #name, now(truth_clock) - start); \
   } while (0)
 
 INLINED void heavy(void) { spin(0.18); }
@@ -46,6 +46,12 @@ CALLED void* run_heavy(void* unused) {
 }
 CALLED void* run_medium(void* unused) {
   for (int i = 0; i < 2; ++i) PART(medium);
+  return unused;
+}
+
+CALLED void brief(void) { spin(0.002); }
+CALLED void* run_brief(void* unused) {
+  PART(brief);
   return unused;
 }
 
@@ -87,6 +93,13 @@ int main(int argc, char** argv) {
     pthread_create(&threads[1], 0, run_medium, 0);
     PART(light);
     for (int i = 0; i < 2; ++i) pthread_join(threads[i], 0);
+  } else if (!strcmp(mode, "brief")) {
+    for (int i = 0; i < 200; ++i) {
+      pthread_t thread;
+      pthread_create(&thread, 0, run_brief, 0);
+      pthread_join(thread, 0);
+    }
+    run_heavy(0);
   } else if (!strcmp(mode, "children")) {
     if (fork() == 0) _exit(run_heavy(0) != 0);
     if (vfork() == 0) execl(argv[0], argv[0], "signal", (char*)0);

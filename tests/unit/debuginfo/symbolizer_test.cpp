@@ -174,6 +174,7 @@ TEST(Names, Demangle) {
   EXPECT_EQ(demangle("_Zbroken"), "_Zbroken");
   EXPECT_EQ(demangle("a__b"), "a__b");
   EXPECT_EQ(demangle_ada("kmers__tables__insert__2"), "kmers.tables.insert");
+  EXPECT_EQ(demangle_ada("kmers__counterTB.83.constprop.0"), "kmers.counter");
   EXPECT_EQ(demangle_ada("NotAda"), "NotAda");
 }
 
