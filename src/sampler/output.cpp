@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "debuginfo/names.h"
 #include "profile/pprof_writer.h"
 
 namespace mylna::sampler {
@@ -49,10 +50,13 @@ std::map<Address, PprofWriter::LocationId> add_locations(PprofWriter& writer, co
 }
 
 std::string shot_line(const debuginfo::Frame& frame, const CodeObject& object) {
-  const char* inlined = frame.inlined ? " [inlined]" : "";
-  if (frame.line != 0) return fmt::format("{} ({}:{}){}", frame.function, frame.file, frame.line, inlined);
   if (frame.function == object.name()) return frame.function;
-  return fmt::format("{} (in {}){}", frame.function, object.name(), inlined);
+  constexpr std::size_t kLongestWholeName = 64;
+  const std::string name =
+      frame.function.size() > kLongestWholeName ? debuginfo::shorten_name(frame.function) : frame.function;
+  const std::string place =
+      frame.line != 0 ? fmt::format("{}:{}", frame.file, frame.line) : "in " + object.name();
+  return fmt::format("{} ({}){}", name, place, frame.inlined ? " [inlined]" : "");
 }
 
 }  // namespace
