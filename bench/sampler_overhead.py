@@ -44,7 +44,8 @@ def main() -> int:
     prepare_process()
 
     sampler = [str(options.product.resolve()), "-q", "--tool=sample", "--sample-out-file=profile"]
-    prefixes = {"native": [], **{mode: [*sampler, flag] for mode, flag in MODES.items()}}
+    prefixes = {mode: [*sampler, flag] for mode, flag in MODES.items()}
+    prefixes["native"] = []
     ratios: dict[str, list[float]] = {mode: [] for mode in MODES}
     print(f"{'workload':18}{'native':>9}", *(f"{mode:>8}" for mode in MODES), "  start and writing")
     with tempfile.TemporaryDirectory() as folder:

@@ -70,7 +70,8 @@ class SamplerTest(unittest.TestCase):
 
     def start_sampler(self, *arguments, prefix=(), **more):
         OUT.unlink(missing_ok=True)
-        return self.start(*prefix, SAMPLER, "--tool=sample", f"--sample-out-file={OUT}", *self.flags, *arguments, **more)
+        flags = ["--tool=sample", f"--sample-out-file={OUT}", *self.flags]
+        return self.start(*prefix, SAMPLER, *flags, *arguments, **more)
 
     def finish(self, process, status=0):
         self.output, self.log = process.communicate(timeout=120)
@@ -168,7 +169,8 @@ class PerfEvents(EitherMethod, SamplerTest):
         self.assertGreater(int(re.search(r"stacks cut short: (\d+)", self.log)[1]), 0.9 * profile.total)
 
     def test_lost_samples_are_counted(self):
-        self.sample("--sample-rate=5000", "sh", "-c", "kill -STOP $PPID; ./split signal; kill -CONT $PPID; ./split signal")
+        script = "kill -STOP $PPID; ./split signal; kill -CONT $PPID; ./split signal"
+        self.sample("--sample-rate=5000", "sh", "-c", script)
         self.assertGreater(int(re.search(r"lost: (\d+)", self.log)[1]), 100)
 
     def test_a_deleted_program_keeps_its_names(self):
