@@ -14,7 +14,7 @@ option(MYLNA_WERROR "Treat the compiler's warnings as errors" OFF)
 include(cmake/components.cmake)
 
 # A component links only to those before it; docs/architecture.md draws the layers.
-foreach(component IN ITEMS base x86 debuginfo dwarf options report profile syscalls guest tool translate linux
+foreach(component IN ITEMS base x86 debuginfo dwarf options report profile syscalls guest tool translate os
                            gdbserver runtime tools sampler viewer cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
     add_subdirectory(src/${component})

@@ -35,7 +35,9 @@ class Arena {
   }
 
   // 32-bit names for objects, for emitted code and compact records. No object has offset 0.
-  std::uint32_t offset_of(const void* object) const { return static_cast<const std::uint8_t*>(object) - base_; }
+  std::uint32_t offset_of(const void* object) const {
+    return static_cast<const std::uint8_t*>(object) - base_;
+  }
   template <class T>
   T* at(std::uint32_t offset) const {
     return reinterpret_cast<T*>(base_ + offset);

@@ -11,7 +11,8 @@ namespace mylna {
 void set_failure_reporter(void (*reporter)(std::string_view what));
 
 inline void require(bool invariant, std::string_view what) {
-  if (!invariant) [[unlikely]] internal_failure(what);
+  if (!invariant) [[unlikely]]
+    internal_failure(what);
 }
 
 }  // namespace mylna

@@ -28,6 +28,8 @@ constexpr bool syscall_failed(long result) { return result < 0 && result > -4096
 inline void wait_while_equal(const std::atomic<int>& word, int value) {
   while (word == value) raw_syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value);
 }
-inline void wake_all(const std::atomic<int>& word) { raw_syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+inline void wake_all(const std::atomic<int>& word) {
+  raw_syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
 
 }  // namespace mylna

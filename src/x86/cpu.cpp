@@ -17,8 +17,10 @@ constexpr std::uint32_t kExtendedFeatures = 0x80000001;
 constexpr std::uint64_t kSseState = 0x3, kAvxState = 0x7, kAvx512State = 0xE7, kKeyState = 0x200;
 
 // Leaf 1, ecx.
-constexpr std::uint32_t kV2Basic = bit_SSE3 | bit_SSSE3 | bit_CMPXCHG16B | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT;
-constexpr std::uint32_t kV3Basic = kV2Basic | bit_FMA | bit_MOVBE | bit_XSAVE | bit_OSXSAVE | bit_AVX | bit_F16C;
+constexpr std::uint32_t kV2Basic =
+    bit_SSE3 | bit_SSSE3 | bit_CMPXCHG16B | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT;
+constexpr std::uint32_t kV3Basic =
+    kV2Basic | bit_FMA | bit_MOVBE | bit_XSAVE | bit_OSXSAVE | bit_AVX | bit_F16C;
 // Leaf 7, ebx.
 constexpr std::uint32_t kV3Structured = bit_BMI | bit_AVX2 | bit_BMI2;
 
@@ -59,8 +61,8 @@ HostCpu probe_host() {
 
 void hide_unchecked(std::uint32_t leaf, std::uint32_t subleaf, CpuidResult& result) {
   if (leaf == 7 && subleaf == 0) {
-    result.ebx &= ~bits({2, 4, 11, 14});               // SGX, HLE, RTM, MPX
-    result.ecx &= ~bits({7, 23, 28, 29, 30});          // shadow stacks, Key Locker, MOVDIR64B, ENQCMD, SGX
+    result.ebx &= ~bits({2, 4, 11, 14});                 // SGX, HLE, RTM, MPX
+    result.ecx &= ~bits({7, 23, 28, 29, 30});            // shadow stacks, Key Locker, MOVDIR64B, ENQCMD, SGX
     result.edx &= ~bits({2, 3, 5, 16, 20, 22, 24, 25});  // 4VNNIW, 4FMAPS, UINTR, TSXLDTRK, IBT, AMX
   } else if (leaf == 7) {
     // Later extensions (APX, AVX10, SHA512, SM4 and others) are unknown to the decoder.

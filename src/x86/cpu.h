@@ -22,7 +22,8 @@ struct CpuidResult {
   std::uint32_t eax, ebx, ecx, edx;
 };
 
-// What the guest is told: the host's answer without the features that cannot be checked or that `level` lacks.
+// What the guest is told: the host's answer without the features that cannot be checked or that `level`
+// lacks.
 CpuidResult guest_cpuid(CpuLevel level, std::uint32_t leaf, std::uint32_t subleaf);
 std::uint64_t guest_xcr0(CpuLevel level);
 bool host_supports(CpuLevel level);

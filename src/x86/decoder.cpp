@@ -13,7 +13,8 @@ const ZydisDecoder& decoder() {
   static const ZydisDecoder instance = [] {
     ZydisDecoder made;
     ZydisDecoderInit(&made, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&made, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);  // no-operations on every current kernel
+    ZydisDecoderEnableMode(&made, ZYDIS_DECODER_MODE_MPX,
+                           ZYAN_FALSE);  // no-operations on every current kernel
     return made;
   }();
   return instance;
@@ -104,15 +105,16 @@ FlagUse flag_use(const ZydisDecodedInstruction& raw) {
   const ZydisAccessedFlags& flags = *raw.cpu_flags;
   if (raw.mnemonic == ZYDIS_MNEMONIC_SYSCALL || raw.meta.category == ZYDIS_CATEGORY_INTERRUPT) return {};
   const std::uint16_t read = flags.tested & kArithmeticFlags;
-  const std::uint16_t written = (flags.modified | flags.set_0 | flags.set_1 | flags.undefined) & kArithmeticFlags;
+  const std::uint16_t written =
+      (flags.modified | flags.set_0 | flags.set_1 | flags.undefined) & kArithmeticFlags;
   return {read, may_keep_flags(raw) ? std::uint16_t{0} : written, static_cast<std::uint16_t>(read | written)};
 }
 
 bool is_stack_operation(const ZydisDecodedInstruction& raw) {
   const auto category = raw.meta.category;
-  return category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP || category == ZYDIS_CATEGORY_CALL ||
-         category == ZYDIS_CATEGORY_RET || raw.mnemonic == ZYDIS_MNEMONIC_LEAVE ||
-         raw.mnemonic == ZYDIS_MNEMONIC_ENTER;
+  return category == ZYDIS_CATEGORY_PUSH || category == ZYDIS_CATEGORY_POP ||
+         category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET ||
+         raw.mnemonic == ZYDIS_MNEMONIC_LEAVE || raw.mnemonic == ZYDIS_MNEMONIC_ENTER;
 }
 
 bool touches_no_memory(const ZydisDecodedInstruction& raw) {
@@ -126,7 +128,8 @@ bool touches_no_memory(const ZydisDecodedInstruction& raw) {
   }
 }
 
-void convert_address(const ZydisDecodedInstruction& raw, const ZydisDecodedOperand& from, Address next, Operand& to) {
+void convert_address(const ZydisDecodedInstruction& raw, const ZydisDecodedOperand& from, Address next,
+                     Operand& to) {
   const bool accessed = from.mem.type != ZYDIS_MEMOP_TYPE_AGEN && !touches_no_memory(raw);
   to.kind = accessed ? Operand::Kind::kMemory : Operand::Kind::kAddress;
   to.value = from.mem.disp.value;
@@ -172,9 +175,11 @@ void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisD
       convert_address(raw, from, instruction.next(), to);
     } else {
       to.kind = Operand::Kind::kImmediate;
-      to.value = from.imm.value.s + (from.imm.is_relative != 0 ? static_cast<std::int64_t>(instruction.next()) : 0);
+      to.value =
+          from.imm.value.s + (from.imm.is_relative != 0 ? static_cast<std::int64_t>(instruction.next()) : 0);
     }
-    if (instruction.operand_count < Instruction::kMaxOperands) instruction.operand[instruction.operand_count++] = to;
+    if (instruction.operand_count < Instruction::kMaxOperands)
+      instruction.operand[instruction.operand_count++] = to;
   }
 }
 
@@ -188,16 +193,18 @@ Encoding encoding_of(const ZydisDecodedInstruction& raw) {
 }
 
 bool suppresses_faults(ZydisExceptionClass type) {
-  constexpr std::array kWithout{ZYDIS_EXCEPTION_CLASS_E1NF, ZYDIS_EXCEPTION_CLASS_E2NF, ZYDIS_EXCEPTION_CLASS_E3NF,
-                                ZYDIS_EXCEPTION_CLASS_E4NF, ZYDIS_EXCEPTION_CLASS_E5NF, ZYDIS_EXCEPTION_CLASS_E6NF,
-                                ZYDIS_EXCEPTION_CLASS_E9NF, ZYDIS_EXCEPTION_CLASS_E10NF, ZYDIS_EXCEPTION_CLASS_E11NF};
+  constexpr std::array kWithout{
+      ZYDIS_EXCEPTION_CLASS_E1NF, ZYDIS_EXCEPTION_CLASS_E2NF,  ZYDIS_EXCEPTION_CLASS_E3NF,
+      ZYDIS_EXCEPTION_CLASS_E4NF, ZYDIS_EXCEPTION_CLASS_E5NF,  ZYDIS_EXCEPTION_CLASS_E6NF,
+      ZYDIS_EXCEPTION_CLASS_E9NF, ZYDIS_EXCEPTION_CLASS_E10NF, ZYDIS_EXCEPTION_CLASS_E11NF};
   return std::find(kWithout.begin(), kWithout.end(), type) == kWithout.end();
 }
 
 // Four rotations of rdi that cancel, then an exchange of a register with itself that says what is asked.
 bool decode_marker(std::span<const std::uint8_t> code, Instruction& instruction) {
-  static constexpr std::array<std::uint8_t, 18> kPreamble{0x48, 0xC1, 0xC7, 0x03, 0x48, 0xC1, 0xC7, 0x0D, 0x48,
-                                                          0xC1, 0xC7, 0x3D, 0x48, 0xC1, 0xC7, 0x33, 0x48, 0x87};
+  static constexpr std::array<std::uint8_t, 18> kPreamble{0x48, 0xC1, 0xC7, 0x03, 0x48, 0xC1,
+                                                          0xC7, 0x0D, 0x48, 0xC1, 0xC7, 0x3D,
+                                                          0x48, 0xC1, 0xC7, 0x33, 0x48, 0x87};
   if (code.size() <= kPreamble.size() || std::memcmp(code.data(), kPreamble.data(), kPreamble.size()) != 0) {
     return false;
   }
@@ -206,8 +213,11 @@ bool decode_marker(std::span<const std::uint8_t> code, Instruction& instruction)
     case 0xC9: instruction.flow = Flow::kGetUnwrapped; break;
     case 0xD2:
       instruction.flow = Flow::kCallUnwrapped;
-      instruction.operand[instruction.operand_count++] = {
-          .size = 8, .kind = Operand::Kind::kRegister, .reg = {RegisterClass::kGpr, kRax}, .width = 8, .read = true};
+      instruction.operand[instruction.operand_count++] = {.size = 8,
+                                                          .kind = Operand::Kind::kRegister,
+                                                          .reg = {RegisterClass::kGpr, kRax},
+                                                          .width = 8,
+                                                          .read = true};
       break;
     default: return false;
   }
@@ -225,7 +235,8 @@ bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruc
 
   ZydisDecoderContext context;
   ZydisDecodedInstruction raw;
-  const ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder(), &context, code.data(), code.size(), &raw);
+  const ZyanStatus status =
+      ZydisDecoderDecodeInstruction(&decoder(), &context, code.data(), code.size(), &raw);
   if (code.empty() || status == ZYDIS_STATUS_NO_MORE_DATA) return false;
   if (!ZYAN_SUCCESS(status)) {
     instruction.flow = Flow::kUnsupported;
@@ -250,10 +261,11 @@ bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruc
   instruction.immediate_size = (raw.raw.imm[0].size + raw.raw.imm[1].size) / 8;
   if (raw.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW) instruction.immediate_size = 1;
   instruction.address32 = raw.address_width == 32;
-  instruction.repeated = (raw.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+  instruction.repeated =
+      (raw.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
   instruction.locked = (raw.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0;
-  instruction.uses_x87 = raw.meta.category == ZYDIS_CATEGORY_X87_ALU || raw.meta.category == ZYDIS_CATEGORY_FCMOV ||
-                         raw.meta.isa_ext == ZYDIS_ISA_EXT_MMX;
+  instruction.uses_x87 = raw.meta.category == ZYDIS_CATEGORY_X87_ALU ||
+                         raw.meta.category == ZYDIS_CATEGORY_FCMOV || raw.meta.isa_ext == ZYDIS_ISA_EXT_MMX;
   if (instruction.encoding == Encoding::kEvex) {
     instruction.mask = raw.raw.evex.aaa;
     instruction.zeroing = raw.raw.evex.z != 0;

@@ -62,6 +62,8 @@ Emitter::Emitter() {
 Emitter::~Emitter() noexcept { holder_.detach(this); }
 
 void Emitter::write_to(std::span<std::uint8_t> room) {
+  using asmjit::CodeBufferFlags;
+  holder_.textSection()->buffer() = {room.data(), 0, room.size(), CodeBufferFlags::kIsExternal | CodeBufferFlags::kIsFixed};
   _bufferData = _bufferPtr = room.data();
   _bufferEnd = room.data() + room.size();
 }
@@ -124,7 +126,8 @@ void Emitter::copy_head(const Instruction& instruction, std::uint8_t rm) {
     raw<std::uint8_t>((prefix & 0xF0) == 0x40 ? prefix & ~3 : prefix);  // without REX.X and REX.B
   }
   HostCode opcode = here();
-  bytes(std::span(code).subspan(instruction.prefix_count, instruction.modrm_offset - instruction.prefix_count));
+  bytes(
+      std::span(code).subspan(instruction.prefix_count, instruction.modrm_offset - instruction.prefix_count));
   if (instruction.encoding >= Encoding::kVex3) opcode[1] |= 0x60;  // the same two bits, inverted
   raw<std::uint8_t>((code[instruction.modrm_offset] & 0x38) | rm);
 }

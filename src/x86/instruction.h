@@ -12,7 +12,24 @@
 
 namespace mylna::x86 {
 
-enum Gpr : std::uint8_t { kRax, kRcx, kRdx, kRbx, kRsp, kRbp, kRsi, kRdi, kR8, kR9, kR10, kR11, kR12, kR13, kR14, kR15 };
+enum Gpr : std::uint8_t {
+  kRax,
+  kRcx,
+  kRdx,
+  kRbx,
+  kRsp,
+  kRbp,
+  kRsi,
+  kRdi,
+  kR8,
+  kR9,
+  kR10,
+  kR11,
+  kR12,
+  kR13,
+  kR14,
+  kR15
+};
 inline constexpr int kGprCount = 16;
 inline constexpr int kMaxInstructionLength = 15;
 
@@ -31,8 +48,23 @@ enum Flag : std::uint16_t {
 
 // In the order of the encoding; the low bit negates.
 enum class Condition : std::uint8_t {
-  kOverflow, kNoOverflow, kBelow, kAboveOrEqual, kEqual, kNotEqual, kBelowOrEqual, kAbove,
-  kSign, kNoSign, kParity, kNoParity, kLess, kGreaterOrEqual, kLessOrEqual, kGreater, kAlways,
+  kOverflow,
+  kNoOverflow,
+  kBelow,
+  kAboveOrEqual,
+  kEqual,
+  kNotEqual,
+  kBelowOrEqual,
+  kAbove,
+  kSign,
+  kNoSign,
+  kParity,
+  kNoParity,
+  kLess,
+  kGreaterOrEqual,
+  kLessOrEqual,
+  kGreater,
+  kAlways,
 };
 bool condition_holds(Condition condition, std::uint64_t flags);
 
@@ -76,7 +108,9 @@ struct Operand {
   bool has_address() const { return kind == Kind::kMemory || kind == Kind::kAddress; }
   bool is_absolute() const { return !reg && !index && segment == Segment::kFlat; }
   // A register plus a constant.
-  bool is_based_on(Gpr gpr) const { return has_address() && reg.is(gpr) && !index && segment == Segment::kFlat; }
+  bool is_based_on(Gpr gpr) const {
+    return has_address() && reg.is(gpr) && !index && segment == Segment::kFlat;
+  }
 };
 
 // What the translator must do beyond copying the instruction.
@@ -100,7 +134,8 @@ enum class Flow : std::uint8_t {
 
 enum class Encoding : std::uint8_t { kLegacy, kVex2, kVex3, kEvex };
 
-// Operands leave out the flags, rip, the write mask, and the stack pointer and slot of push, pop, call and ret.
+// Operands leave out the flags, rip, the write mask, and the stack pointer and slot of push, pop, call and
+// ret.
 struct Instruction {
   static constexpr int kMaxOperands = 7;
 
@@ -133,7 +168,9 @@ struct Instruction {
   Address next() const { return pc + length; }
   Address target() const { return operand[0].value; }
   std::span<const Operand> operands() const { return {operand.data(), operand_count}; }
-  bool is_call() const { return flow == Flow::kCall || flow == Flow::kIndirectCall || flow == Flow::kCallUnwrapped; }
+  bool is_call() const {
+    return flow == Flow::kCall || flow == Flow::kIndirectCall || flow == Flow::kCallUnwrapped;
+  }
   bool is_conditional_branch() const { return flow == Flow::kBranch || flow == Flow::kCountBranch; }
   bool falls_through() const { return flow == Flow::kNext || is_conditional_branch(); }
   bool is_string() const { return category == ZYDIS_CATEGORY_STRINGOP; }

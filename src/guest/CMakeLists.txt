@@ -1,0 +1,1 @@
+mylna_library(guest mylna_x86 mylna_debuginfo)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "base/address.h"
+
+// The address space. The kernel keeps the runtime above 80 TiB; everything below is placed by us.
+namespace mylna::guest {
+
+inline constexpr Address kGuestEnd = 16 * kTiB;
+inline constexpr Range kGuestSpace{0, kGuestEnd};
+
+// Code here reaches its data with absolute addresses, and its return addresses fit an immediate.
+inline constexpr Range kLowZone{64 * kMiB, 2 * kGiB - kMiB};
+inline constexpr Address kPieBase = 0x108000;
+inline constexpr Range kBreakZone{1200 * kGiB, 1700 * kGiB};
+// A tool's heap lies above every stack, where integers do not look like pointers.
+inline constexpr Range kHeapZone{14 * kTiB, kGuestEnd - kGiB};
+// The main stack can grow to fill its zone.
+inline constexpr Range kMainStackZone{kHeapZone.start - 17 * kGiB, kHeapZone.start - kGiB};
+inline constexpr Range kMappingZone{4 * kGiB, kMainStackZone.start - kGiB};
+
+// The base of %gs in every thread, so that %gs:operand is the operand's shadow. A round value would
+// make every access collide with its shadow in the first-level cache.
+inline constexpr Address kShadowOffset = 20 * kTiB + 0x1235000;
+// Nothing lies at these plus kShadowOffset, so a checked access to either faults.
+inline constexpr Address kOriginOffset = 60 * kTiB + 0x2346000;
+
+// Tables that all threads share lie below the shadow, at negative offsets from %gs.
+inline constexpr std::int32_t kSharedTables = -static_cast<std::int32_t>(kGiB);
+
+inline constexpr std::uint64_t kRedZone = 128;
+
+constexpr bool in_guest_space(Address start, std::uint64_t size) {
+  return start < kGuestEnd && size <= kGuestEnd - start;
+}
+
+}  // namespace mylna::guest

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "debuginfo/symbolizer.h"
+
+namespace mylna::guest {
+
+struct Module : debuginfo::Module {
+  enum class Role : std::uint8_t { kProgram, kInterpreter, kLibrary, kOurs };
+
+  Role role = Role::kLibrary;
+  std::string soname;
+};
+
+// The ELF files that the guest has loaded. Unloaded ones stay, since recorded stacks refer to them.
+// Thread-safe.
+class Modules {
+ public:
+  using Pointer = std::shared_ptr<const Module>;
+
+  // Returns null if it is loaded already.
+  Pointer add(Module module);
+  // Returns those that `range` covered.
+  std::vector<Pointer> unload(Range range);
+
+  // The module at `address`, or else the one that was there last.
+  Pointer find(Address address) const;
+  std::vector<Pointer> loaded() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Pointer> loaded_;
+  std::vector<Pointer> unloaded_;
+};
+
+}  // namespace mylna::guest

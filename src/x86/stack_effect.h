@@ -1,0 +1,24 @@
+#pragma once
+
+#include "x86/instruction.h"
+
+namespace mylna::x86 {
+
+// What an instruction does to the stack pointer.
+struct StackEffect {
+  enum class Kind : std::uint8_t {
+    kNone,
+    kPush,      // writes `bytes` below it; call too
+    kPop,       // reads `bytes` at it; ret too
+    kConstant,  // adds `bytes`
+    kComputed,  // moves it within one stack, by an amount that is known only at run time
+    kLeave,
+    kAnywhere,  // may switch stacks or unwind frames
+  };
+  Kind kind = Kind::kNone;
+  std::int32_t bytes = 0;
+};
+
+StackEffect stack_effect(const Instruction& instruction);
+
+}  // namespace mylna::x86
