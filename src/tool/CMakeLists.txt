@@ -1,0 +1,1 @@
+mylna_library(tool mylna_guest mylna_report mylna_options)

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "debuginfo/elf_image.h"
+#include "guest/address_space.h"
+#include "guest/modules.h"
+#include "tool/helper.h"
+
+namespace mylna::tool {
+
+class BlockBuilder;
+
+// A parameter of a system call, as in `write(buf)`.
+struct Parameter {
+  std::string_view call;
+  std::string_view name;
+};
+
+// The request's code and its five arguments.
+using ClientRequest = std::array<std::uint64_t, 6>;
+
+// What the engine tells a tool. As it stands, it is the tool "none". Events come from any thread,
+// with its extended state saved.
+class Tool : public guest::FrameObserver {
+ public:
+  // Translation. These run under the translator's lock.
+  virtual void instrument(BlockBuilder& block);
+  // Otherwise a block goes on past conditional branches.
+  virtual bool ends_block(const x86::Instruction& /*instruction*/, Version /*version*/) const {
+    return false;
+  }
+  virtual void on_code_flushed() {}
+
+  // Threads. `parent` is null for the first one. The event comes from the new thread.
+  virtual void on_thread_start(guest::Thread& /*thread*/, guest::Thread* /*parent*/) {}
+  virtual void on_thread_exit(guest::Thread& /*thread*/) {}
+  // The stack of a new thread, or more room for the main stack: nothing lives there yet.
+  virtual void on_stack_created(Range /*range*/) {}
+
+  // Mappings, under the address space's lock.
+  virtual void on_mapped(const guest::Mapping& /*mapping*/) {}
+  virtual void on_unmapped(Range /*range*/) {}
+  // The contents are now at `to`. Comes after on_mapped for the new place and before on_unmapped for the old.
+  virtual void on_moved(Range /*from*/, Address /*to*/) {}
+  virtual void on_module_loaded(const guest::Module& /*module*/, const debuginfo::ElfImage& /*image*/) {}
+  virtual void on_module_unloaded(const guest::Module& /*module*/) {}
+
+  // What the kernel, or the engine in its place, does with the guest's data.
+  virtual void on_register_read(guest::Thread& /*thread*/, Parameter /*by*/, x86::Gpr /*index*/,
+                                int /*bytes*/) {}
+  virtual void on_memory_read(guest::Thread& /*thread*/, Parameter /*by*/, Range /*range*/) {}
+  virtual void on_memory_to_be_written(guest::Thread& /*thread*/, Parameter /*by*/, Range /*range*/) {}
+  virtual void on_memory_written(Range /*range*/) {}
+  virtual void on_register_written(guest::Thread& /*thread*/, x86::Gpr /*index*/) {}
+  virtual void on_kernel_enter(guest::Thread& /*thread*/) {}
+  virtual void on_kernel_leave(guest::Thread& /*thread*/) {}
+
+  // Signals. `frame` is what the engine pushed.
+  virtual void on_signal_enter(guest::Thread& /*thread*/, Range /*frame*/) {}
+  virtual void on_signal_return(guest::Thread& /*thread*/, Range /*frame*/) {}
+  // The thread stands before the instruction at its rip, which has faulted on `address` (if on memory).
+  virtual void on_access_fault(guest::Thread& /*thread*/, Address /*address*/) {}
+  virtual void on_fetch_fault(guest::Thread& /*thread*/) {}
+  // A fault on memory of the tool's own, inside the host's signal handler. True to try the access again.
+  virtual bool repair_fault(Address /*host_address*/) { return false; }
+
+  // Nothing if the request is not the tool's.
+  virtual std::optional<std::uint64_t> on_client_request(guest::Thread& /*thread*/,
+                                                         const ClientRequest& /*request*/) {
+    return std::nullopt;
+  }
+  // The answer, or nothing if the command is not the tool's. The world is stopped.
+  virtual std::optional<std::string> on_monitor_command(guest::Thread& /*thread*/,
+                                                        std::string_view /*command*/) {
+    return std::nullopt;
+  }
+
+  // The world is stopped for all of these.
+  virtual void on_fork_child(guest::Thread& /*thread*/) {}
+  virtual void on_exec(guest::Thread& /*thread*/) {}
+  virtual void on_program_end(guest::Thread& /*thread*/) {}
+
+  // Whether libc and libstdc++ should free their own memory before the program ends.
+  virtual bool wants_libraries_freed() const { return false; }
+  // Lines for --stats.
+  virtual std::string statistics() const { return {}; }
+};
+
+}  // namespace mylna::tool
