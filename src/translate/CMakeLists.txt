@@ -1,0 +1,1 @@
+mylna_library(translate mylna_tool)

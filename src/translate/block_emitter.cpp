@@ -1,0 +1,275 @@
+#include "translate/block_emitter.h"
+
+#include <algorithm>
+
+#include "guest/layout.h"
+#include "x86/stack_effect.h"
+
+namespace mylna::translate {
+
+using x86::Condition;
+using x86::Flow;
+using x86::HostCode;
+using x86::Instruction;
+using x86::Operand;
+namespace reg = x86::reg;
+
+const std::int32_t kJumpTable = guest::kSharedTables;
+const std::int32_t kCallTable = guest::kSharedTables + kBranchTableBytes;
+
+namespace {
+
+void follow_stack_pointer(guest::Thread& thread, const tool::Site& /*site*/) {
+  thread.calls.follow_stack_pointer(thread.previous_sp, thread.sp());
+}
+
+bool names_vector_scratch(const Instruction& instruction) {
+  if (instruction.category == ZYDIS_CATEGORY_XSAVE || instruction.category == ZYDIS_CATEGORY_XSAVEOPT)
+    return true;
+  constexpr x86::Register kScratch{x86::RegisterClass::kVector, tool::Scratch::kVector};
+  const auto operands = instruction.operands();
+  return instruction.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+         instruction.mnemonic == ZYDIS_MNEMONIC_VZEROALL ||
+         std::any_of(operands.begin(), operands.end(), [kScratch](const Operand& operand) {
+           return operand.reg == kScratch || operand.index == kScratch || operand.size > 64;
+         });
+}
+
+}  // namespace
+
+BlockEmitter::BlockEmitter(const EmitterServices& services, const CodeWindow& window,
+                           std::span<const Instruction> instructions, tool::Version version)
+    : BlockBuilder(services.cache.code(), services.cache.records(), instructions, version),
+      services_(services),
+      window_(window) {
+  flags_live_.fill(-1);
+  if (!instructions.empty()) begin(instructions.front());
+}
+
+bool BlockEmitter::flags_live_at(std::size_t index) {
+  if (flags_live_[index] < 0)
+    flags_live_[index] = services_.liveness.live_in_block(window_, instructions_, index) ? 1 : 0;
+  return flags_live_[index] != 0;
+}
+
+bool BlockEmitter::flags_live_before(const Instruction& instruction) {
+  return flags_live_at(&instruction - instructions_.data());
+}
+
+bool BlockEmitter::flags_live_after(const Instruction& instruction) {
+  return instruction.falls_through() ? flags_live_at(&instruction - instructions_.data() + 1)
+                                     : flags_live_before(instruction);
+}
+
+void BlockEmitter::mark() { services_.cache.mark({pc_, scratch_, pushed_bytes_}); }
+
+HostCode BlockEmitter::open_cold(Condition condition) {
+  require(!services_.cache.in_cold_area(), "cold code has cold code of its own");
+  code_.jump_if(condition, services_.cache.cold_position());
+  HostCode back = code_.here();
+  switch_area();
+  mark();
+  return back;
+}
+
+void BlockEmitter::close_cold(HostCode back, const tool::Scratch& before) {
+  code_.jump(back);
+  scratch_ = before;
+  switch_area();
+}
+
+// Every cycle in the guest's code has a backward or an indirect branch.
+bool BlockEmitter::can_loop() const {
+  return std::any_of(instructions_.begin(), instructions_.end(), [](const Instruction& each) {
+    if (each.flow == Flow::kIndirectJump || each.flow == Flow::kIndirectCall) return true;
+    return (each.is_conditional_branch() || each.flow == Flow::kJump || each.flow == Flow::kCall) &&
+           each.target() <= each.pc;
+  });
+}
+
+void BlockEmitter::enter(std::uint64_t needs) {
+  restore_all();
+  needs_ = needs;
+  past_guard_ = code_.here();
+  static const std::int32_t poll = guest::Thread::poll_offset();
+  if (can_loop()) code_.mov(x86::segment_slot(reg::fs, poll, 4), reg::eax);
+  if (window_.changeable) emit_change_check();
+}
+
+void BlockEmitter::emit_change_check() {
+  const Range guest_code{instructions_.front().pc, instructions_.back().next()};
+  if (flags_live_at(0)) save_flags();
+  const x86::Gpr base = spill_any();
+  HostCode stale = out_of_line([&] { call_helper(services_.stale_code, keep(guest_code)); });
+  code_.mov(x86::gpr(base), guest_code.start);
+  // The bytes that were decoded count, not those that are there by now.
+  std::array<std::uint8_t, kMaxBlockInstructions * 20> decoded{};
+  std::uint8_t* end = decoded.data();
+  for (const Instruction& each : instructions_) {
+    end = std::copy_n(each.length > each.bytes.size() ? pointer_to(each.pc) : each.bytes.data(), each.length,
+                      end);
+  }
+  const int size = static_cast<int>(guest_code.size());
+  const int step = size >= 4 ? 4 : 1;
+  for (int next = 0; next < size; next += step) {
+    const int offset = std::min(next, size - step);
+    std::int32_t expected = 0;
+    std::memcpy(&expected, &decoded[offset], step);
+    code_.cmp(x86::at(base, offset, step), expected);
+    code_.jump_if(Condition::kNotEqual, stale);
+  }
+  restore_all();
+}
+
+void BlockEmitter::enter_site(const tool::Site& site, HostCode trampoline) {
+  // By hand, since there is one of these for every check and exit.
+  static const auto slot =
+      static_cast<std::int32_t>(guest::Thread::context_offset() + offsetof(guest::Context, site));
+  constexpr std::uint32_t kStoreImmediateToFs = 0x2504C764;
+  code_.raw(kStoreImmediateToFs);
+  code_.raw(slot);
+  code_.raw(records_.offset_of(&site));
+  code_.jump(trampoline);
+}
+
+HostCode BlockEmitter::emit_stub(const tool::Site& site) {
+  if (!services_.cache.in_cold_area())
+    return out_of_line([&] { enter_site(site, services_.trampolines.helper); });
+  const auto over = code_.skip_if(Condition::kAlways);
+  HostCode stub = code_.here();
+  enter_site(site, services_.trampolines.helper);
+  code_.land(over);
+  return stub;
+}
+
+void BlockEmitter::call_helper(tool::Helper helper, const void* data) {
+  restore_all();
+  auto* site = keep(tool::Site{helper, pc_, nullptr, data});
+  enter_site(*site, services_.trampolines.helper);
+  site->resume = code_.here();
+}
+
+Link& BlockEmitter::link_if(Condition condition, Address pc, Entry entry, std::uint32_t promised) {
+  Link* link =
+      keep(Link{{services_.link, pc}, 0, 0, promised, entry, condition == Condition::kAlways, false});
+  HostCode stub = emit_stub(*link);
+  link->stub = services_.cache.offset_of(stub);
+  code_.align_for_patching(condition);
+  link->resume = code_.jump_if(condition, stub);
+  return *link;
+}
+
+void BlockEmitter::leave_if(Condition condition, Address pc, tool::Version version) {
+  const auto leave = [&](Condition when) { link_if(when, pc, static_cast<Entry>(version), 0); };
+  if (scratch_.empty()) return leave(condition);
+  const auto restore_and_leave = [&] {
+    restore_all();
+    leave(Condition::kAlways);
+  };
+  if (condition == Condition::kAlways) return restore_and_leave();
+  if (!services_.cache.in_cold_area()) {
+    code_.jump_if(condition, out_of_line(restore_and_leave));
+    return;
+  }
+  const tool::Scratch before = scratch_;
+  HostCode over = code_.jump_if(Condition(static_cast<int>(condition) ^ 1), code_.here());
+  restore_and_leave();
+  x86::Emitter::set_target(over, code_.here());
+  assume(before);
+}
+
+tool::BlockBuilder::LazyBranch& BlockEmitter::branch_lazily_if(Condition condition, Generator generator) {
+  LazyBranch* branch = keep(LazyBranch{{services_.lazy_branch, pc_}, generator, nullptr, nullptr, scratch_});
+  HostCode stub = emit_stub(*branch);
+  code_.align_for_patching(condition);
+  branch->field = code_.jump_if(condition, stub);
+  return *branch;
+}
+
+void BlockEmitter::copy_far(const Instruction& instruction, const Operand& operand) {
+  const Operand& first = instruction.operand[0];
+  const bool plain_load = instruction.mnemonic == ZYDIS_MNEMONIC_MOV && first.is(x86::RegisterClass::kGpr) &&
+                          first.size >= 4 && !first.is(x86::kRsp) && !operand.reg && !operand.index;
+  if (instruction.mnemonic == ZYDIS_MNEMONIC_LEA) {
+    code_.mov(x86::gpr(first.reg.index, first.size),
+              first.size == 8 ? operand.value : operand.value & ((1LL << 8 * first.size) - 1));
+  } else if (plain_load && operand.segment == x86::Segment::kFs &&
+             static_cast<std::uint64_t>(operand.value) < 64) {
+    // The thread's control block, as for every stack protector. It cannot fault, so the result serves as
+    // scratch.
+    code_.mov(x86::gpr(first.reg.index), MYLNA_CONTEXT(regs.fs_base));
+    code_.mov(x86::gpr(first.reg.index, first.size),
+              x86::at(x86::Gpr(first.reg.index), static_cast<int>(operand.value), first.size));
+  } else if (instruction.modrm_offset == 0 && instruction.mnemonic == ZYDIS_MNEMONIC_MOV) {
+    const x86::Mem memory = address_of(instruction, operand);
+    const x86::Gp accumulator = x86::gpr(x86::kRax, operand.size);
+    operand.written ? code_.mov(memory, accumulator) : code_.mov(accumulator, memory);
+  } else if (instruction.modrm_offset == 0 || operand.hidden ||
+             operand.index.type == x86::RegisterClass::kVector) {
+    // No operand can be rewritten, so the instruction runs with the guest's segment base added to its base
+    // register.
+    const auto base = x86::Gpr(operand.reg.index);
+    const x86::Gpr offset = spill_any(instruction.gprs_used());
+    code_.mov(x86::gpr(offset), operand.segment == x86::Segment::kFs ? MYLNA_CONTEXT(regs.fs_base)
+                                                                     : MYLNA_CONTEXT(regs.gs_base));
+    code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset)));
+    for (int next = 0; next < instruction.length; ++next) {
+      const std::uint8_t byte = instruction.bytes[next];
+      if (next >= instruction.prefix_count || (byte & ~1) != 0x64) code_.raw(byte);
+    }
+    code_.not_(x86::gpr(offset));
+    code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset), 0, 1));
+  } else {
+    const x86::Gpr scratch = spill_any(instruction.gprs_used());
+    load_address(scratch, instruction, operand);
+    code_.copy_with_address(instruction, scratch);
+  }
+  restore_gprs();
+}
+
+void BlockEmitter::copy(const Instruction& instruction) {
+  for (const Operand& operand : instruction.operands()) {
+    if (!operand.has_address() || (!operand.rip_relative && operand.segment == x86::Segment::kFlat)) continue;
+    if (operand.segment != x86::Segment::kFlat || !x86::fits_int32(operand.value))
+      return copy_far(instruction, operand);
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_LEA && instruction.operand_size >= 4 && operand.value >= 0) {
+      code_.mov(x86::gpr(instruction.operand[0].reg.index, 4), operand.value);
+    } else {
+      code_.copy_with_address(instruction, static_cast<std::int32_t>(operand.value));
+    }
+    return;
+  }
+  code_.bytes(std::span(instruction.bytes).first(instruction.length));
+}
+
+void BlockEmitter::emit_guest(const Instruction& instruction) {
+  require(scratch_.gprs == 0 && !scratch_.flags, "a guest instruction would run on scratch values");
+  if (scratch_.vector && (instruction.flow != Flow::kNext || names_vector_scratch(instruction)))
+    restore_vector();
+  if (instruction.flow != Flow::kNext) return emit_transfer(instruction);
+  if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP || instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64) return;
+  if (x86::stack_effect(instruction).kind != x86::StackEffect::Kind::kAnywhere) return copy(instruction);
+  code_.mov(MYLNA_CONTEXT(previous_sp), reg::rsp);
+  copy(instruction);
+  call_helper(follow_stack_pointer, nullptr);
+}
+
+void BlockEmitter::finish() {
+  if (!instructions_.back().falls_through()) return;
+  restore_all();
+  link_if(Condition::kAlways, instructions_.back().next(), Entry::kMain, promised_);
+}
+
+void BlockEmitter::emit_interception(Address pc, const tool::Interception& interception) {
+  const auto decline = [&] {
+    const bool original = interception.fallback == 0 || interception.fallback == pc;
+    link_if(Condition::kAlways, original ? pc : interception.fallback, Entry::kUnintercepted, 0);
+  };
+  if (interception.helper == nullptr) return decline();
+  auto* call = keep(tool::InterceptedCall{interception.data, out_of_line(decline)});
+  auto* site = keep(tool::Site{interception.helper, pc, nullptr, call});
+  enter_site(*site, services_.trampolines.function_helper);
+  site->resume = code_.here();
+}
+
+}  // namespace mylna::translate

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+
+#include "tool/block_builder.h"
+#include "translate/block_table.h"
+#include "translate/code_cache.h"
+#include "translate/liveness.h"
+#include "translate/trampolines.h"
+
+namespace mylna::translate {
+
+inline constexpr std::size_t kMaxBlockInstructions = 64;
+// One slot for each value of an address's low 16 bits, at these offsets from %gs.
+inline constexpr std::int32_t kBranchTableBytes = 8 << 16;
+extern const std::int32_t kJumpTable, kCallTable;
+
+// What the emitted code needs from the rest of the engine.
+struct EmitterServices {
+  CodeCache& cache;
+  const Trampolines& trampolines;
+  FlagLiveness& liveness;
+  tool::Helper link;         // the site is a Link
+  tool::Helper lazy_branch;  // the site is a LazyBranch
+  tool::Helper stale_code;   // the data is the Range of guest code
+  tool::Helper special;      // the data is the Instruction
+};
+
+class BlockEmitter final : public tool::BlockBuilder {
+ public:
+  BlockEmitter(const EmitterServices& services, const CodeWindow& window,
+               std::span<const x86::Instruction> instructions, tool::Version version);
+
+  bool flags_live_before(const x86::Instruction& instruction) override;
+  bool flags_live_after(const x86::Instruction& instruction) override;
+  void enter(std::uint64_t needs) override;
+  void emit_guest(const x86::Instruction& instruction) override;
+  void leave_if(x86::Condition condition, Address pc, tool::Version version) override;
+  LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) override;
+  void call_helper(tool::Helper helper, const void* data) override;
+
+  // Leads on to the instruction after the last, if that one falls through.
+  void finish();
+  void emit_interception(Address pc, const tool::Interception& interception);
+
+  // The stubs through which calls and indirect jumps reach `pc`. A chained one passes other targets to
+  // `next`.
+  Link& emit_call_entry(Address pc);
+  Link& emit_chained_call_entry(Address pc, x86::HostCode next);
+  Link& emit_chained_jump_entry(Address pc, x86::HostCode next);
+
+  x86::HostCode past_guard() const { return past_guard_; }
+  std::uint64_t needs() const { return needs_; }
+  // The link behind the block's call, if it ends with one.
+  Link* continuation() const { return continuation_; }
+
+ private:
+  void mark() override;
+  void switch_area() override { services_.cache.switch_area(); }
+  x86::HostCode open_cold(x86::Condition condition) override;
+  void close_cold(x86::HostCode back, const tool::Scratch& before) override;
+
+  bool flags_live_at(std::size_t index);
+  bool can_loop() const;
+  void emit_change_check();
+  void enter_site(const tool::Site& site, x86::HostCode trampoline);
+  x86::HostCode emit_stub(const tool::Site& site);
+  Link& link_if(x86::Condition condition, Address pc, Entry entry, std::uint32_t promised);
+  void copy(const x86::Instruction& instruction);
+  void copy_far(const x86::Instruction& instruction, const x86::Operand& operand);
+
+  // In branches.cpp.
+  void emit_transfer(const x86::Instruction& instruction);
+  void load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch);
+  void push_return_address(Address address);
+  void emit_call(const x86::Instruction& instruction);
+  void emit_return_site(const x86::Instruction& call);
+  void subtract_from_rcx(Address address, x86::Gpr scratch);
+
+  const EmitterServices& services_;
+  const CodeWindow& window_;
+  std::array<std::int8_t, kMaxBlockInstructions + 1> flags_live_;  // -1 until asked
+  x86::HostCode past_guard_ = nullptr;
+  std::uint64_t needs_ = 0;
+  Link* continuation_ = nullptr;
+  std::uint8_t pushed_bytes_ = 0;
+};
+
+}  // namespace mylna::translate

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "tool/helper.h"
+
+namespace mylna::translate {
+
+// The ways into the code for a guest address. The first three are tool::Version's.
+enum class Entry : std::uint8_t { kMain, kSecond, kUnintercepted, kDirectCall };
+
+// A branch in the cache. Until it is linked it leads to a stub that calls the translator.
+struct Link : tool::Site {  // pc is the target; resume is the branch's displacement
+  std::uint32_t stub;
+  std::uint32_t next_incoming;
+  std::uint32_t promised;
+  Entry entry;
+  bool is_plain_jump;
+  bool linked;
+};
+
+// Host addresses and records are offsets into the cache and its arena.
+struct Block {
+  Address pc;
+  std::uint64_t needs;
+  Block* next_in_page;
+  std::uint32_t start;
+  std::uint32_t past_guard;
+  std::uint32_t first_incoming;
+  std::uint16_t guest_size;
+  Entry entry;
+  bool dead;
+};
+
+// Finds blocks by address. find() takes no lock; the rest runs under the translator's.
+class BlockTable {
+ public:
+  BlockTable() { clear(); }
+
+  Block* find(Address pc, Entry entry) const;
+  void add(Block& block);
+  // Marks as dead and returns the blocks made from any byte of `range`.
+  std::vector<Block*> remove(Range range);
+  // With the world stopped.
+  void clear();
+
+ private:
+  struct Slots {
+    explicit Slots(int size_bits) : bits(size_bits), slot(std::size_t{1} << size_bits) {}
+    std::atomic<Block*>& place(Address pc, Entry entry);
+
+    int bits;
+    std::vector<std::atomic<Block*>> slot;
+  };
+
+  std::atomic<Slots*> current_;
+  std::vector<std::unique_ptr<Slots>> generations_;  // a reader may still be in an outgrown one
+  std::size_t used_ = 0;
+  std::map<Address, Block*> by_page_;
+};
+
+}  // namespace mylna::translate

@@ -1,0 +1,52 @@
+// What the translator tells about itself: --stats, --dump-blocks and --perf-map.
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/cycle_clock.h"
+#include "base/private_fd.h"
+#include "translate/translator.h"
+
+namespace mylna::translate {
+
+void Translator::describe(const Block& block, std::span<const x86::Instruction> instructions,
+                          x86::HostCode cold_start) {
+  const std::span<const std::uint8_t> hot(cache_.at(block.start), cache_.hot_position());
+  const Range guest_code{instructions.front().pc, instructions.back().next()};
+  if (process_.options.perf_map) {
+    static PrivateFd map;
+    if (!map)
+      map.adopt(open(fmt::format("/tmp/perf-{}.map", getpid()).c_str(),
+                     O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
+    const auto module = process_.modules.find(block.pc);
+    const std::string place =
+        module ? fmt::format("{}+{:#x}", basename(module->path.c_str()), block.pc - module->bias) : "code";
+    const std::string line = fmt::format("{:x} {:x} {}@{:#x}/{}\n", address_of(hot.data()), hot.size(), place,
+                                         block.pc, static_cast<int>(block.entry));
+    if (write(map.get(), line.data(), line.size()) < 0) process_.options.perf_map = false;
+  }
+  const auto& wanted = process_.options.dump_blocks;
+  if (std::find(wanted.begin(), wanted.end(), block.pc) == wanted.end()) return;
+  process_.log.debug(
+      fmt::format("block {:#x}, version {}\nguest:\n{}hot:\n{}cold:\n{}end of block", block.pc,
+                  static_cast<int>(block.entry),
+                  x86::disassemble({pointer_to(guest_code.start), guest_code.size()}, guest_code.start),
+                  x86::disassemble(hot, block.start),
+                  x86::disassemble({cold_start, cache_.cold_position()}, cache_.offset_of(cold_start))));
+}
+
+std::string Translator::statistics() const {
+  using report::with_commas;
+  return fmt::format(
+      "translation: {:.3f} s for {} instructions in {} blocks and {} stubs\n"
+      "code cache: {} KiB hot, {} KiB cold; {} blocks retired, {} flushes; {} unpredicted returns",
+      seconds_of(counters_.cycles), with_commas(counters_.instructions), with_commas(counters_.blocks),
+      with_commas(counters_.lazy_branches), with_commas(cache_.hot_bytes() / kKiB),
+      with_commas(cache_.cold_bytes() / kKiB), with_commas(counters_.retired), counters_.flushes,
+      with_commas(counters_.unknown_returns));
+}
+
+}  // namespace mylna::translate

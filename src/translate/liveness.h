@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <utility>
+
+#include "x86/instruction.h"
+
+namespace mylna::translate {
+
+// Guest code that may be read while a block is translated.
+struct CodeWindow {
+  Range range;
+  bool changeable = false;  // it must be compared before every run
+  bool trusted = false;     // an ELF file's text, which follows the ABI and changes only as a whole
+
+  std::span<const std::uint8_t> from(Address pc) const {
+    return range.contains(pc) ? std::span<const std::uint8_t>(pointer_to(pc), range.end - pc)
+                              : std::span<const std::uint8_t>();
+  }
+};
+
+// Whether the arithmetic flags may be read before they are written.
+//
+// The ABI makes them dead at a return, and assuming so spares every epilogue a save. Hand-written
+// functions do return results in them; the call site shows that, and is translated before the callee returns
+// to it.
+class FlagLiveness {
+ public:
+  bool live_at(const CodeWindow& window, Address pc) const {
+    return scan(window, pc, x86::kArithmeticFlags, 0, 2);
+  }
+  // From `block[first]` on; `first` may be the block's size.
+  bool live_in_block(const CodeWindow& window, std::span<const x86::Instruction> block,
+                     std::size_t first) const;
+
+  // Whether the code at `pc` is certain to read them.
+  bool read_at(const CodeWindow& window, Address pc) const;
+  // The caller of `callee` reads the flags. Returns the code that must be translated anew.
+  Range keep_across_return(const CodeWindow& window, Address callee);
+  // The same for an unknown callee. Returns whether that is news.
+  bool keep_across_all_returns() { return !std::exchange(all_returns_, true); }
+
+ private:
+  bool scan(const CodeWindow& window, Address pc, std::uint16_t flags, Address return_to, int forks) const;
+  bool live_at_return(const CodeWindow& window, Address pc) const;
+
+  std::set<Address> returns_;
+  bool all_returns_ = false;
+};
+
+}  // namespace mylna::translate

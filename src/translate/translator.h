@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "tool/process.h"
+#include "translate/block_emitter.h"
+
+namespace mylna::translate {
+
+// Makes host code for guest code on demand, links it, and retires it. There is one in a process.
+class Translator final : public tool::Translations {
+ public:
+  // `special` gets the instructions that need the runtime: system calls, cpuid, client requests.
+  Translator(tool::Process& process, Trampolines::Dispatch dispatch, tool::Helper special);
+
+  // A `ret` in guest memory, which interceptions return through.
+  void set_return_instruction(Address pc) { return_instruction_ = pc; }
+  const Trampolines& trampolines() const { return trampolines_; }
+  const tool::Site& site(std::uint32_t offset) { return *cache_.records().at<tool::Site>(offset); }
+
+  // Null if no instruction can be fetched at `pc`. May stop the world.
+  x86::HostCode entry(guest::Thread& thread, Address pc, tool::Version version = tool::Version::kMain);
+  // Completes a branch that came to one of the SpecialSites, and sets the thread's rip.
+  void complete_branch(guest::Thread& thread, SpecialSite site);
+  // The first byte of the instruction at `pc` that is not executable.
+  Address fetch_fault_address(Address pc) const { return std::max(pc, window_at(pc).range.end); }
+
+  void intercept(Address pc, const tool::Interception& interception) override;
+  void invalidate(Range range) override;
+  void forget(Range range) override;
+  void flush(guest::Thread& thread) override;
+  std::optional<tool::Recovery> recover(Address host_pc) const override { return cache_.recover(host_pc); }
+  Address interruption_entry() const override { return address_of(trampolines_.interrupted); }
+  Address escape_entry() const override { return address_of(trampolines_.escape); }
+
+  std::string statistics() const;
+
+ private:
+  static void on_link(guest::Thread& thread, const tool::Site& site);
+  static void on_lazy_branch(guest::Thread& thread, const tool::Site& site);
+  static void on_stale_code(guest::Thread& thread, const tool::Site& site);
+
+  // These need the lock.
+  Block* find_or_build(Address pc, Entry entry);
+  Block* build(Address pc, tool::Version version, Link*& continuation);
+  std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
+  void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
+  Block& add_block(Address pc, Entry entry, x86::HostCode start);
+  bool connect(Link& link);
+  void attach(Link& link, Block& block);
+  void add_chained_entry(Address pc, bool is_call);
+  void retire(Range range);
+  void reset_branch_tables();
+  void describe(const Block& block, std::span<const x86::Instruction> instructions, x86::HostCode cold_start);
+
+  CodeWindow window_at(Address pc) const;
+
+  tool::Process& process_;
+  std::recursive_mutex mutex_;
+  CodeCache cache_;
+  Trampolines trampolines_;
+  FlagLiveness liveness_;
+  EmitterServices services_;
+  BlockTable blocks_;
+  std::map<Address, tool::Interception> interceptions_;
+  std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
+  Address return_instruction_ = 0;
+
+  struct Counters {
+    std::uint64_t blocks, instructions, lazy_branches, retired, flushes, cycles;
+    std::atomic<std::uint64_t> unknown_returns;
+  } counters_{};
+};
+
+}  // namespace mylna::translate
