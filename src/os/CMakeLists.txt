@@ -1,0 +1,1 @@
+mylna_library(os mylna_tool mylna_syscalls)

@@ -1,0 +1,320 @@
+#include "os/clone.h"
+
+#include <linux/sched.h>
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csetjmp>
+#include <memory>
+
+#include "base/error.h"
+#include "base/raw_syscall.h"
+#include "guest/memory.h"
+#include "guest/vector_state.h"
+#include "os/signals.h"
+#include "os/termination.h"
+
+namespace mylna::os {
+namespace {
+
+constexpr std::size_t kHostStackBytes = 512 * kKiB;
+constexpr int kSetIdSignal = 33;
+
+// All four calls in clone3's terms.
+struct CloneRequest : clone_args {
+  Address sp = 0;  // 0: the caller's
+  bool is_clone3 = false;
+
+  bool has(std::uint64_t flag) const { return (flags & flag) != 0; }
+};
+
+struct Task {
+  Address clear_tid;
+  bool shares_memory;
+  std::jmp_buf* exit;  // null for a process's first thread
+};
+thread_local Task task;
+
+long parse_clone(const Call& call, CloneRequest& request) {
+  const auto& args = call.args;
+  if (call.number == SYS_clone3) {
+    if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
+    if (args[1] > kPageSize) return -E2BIG;
+    if (!guest::copy_in(static_cast<clone_args*>(&request), args[0], std::min(args[1], sizeof(clone_args))))
+      return -EFAULT;
+    if ((request.stack == 0) != (request.stack_size == 0) || request.exit_signal > kSignalCount)
+      return -EINVAL;
+    request.is_clone3 = true;
+    request.sp = request.stack + request.stack_size;
+  } else if (call.number == SYS_clone) {
+    request.flags = static_cast<std::uint32_t>(args[0]) & ~CSIGNAL;
+    request.exit_signal = args[0] & CSIGNAL;
+    request.sp = args[1];
+    request.pidfd = request.parent_tid = args[2];
+    request.child_tid = args[3];
+    request.tls = args[4];
+  } else {
+    request.flags = call.number == SYS_vfork ? CLONE_VM | CLONE_VFORK : 0;
+    request.exit_signal = SIGCHLD;
+  }
+  if ((request.has(CLONE_THREAD) && !request.has(CLONE_SIGHAND)) ||
+      (request.has(CLONE_SIGHAND) && !request.has(CLONE_VM)))
+    return -EINVAL;
+  // Callers fall back on clone.
+  if (request.has(CLONE_VM) && (request.has(CLONE_INTO_CGROUP) || request.set_tid_size != 0)) return -ENOSYS;
+  return 0;
+}
+
+// clone is told only the top. A mapping is taken for the stack if it says so or has a guard page.
+Range stack_bounds(const CloneRequest& request) {
+  if (request.is_clone3) return {request.stack, request.sp};
+  const auto mapping = process().space.find(request.sp - 1);
+  if (!mapping || mapping->range.end - request.sp > 64 * kKiB) return {};
+  const auto below = process().space.find(mapping->range.start - 1);
+  const bool guarded = below && below->protection == PROT_NONE && below->range.size() <= 64 * kKiB;
+  return mapping->kind == guest::Mapping::Kind::kStack || guarded ? Range{mapping->range.start, request.sp}
+                                                                  : Range{};
+}
+
+void write_tid(Address address, int tid) {
+  if (guest::write(address, tid)) tool().on_memory_written(Range::sized(address, sizeof tid));
+}
+
+void become_child(Thread& thread, const CloneRequest& request) {
+  thread.tid = gettid();
+  task.clear_tid = request.has(CLONE_CHILD_CLEARTID) ? request.child_tid : 0;
+  if (request.has(CLONE_CHILD_SETTID)) write_tid(request.child_tid, thread.tid);
+  if (request.has(CLONE_SETTLS)) thread.regs.fs_base = request.tls;
+  ThreadSignals& signals = thread_signals();
+  signals.pending_count = 0;
+  for (int signal = 1; request.has(CLONE_CLEAR_SIGHAND) && signal <= kSignalCount; ++signal) {
+    SignalAction& action = (*signals.actions)[signal];
+    if (action.handler > SignalAction::kIgnore) install_host_action(signal, action = {});
+  }
+  if (request.sp == 0) return;
+  thread.gpr(x86::kRsp) = request.sp;
+  const Range stack = stack_bounds(request);
+  thread.calls.restore({.home = stack, .at_home = true});
+  if (!stack.empty()) tool().on_stack_created(stack);
+}
+
+[[noreturn]] void run_child(Thread& thread) {
+  finish_syscall(thread, 0);
+  set_host_mask(thread_signals().mask);
+  kernel().run_thread();
+  __builtin_unreachable();
+}
+
+// A child process that shares memory borrows the Thread of the host thread that it suspends.
+long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* started) {
+  struct Loan {
+    const CloneRequest& request;
+    std::atomic<int>* started;
+    SignalActions actions;
+  } loan{request, started, *thread_signals().actions};
+  const auto enter = [](void* data) -> int {
+    Loan& terms = *static_cast<Loan*>(data);
+    Thread& child = *Thread::current();
+    task.shares_memory = true;
+    if (!terms.request.has(CLONE_SIGHAND)) thread_signals().actions = &terms.actions;
+    become_child(child, terms.request);
+    if (terms.started != nullptr) {
+      *terms.started = child.tid;
+      wake_all(*terms.started);
+    }
+    run_child(child);
+  };
+
+  const guest::Context context = thread;
+  const auto calls = thread.calls.snapshot();
+  const ThreadSignals signals = thread_signals();
+  const Task own_task = task;
+  const int own_tid = thread.tid;
+  const std::unique_ptr<std::array<std::uint8_t, kHostStackBytes>> stack(
+      new std::array<std::uint8_t, kHostStackBytes>);
+  const auto flags = static_cast<int>((request.flags & ~CLONE_SETTLS) | request.exit_signal | CLONE_VFORK);
+  const Address parent_word = request.has(CLONE_PIDFD) ? request.pidfd : request.parent_tid;
+  const int child =
+      clone(enter, stack->data() + stack->size(), flags, &loan, parent_word, nullptr, request.child_tid);
+  const long result = child < 0 ? -errno : child;
+
+  process().world.unpark(thread);
+  static_cast<guest::Context&>(thread) = context;
+  thread.calls.restore(calls);
+  thread.tid = own_tid;
+  thread.signal_pending = false;
+  thread_signals() = signals;
+  task = own_task;
+  return result;
+}
+
+struct ThreadStart {
+  CloneRequest request;
+  Thread& parent;
+  const ThreadSignals& parent_signals;
+  std::atomic<int> result = 0;  // the id, or minus errno; the parent's stack frame ends soon after it is set
+};
+
+void publish(std::atomic<int>& word, int value) {
+  word = value;
+  wake_all(word);
+}
+
+void* thread_main(void* data) {
+  auto& start = *static_cast<ThreadStart*>(data);
+  const CloneRequest request = start.request;
+  try {
+    Thread::create(call_stack_bytes(request.stack_size));
+  } catch (const Error&) {
+    publish(start.result, -EAGAIN);
+    return nullptr;
+  }
+  Thread& thread = *Thread::current();
+  std::array<std::uint8_t, kHostSignalStackBytes> signal_stack;
+  use_host_signal_stack(signal_stack);
+  thread_signals().actions = start.parent_signals.actions;
+  thread_signals().mask = start.parent_signals.mask;
+  thread.regs = start.parent.regs;
+  guest::load_extended_image(thread, guest::extended_image(start.parent));
+  process().world.add(thread);
+  tool().on_thread_start(thread, &start.parent);
+
+  std::jmp_buf exit;
+  if (!request.has(CLONE_THREAD)) {
+    const long result = lend_thread(thread, request, &start.result);
+    if (result < 0) publish(start.result, static_cast<int>(result));
+    tool().on_thread_exit(thread);
+    process().world.remove(thread);
+  } else if (setjmp(exit) == 0) {
+    task.exit = &exit;
+    unshare(static_cast<int>(~request.flags & (CLONE_FILES | CLONE_FS)));
+    become_child(thread, request);
+    if (request.has(CLONE_PARENT_SETTID)) write_tid(request.parent_tid, thread.tid);
+    publish(start.result, thread.tid);
+    run_child(thread);
+  }
+  Thread::destroy();
+  return nullptr;
+}
+
+long start_thread(Thread& thread, const CloneRequest& request) {
+  ThreadStart start{request, thread, thread_signals()};
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kHostStackBytes);
+  pthread_attr_setguardsize(&attributes, 0);  // it would take two more of the process's mappings
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t id = 0;
+  const int failure = pthread_create(&id, &attributes, thread_main, &start);
+  pthread_attr_destroy(&attributes);
+  // With its first thread, our libc takes this signal for itself.
+  install_host_action(kSetIdSignal, (*thread_signals().actions)[kSetIdSignal]);
+  if (failure != 0) return -failure;
+  wait_while_equal(start.result, 0);
+  return start.result;
+}
+
+long fork_host(const CloneRequest& request) {
+  constexpr std::uint64_t kEmulated =
+      CLONE_SETTLS | CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID | CLONE_CLEAR_SIGHAND;
+  clone_args arguments = request;
+  arguments.flags &= ~kEmulated;
+  arguments.stack = arguments.stack_size = arguments.tls = 0;
+  if (arguments.flags == 0 && arguments.exit_signal == SIGCHLD && arguments.set_tid_size == 0) {
+    const pid_t child = fork();
+    return child < 0 ? -errno : child;
+  }
+  if (request.is_clone3) return raw_syscall(SYS_clone3, &arguments, sizeof arguments);
+  return raw_syscall(SYS_clone, arguments.flags | arguments.exit_signal, 0, arguments.parent_tid);
+}
+
+long fork_process(Thread& thread, const CloneRequest& request) {
+  const guest::StoppedWorld stopped(process().world, thread);
+  process().reporter.before_fork();
+  syscalls::lock_for_fork();
+  const long result = fork_host(request);
+  syscalls::unlock_after_fork();
+  process().reporter.after_fork(result == 0);
+  if (result != 0) return result;
+  process().world.keep_only(thread);
+  task = {};
+  become_child(thread, request);
+  tool().on_fork_child(thread);
+  return 0;
+}
+
+// The kernel would do this only after the thread has been joined, and its list may be gone by then.
+void release_robust_futexes(int tid) {
+  Address head_address = 0;
+  std::size_t size = 0;
+  raw_syscall(SYS_get_robust_list, 0, &head_address, &size);
+  const auto head = guest::read<robust_list_head>(head_address);
+  raw_syscall(SYS_set_robust_list, nullptr, sizeof(robust_list_head));
+  if (!head) return;
+  Address entry = address_of(head->list.next);
+  for (int count = 0; (entry & ~1) != head_address && count < ROBUST_LIST_LIMIT; ++count) {
+    const Address word = (entry & ~1) + head->futex_offset;
+    const bool inherits_priority = (entry & 1) != 0;
+    const auto next = guest::read<Address>(entry & ~1);
+    auto owner = guest::read<std::uint32_t>(word);
+    if (!next || !owner) return;
+    const std::atomic_ref<std::uint32_t> futex(*pointer_to<std::uint32_t>(word));
+    while (static_cast<int>(*owner & FUTEX_TID_MASK) == tid &&
+           !futex.compare_exchange_weak(*owner, (*owner & FUTEX_WAITERS) | FUTEX_OWNER_DIED)) {
+    }
+    if (!inherits_priority) raw_syscall(SYS_futex, word, FUTEX_WAKE, 1);
+    entry = *next;
+  }
+}
+
+}  // namespace
+
+std::size_t call_stack_bytes(std::uint64_t stack_size) {
+  return page_up(std::max(stack_size, 16 * kMiB) / sizeof(Address) * sizeof(guest::Frame));
+}
+
+bool shares_parents_memory() { return task.shares_memory; }
+
+void leave_shared_memory(Thread& thread, int status) {
+  process().world.park(thread);
+  _exit(status);
+}
+
+long clone_task(Thread& thread, const Call& call) {
+  CloneRequest request{};
+  if (const long failure = parse_clone(call, request); failure != 0) return failure;
+  if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
+  long result = 0;
+  if (!request.has(CLONE_VM)) {
+    result = fork_process(thread, request);
+  } else if (request.has(CLONE_VFORK) && !request.has(CLONE_THREAD)) {
+    result = lend_thread(thread, request, nullptr);
+  } else {
+    result = start_thread(thread, request);
+  }
+  set_host_mask(thread_signals().mask);
+  return result;
+}
+
+long set_tid_address(Thread& thread, Address address) {
+  task.clear_tid = address;
+  return thread.tid;
+}
+
+long exit_thread(Thread& thread, int status) {
+  if (shares_parents_memory() || is_ending() || process().world.thread_count() == 1)
+    return exit_process(thread, status);
+  if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
+  tool().on_thread_exit(thread);
+  release_robust_futexes(thread.tid);
+  if (process().world.remove(thread)) exit_at_once(thread, status);
+  if (task.clear_tid != 0 && guest::write(task.clear_tid, 0))
+    raw_syscall(SYS_futex, task.clear_tid, FUTEX_WAKE, 1);
+  if (task.exit != nullptr) std::longjmp(*task.exit, 1);
+  raw_syscall(SYS_exit, status);
+  __builtin_unreachable();
+}
+
+}  // namespace mylna::os

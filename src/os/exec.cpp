@@ -1,0 +1,126 @@
+#include "os/exec.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/error.h"
+#include "base/install_paths.h"
+#include "base/raw_syscall.h"
+#include "guest/memory.h"
+#include "options/parser.h"
+#include "os/clone.h"
+#include "os/memory_calls.h"
+#include "os/proc_self.h"
+#include "os/program.h"
+#include "os/signals.h"
+
+namespace mylna::os {
+namespace {
+
+std::optional<std::vector<std::string>> read_strings(Address list) {
+  std::vector<std::string> strings;
+  for (; list != 0; list += sizeof(Address)) {
+    const auto pointer = guest::read<Address>(list);
+    if (pointer == 0) break;
+    auto text = pointer ? guest::read_string(*pointer) : std::nullopt;
+    if (!text) return std::nullopt;
+    strings.push_back(std::move(*text));
+  }
+  return strings;
+}
+
+std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(text.c_str());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string full_path(const Call& call, const std::string& path) {
+  if (names_own_executable(path)) return kernel().executable;
+  if (call.number == SYS_execve || path.starts_with('/') || static_cast<int>(call.args[0]) == AT_FDCWD) {
+    return path.find('/') == std::string::npos ? "./" + path : path;
+  }
+  const std::string base = path_of_descriptor(static_cast<int>(call.args[0]));
+  return path.empty() ? base : base + '/' + path;
+}
+
+// What we cannot load is left to the kernel, which runs it or gives the right error.
+bool can_follow(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || (status.st_mode & (S_ISUID | S_ISGID)) != 0) return false;
+  try {
+    return !find_program({path}, {}).is_bare_script;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+long replace_process(Thread& thread, const Call& call, bool traced) {
+  const bool own_report = !shares_parents_memory();
+  const ThreadSignals& signals = thread_signals();
+  if (own_report) {
+    process().world.stop(thread);
+    tool().on_exec(thread);
+    process().reporter.before_exec(traced);
+  }
+  // The new program inherits the mask and the ignored signals, ours too.
+  const SignalAction ignore{SignalAction::kIgnore};
+  for (int signal = 1; signal <= kSignalCount; ++signal) {
+    if ((signal_bit(signal) & kFaultSignals) != 0 &&
+        (*signals.actions)[signal].handler == SignalAction::kIgnore) {
+      raw_syscall(SYS_rt_sigaction, signal, &ignore, nullptr, sizeof(SignalSet));
+    }
+  }
+  raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals.mask, nullptr, sizeof(SignalSet));
+  const long result = blocking_syscall(thread, call);
+
+  raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kOurSignals, nullptr, sizeof(SignalSet));
+  for (int signal = 1; signal <= kSignalCount; ++signal) {
+    if ((signal_bit(signal) & kFaultSignals) != 0) install_host_action(signal, (*signals.actions)[signal]);
+  }
+  if (own_report) {
+    process().reporter.exec_failed();
+    process().world.resume();
+  }
+  return result;
+}
+
+}  // namespace
+
+long execute(Thread& thread, const Call& call) {
+  const int first = call.number == SYS_execve ? 0 : 1;
+  const auto given = guest::read_string(call.args[first]);
+  if (!given) return -EFAULT;
+  const std::string path = full_path(call, *given);
+  // A search of PATH fails many times, and should not end the report each time.
+  if (call.number == SYS_execve && raw_syscall(SYS_access, path.c_str(), F_OK) == -ENOENT) return -ENOENT;
+
+  if (process().options.trace_children) {
+    auto arguments = read_strings(call.args[first + 1]);
+    auto environment = read_strings(call.args[first + 2]);
+    if (!arguments || !environment) return -EFAULT;
+    if (options::follows_exec(process().options, path, *arguments) && can_follow(path)) {
+      std::vector<std::string> command = options::child_arguments(process().options);
+      command.insert(command.begin(), libexec_path("../../bin/mylna"));
+      command.push_back(path);
+      if (!arguments->empty()) {
+        environment->push_back(std::string(kExecNameVariable) + arguments->front());
+        command.insert(command.end(), arguments->begin() + 1, arguments->end());
+      }
+      const auto argv = pointers_to(command);
+      const auto envp = pointers_to(*environment);
+      return replace_process(
+          thread, {SYS_execve, {address_of(argv[0]), address_of(argv.data()), address_of(envp.data())}},
+          true);
+    }
+  }
+  Call native = call;
+  if (names_own_executable(*given)) native.args[first] = address_of(path.c_str());
+  return replace_process(thread, native, false);
+}
+
+}  // namespace mylna::os

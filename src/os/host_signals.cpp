@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "base/fatal.h"
+#include "base/raw_syscall.h"
+#include "guest/memory.h"
+#include "os/signals.h"
+
+extern "C" {
+void mylna_syscall_done();
+void mylna_syscall_interrupted();
+void mylna_signal_restorer();
+}
+
+namespace mylna::os {
+namespace {
+
+thread_local constinit ThreadSignals signals_of_thread{};
+SignalActions process_actions;
+
+constexpr SignalSet kHarmlessByDefault = signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) |
+                                         signal_bit(SIGWINCH) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) |
+                                         signal_bit(SIGTTOU);
+
+template <class Function>
+greg_t code_address(Function* function) {
+  return reinterpret_cast<greg_t>(function);
+}
+
+// Faults that the runtime expects and the guest never hears of.
+bool absorb_memory_fault(Thread* thread, Address address, greg_t* registers) {
+  if (process().tool != nullptr && tool().repair_fault(address)) return true;
+  if (const Address failed = guest::copy_failure_exit(registers[REG_RIP])) {
+    registers[REG_RIP] = static_cast<greg_t>(failed);
+    return true;
+  }
+  if (thread == nullptr) return false;
+  if (thread->fault_escape != nullptr) {
+    thread->resume = std::exchange(thread->fault_escape, nullptr);
+    registers[REG_RIP] = static_cast<greg_t>(process().translations->escape_entry());
+    return true;
+  }
+  if (thread->calls.is_guard_address(address) &&
+      registers[REG_R11] == static_cast<greg_t>(address_of(thread->frame_top))) {
+    thread->calls.drop_stale();
+    registers[REG_R11] = static_cast<greg_t>(address_of(thread->frame_top));
+    return true;
+  }
+  return false;
+}
+
+void on_fault(const siginfo_t& info, greg_t* registers) {
+  Thread* thread = Thread::current();
+  const Address address = address_of(info.si_addr);
+  if ((signal_bit(info.si_signo) & kOurSignals) != 0 && absorb_memory_fault(thread, address, registers))
+    return;
+  ThreadSignals& signals = signals_of_thread;
+  if (thread != nullptr) signals.recovery = process().translations->recover(registers[REG_RIP]);
+  if (!signals.recovery) {
+    internal_failure(fmt::format("signal {} at host address {:#x}, on address {:#x}", info.si_signo,
+                                 registers[REG_RIP], address));
+  }
+  if (!thread->is_poll_address(address)) {
+    signals.fault = {info, static_cast<std::uint64_t>(registers[REG_TRAPNO]),
+                     static_cast<std::uint64_t>(registers[REG_ERR])};
+  }
+  registers[REG_EFL] &= ~greg_t{x86::kTrapFlag};
+  registers[REG_RIP] = static_cast<greg_t>(process().translations->interruption_entry());
+}
+
+void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
+  auto& context = *static_cast<ucontext_t*>(context_pointer);
+  auto* registers = static_cast<greg_t*>(context.uc_mcontext.gregs);
+  if ((signal_bit(signal) & kFaultSignals) != 0 && info->si_code > 0) return on_fault(*info, registers);
+
+  Thread* thread = Thread::current();
+  ThreadSignals& signals = signals_of_thread;
+  if (thread == nullptr || signals.pending_count == std::ssize(signals.pending)) return;
+  signals.pending[signals.pending_count++] = {*info};
+  if ((signals.mask & kOurSignals & signal_bit(signal)) != 0) return;
+  thread->signal_pending = true;
+  context.uc_sigmask.__val[0] |= ~kFaultSignals;
+  if (registers[REG_RIP] >= code_address(mylna_interruptible_syscall) &&
+      registers[REG_RIP] < code_address(mylna_syscall_done)) {
+    registers[REG_RIP] = code_address(mylna_syscall_interrupted);
+  } else if (registers[REG_RIP] != code_address(mylna_syscall_done)) {
+    thread->interrupt();
+  }
+}
+
+void set_host_action(int signal, const SignalAction& action) {
+  raw_syscall(SYS_rt_sigaction, signal, &action, nullptr, sizeof(SignalSet));
+}
+
+}  // namespace
+
+ThreadSignals& thread_signals() { return signals_of_thread; }
+
+void install_host_action(int signal, const SignalAction& action) {
+  const std::uint64_t flags = action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
+  const bool left_to_kernel =
+      action.handler == SignalAction::kIgnore ||
+      (action.handler == SignalAction::kDefault && (signal_bit(signal) & kHarmlessByDefault) != 0);
+  if (left_to_kernel && (signal_bit(signal) & kFaultSignals) == 0)
+    return set_host_action(signal, {action.handler, flags});
+  set_host_action(signal, {static_cast<Address>(code_address(on_host_signal)),
+                           flags | SA_SIGINFO | SA_ONSTACK | kHasRestorer,
+                           static_cast<Address>(code_address(mylna_signal_restorer)), ~SignalSet{0}});
+}
+
+void take_over_signals() {
+  ThreadSignals& signals = signals_of_thread;
+  signals.actions = &process_actions;
+  raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &signals.mask, sizeof(SignalSet));
+  for (int signal = 1; signal <= kSignalCount; ++signal) {
+    if ((signal_bit(signal) & kUnblockable) != 0) continue;
+    raw_syscall(SYS_rt_sigaction, signal, nullptr, &process_actions[signal], sizeof(SignalSet));
+    install_host_action(signal, process_actions[signal]);
+  }
+  set_host_mask(signals.mask);
+}
+
+void use_host_signal_stack(std::span<std::uint8_t> stack) {
+  const stack_t wanted{stack.data(), 0, stack.size()};
+  sigaltstack(&wanted, nullptr);
+}
+
+void set_host_mask(SignalSet mask) {
+  mask &= ~kOurSignals;
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+}
+
+bool set_host_mask_unless_pending(Thread& thread, SignalSet mask) {
+  mask &= ~kOurSignals;
+  const Call call{SYS_rt_sigprocmask, {SIG_SETMASK, address_of(&mask), 0, sizeof mask}};
+  return mylna_interruptible_syscall(&thread.signal_pending, &call) != kRestart;
+}
+
+void die_of_signal(int signal) {
+  // A core file would show the runtime, not the program.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  set_host_action(signal, {});
+  set_host_mask(~signal_bit(signal));
+  raw_syscall(SYS_tgkill, getpid(), gettid(), signal);
+  _exit(128 + signal);
+}
+
+}  // namespace mylna::os

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "os/kernel.h"
+#include "os/program.h"
+#include "x86/cpu.h"
+
+namespace mylna::os {
+
+// Does what execve does: maps the program and its stack, and sets the thread's registers. Throws Error.
+void load_program(Thread& thread, const Program& program, std::span<const char* const> environment,
+                  x86::CpuLevel cpu);
+
+// For Process::load_support_object.
+void load_support_object(const std::string& path);
+
+// In vdso.cpp. Maps the guest's vDSO and the engine's few guest instructions. Returns the vDSO's header, or
+// 0.
+Address map_vdso();
+
+}  // namespace mylna::os

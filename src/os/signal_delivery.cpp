@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "base/raw_syscall.h"
+#include "guest/layout.h"
+#include "guest/memory.h"
+#include "os/signals.h"
+#include "os/termination.h"
+
+namespace mylna::os {
+namespace {
+
+constexpr std::uint64_t kProtectionFault = 13, kPageFault = 14;
+
+bool is_canonical(Address address) { return (address + 128 * kTiB) >> 48 == 0; }
+
+// A wild access faults on its shadow first. The guest must hear of its own address.
+void restate_wild_access(const Thread& thread, ReceivedSignal& fault) {
+  x86::Instruction instruction;
+  const Address pc = thread.regs.rip;
+  const Address end = process().space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
+  if (!x86::decode({pointer_to(pc), end - pc}, pc, instruction)) return;
+  for (const x86::Operand& operand : instruction.operands()) {
+    const Address address = thread.address_of(instruction, operand);
+    if (!operand.is_memory() || address < guest::kGuestEnd) continue;
+    const bool canonical = is_canonical(address);
+    fault.info.si_code = canonical ? int{SEGV_MAPERR} : int{SI_KERNEL};
+    fault.info.si_addr = canonical ? pointer_to(address) : nullptr;
+    fault.trap_number = canonical ? kPageFault : kProtectionFault;
+    return;
+  }
+}
+
+void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
+  ThreadSignals& signals = thread_signals();
+  const int number = signal.info.si_signo;
+  SignalAction& stored = (*signals.actions)[number];
+  const SignalAction action = stored;
+  const bool unhandled = action.handler <= SignalAction::kIgnore;
+  if (is_fault && (unhandled || (signals.mask & signal_bit(number)) != 0))
+    return end_by_signal(thread, signal.info);
+  if (action.handler == SignalAction::kIgnore) return;
+  if (unhandled) {
+    constexpr SignalSet kIgnored =
+        signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
+    constexpr SignalSet kStopping = signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU);
+    // The handler was taken away after the signal had arrived.
+    if ((signal_bit(number) & kStopping) != 0) raw_syscall(SYS_tkill, thread.tid, number);
+    if ((signal_bit(number) & (kIgnored | kStopping)) == 0) end_by_signal(thread, signal.info);
+    return;
+  }
+  if (is_ending()) return end_by_signal(thread, signal.info);
+  if (!enter_handler(thread, signal, action)) {
+    if (number == SIGSEGV) stored = {};
+    return raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
+  }
+  const SignalSet own = (action.flags & SA_NODEFER) != 0 ? 0 : signal_bit(number);
+  signals.mask =
+      (std::exchange(signals.waiting_mask, std::nullopt).value_or(signals.mask) | action.mask | own) &
+      ~kUnblockable;
+  if ((action.flags & SA_RESETHAND) != 0) {
+    stored.handler = SignalAction::kDefault;
+    install_host_action(number, stored);
+  }
+}
+
+void deliver_fault(Thread& thread, const ReceivedSignal& fault) {
+  // Other signals must not slip in between the guest's new mask and the host's.
+  set_host_mask(~SignalSet{0});
+  deliver(thread, fault, true);
+  thread.signal_pending = true;
+}
+
+}  // namespace
+
+void raise_fault(Thread& thread, int signal, int code, Address address) {
+  ReceivedSignal fault{.trap_number = signal == SIGILL    ? 6
+                                      : code == SI_KERNEL ? kProtectionFault
+                                                          : kPageFault};
+  fault.info.si_signo = signal;
+  fault.info.si_code = code;
+  fault.info.si_addr = pointer_to(address);
+  deliver_fault(thread, fault);
+}
+
+void complete_interruption(Thread& thread) {
+  ThreadSignals& signals = thread_signals();
+  const auto recovery = std::exchange(signals.recovery, std::nullopt);
+  if (!recovery) return;
+  thread.save_extended_state();
+  thread.regs.rip = recovery->pc;
+  thread.put_back(recovery->scratch);
+  thread.gpr(x86::kRsp) += recovery->pushed_bytes;
+  auto fault = std::exchange(signals.fault, std::nullopt);
+  if (!fault) return thread.clear_interrupt();
+
+  siginfo_t& info = fault->info;
+  if ((signal_bit(info.si_signo) & kOurSignals) != 0) {
+    if (info.si_code == SI_KERNEL || address_of(info.si_addr) >= guest::kGuestEnd)
+      restate_wild_access(thread, *fault);
+    if (!is_ending()) tool().on_access_fault(thread, address_of(info.si_addr));
+  } else if (info.si_addr != nullptr) {
+    info.si_addr = pointer_to(thread.regs.rip);
+  }
+  deliver_fault(thread, *fault);
+}
+
+void deliver_pending_signals(Thread& thread) {
+  thread.save_extended_state();
+  thread.clear_interrupt();
+  ThreadSignals& signals = thread_signals();
+  thread.signal_pending = false;
+  int held = 0;
+  for (int next = 0; next < signals.pending_count; ++next) {
+    ReceivedSignal signal = signals.pending[next];
+    const int number = signal.info.si_signo;
+    if (number == SIGSYS && signal.info.si_code > 0) signal.info.si_call_addr = pointer_to(thread.regs.rip);
+    if ((signals.waiting_mask.value_or(signals.mask) & signal_bit(number)) == 0) {
+      deliver(thread, signal, false);
+    } else if ((signal_bit(number) & kOurSignals) != 0) {
+      signals.pending[held++] = signal;
+    } else {
+      raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), thread.tid, number, &signal.info);
+    }
+  }
+  signals.pending_count = held;
+  signals.waiting_mask.reset();
+  set_host_mask(signals.mask);
+}
+
+}  // namespace mylna::os

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <mutex>
+#include <optional>
+
+#include "os/kernel.h"
+
+// The host's handlers only take note of a signal. The thread delivers it from the dispatcher, between
+// two guest instructions, and until then keeps further signals blocked.
+namespace mylna::os {
+
+using SignalSet = std::uint64_t;
+inline constexpr int kSignalCount = 64;
+constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
+inline constexpr SignalSet kUnblockable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
+// Polls and lazy shadow memory depend on these, so the host never blocks them.
+inline constexpr SignalSet kOurSignals = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+inline constexpr SignalSet kFaultSignals =
+    kOurSignals | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP);
+inline constexpr std::uint64_t kHasRestorer = 0x04000000;
+inline constexpr int kAutoDisarm = static_cast<int>(1U << 31);
+
+// The kernel's struct sigaction.
+struct SignalAction {
+  static constexpr Address kDefault = 0, kIgnore = 1;
+  Address handler;
+  std::uint64_t flags;
+  Address restorer;
+  SignalSet mask;
+};
+using SignalActions = std::array<SignalAction, kSignalCount + 1>;
+
+struct ReceivedSignal {
+  siginfo_t info;
+  std::uint64_t trap_number, error_code;  // of a fault
+};
+
+struct ThreadSignals {
+  SignalActions* actions;
+  SignalSet mask;
+  stack_t alternate{nullptr, SS_DISABLE, 0};
+  std::optional<SignalSet> waiting_mask;  // of the sigsuspend, or its like, that a pending signal ended
+  std::array<ReceivedSignal, 8> pending;
+  int pending_count;
+  // Set by the handler that sent the thread out of the code cache.
+  std::optional<tool::Recovery> recovery;
+  std::optional<ReceivedSignal> fault;
+};
+ThreadSignals& thread_signals();
+
+// Host side, in host_signals.cpp.
+void take_over_signals();
+void use_host_signal_stack(std::span<std::uint8_t> stack);
+void install_host_action(int signal, const SignalAction& action);
+void set_host_mask(SignalSet mask);
+// False if a signal is pending: the caller restarts its system call.
+bool set_host_mask_unless_pending(Thread& thread, SignalSet mask);
+[[noreturn]] void die_of_signal(int signal);
+
+// The system calls, in signal_calls.cpp.
+long set_signal_action(const Call& call);
+long set_signal_mask(Thread& thread, const Call& call);
+long set_alternate_stack(Thread& thread, Address wanted, Address old);
+long wait_with_signal_mask(Thread& thread, const Call& call);
+bool is_on_alternate_stack(Address sp);
+void change_alternate_stack(Thread& thread, const stack_t& stack);
+// Makes `mask` the guest's, once the host has it.
+void adopt_signal_mask(Thread& thread, SignalSet mask);
+
+// Frames, in signal_frame.cpp. False if the stack has no room.
+bool enter_handler(Thread& thread, const ReceivedSignal& signal, const SignalAction& action);
+long return_from_signal(Thread& thread);
+
+// Delivery, in signal_delivery.cpp.
+// The thread has come to the dispatcher through a host handler.
+void complete_interruption(Thread& thread);
+void deliver_pending_signals(Thread& thread);
+// As if the instruction at the thread's rip had faulted.
+void raise_fault(Thread& thread, int signal, int code, Address address);
+
+}  // namespace mylna::os
