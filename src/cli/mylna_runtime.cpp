@@ -1,0 +1,93 @@
+// The program that holds the guest. The launcher, mylna.c, starts it.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.h"
+#include "base/install_paths.h"
+#include "cli/launch_protocol.h"
+#include "options/help.h"
+#include "options/parser.h"
+#include "os/exec.h"
+#include "runtime/runtime.h"
+#include "tools/memcheck/memcheck.h"
+
+namespace mylna {
+namespace {
+
+struct Inheritance {
+  std::vector<const char*> environment;  // ends with a null
+  std::optional<std::string> exec_name;
+};
+
+Inheritance unwrap_launch() {
+  if (const char* stack_limit = std::getenv(MYLNA_STACK_LIMIT_VARIABLE)) {
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    limit.rlim_cur = std::strtoull(stack_limit, nullptr, 10);
+    setrlimit(RLIMIT_STACK, &limit);
+  }
+  Inheritance inherited;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string_view variable = *entry;
+    if (!variable.starts_with(MYLNA_GUEST_PREFIX)) continue;
+    variable.remove_prefix(std::strlen(MYLNA_GUEST_PREFIX));
+    if (variable.starts_with(os::kExecNameVariable)) {
+      inherited.exec_name = variable.substr(os::kExecNameVariable.size());
+    } else {
+      inherited.environment.push_back(variable.data());
+    }
+  }
+  inherited.environment.push_back(nullptr);
+  return inherited;
+}
+
+runtime::ToolChoice choose_tool(options::Tool tool) {
+  switch (tool) {
+    case options::Tool::kMemcheck:
+      return {{"memcheck", "Memcheck, a memory error detector", true}, memcheck::make_tool};
+    case options::Tool::kNone:
+      return {{"none", "Nulgrind, translation alone"},
+              [](tool::Process&) { return std::make_unique<tool::Tool>(); }};
+    default: throw Error("this tool is not part of this build");
+  }
+}
+
+int start(int argc, char** argv) {
+  const Inheritance inherited = unwrap_launch();
+  const options::Environment environment(inherited.environment.data());
+  options::Options options = options::parse({argv + std::min(argc, 1), argv + argc}, environment);
+  if (options.action != options::Action::kRun) {
+    fmt::print("{}", options::information(options, argv[0]));
+    return 0;
+  }
+  if (options.tool == options::Tool::kSample) {
+    const std::string sampler = libexec_path("mylna-sample");
+    execve(sampler.c_str(), argv, const_cast<char* const*>(inherited.environment.data()));
+    throw Error(fmt::format("cannot start {}: {}", sampler, std::strerror(errno)));
+  }
+  os::Program program = os::find_program(options.command, environment.get("PATH"));
+  if (inherited.exec_name && program.executable == program.named_path)
+    program.arguments.front() = *inherited.exec_name;
+  libexec_path("");  // while /proc is sure to be there
+  runtime::run(options, choose_tool(options.tool), program,
+               std::span(inherited.environment).first(inherited.environment.size() - 1));
+}
+
+}  // namespace
+}  // namespace mylna
+
+int main(int argc, char** argv) {
+  try {
+    return mylna::start(argc, argv);
+  } catch (const mylna::Error& error) {
+    fmt::print(stderr, "mylna: {}\n", error.what());
+    return error.exit_status();
+  } catch (const std::bad_alloc&) {
+    fmt::print(stderr, "mylna: out of memory at start-up: see 'ulimit -v'\n");
+    return 1;
+  }
+}

@@ -1,0 +1,56 @@
+#include "runtime/dispatcher.h"
+
+#include "guest/vector_state.h"
+#include "os/signals.h"
+
+namespace mylna::runtime {
+namespace {
+
+translate::Translator* translator;
+
+void raise_fetch_fault(guest::Thread& thread) {
+  const Address address = translator->fetch_fault_address(thread.regs.rip);
+  os::tool().on_fetch_fault(thread);
+  if ((address + 128 * kTiB) >> 48 != 0) return os::raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
+  os::raise_fault(thread, SIGSEGV, os::process().space.find(address) ? SEGV_ACCERR : SEGV_MAPERR, address);
+}
+
+// The one place where a thread is between two guest instructions and holds nothing of the code cache.
+[[gnu::noinline]] void continue_at_rip(guest::Thread& thread) {
+  for (;;) {
+    os::process().world.yield_if_stopped(thread);
+    if (thread.signal_pending) {
+      os::deliver_pending_signals(thread);
+      continue;
+    }
+    thread.resume = translator->entry(thread, thread.regs.rip);
+    if (thread.resume != nullptr) return;
+    raise_fetch_fault(thread);
+  }
+}
+
+}  // namespace
+
+void attach_dispatcher(translate::Translator& instance) { translator = &instance; }
+
+void continue_unintercepted(guest::Thread& thread, Address pc) {
+  thread.regs.rip = pc;
+  thread.resume = translator->entry(thread, pc, tool::Version::kUnintercepted);
+}
+
+void dispatch(guest::Thread* thread) noexcept {
+  if (thread->site > translate::kUnknownCall) [[likely]] {
+    const tool::Site& site = translator->site(thread->site);
+    thread->regs.rip = site.pc;
+    thread->resume = site.resume;
+    site.helper(*thread, site);
+  } else {
+    thread->resume = nullptr;
+    if (thread->site == translate::kInterrupted) os::complete_interruption(*thread);
+    translator->complete_branch(*thread, static_cast<translate::SpecialSite>(thread->site));
+  }
+  if (thread->resume == nullptr) continue_at_rip(*thread);
+  if (thread->extended_saved) guest::extended_image(*thread);
+}
+
+}  // namespace mylna::runtime

@@ -1,0 +1,84 @@
+#include "runtime/runtime.h"
+
+#include <asm/prctl.h>
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "base/cycle_clock.h"
+#include "base/error.h"
+#include "base/raw_syscall.h"
+#include "debuginfo/remote_symbolizer.h"
+#include "guest/layout.h"
+#include "os/clone.h"
+#include "os/loader.h"
+#include "os/signals.h"
+#include "os/termination.h"
+#include "runtime/dispatcher.h"
+#include "runtime/emulation.h"
+
+namespace mylna::runtime {
+namespace {
+
+void report_internal_failure(std::string_view what) {
+  const tool::Process& process = os::process();
+  process.log.print(fmt::format("mylna: internal failure, not a fault of your program: {}", what));
+  if (const guest::Thread* thread = guest::Thread::current()) {
+    process.log.print(
+        fmt::format("Thread {} of the program was last seen at {:#x}", thread->number, thread->regs.rip));
+    process.log.print(process.reporter.format_stack(process.stack_of(*thread)));
+  }
+  process.reporter.finish();
+}
+
+void print_statistics(const translate::Translator& translator) {
+  const tool::Process& process = os::process();
+  process.log.debug(fmt::format("elapsed: {:.3f} s\n{}", seconds_since_start(), translator.statistics()));
+  if (const std::string lines = process.tool->statistics(); !lines.empty()) process.log.debug(lines);
+}
+
+}  // namespace
+
+void run(options::Options& options, const ToolChoice& tool, const os::Program& program,
+         std::span<const char* const> environment) {
+  if (!x86::host_supports(cpu_level(options)))
+    throw Error("--cpu asks for features that this processor lacks");
+  // Every thread would get an arena of its own, and the break must not move below where it is presented.
+  mallopt(M_ARENA_MAX, 2);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+
+  // None of this is ever destroyed: the process ends from inside, and the first thread's stack outlives it.
+  report::Log log(options);
+  debuginfo::RemoteSymbolizer symbolizer(
+      {.extra_debuginfo_path = options.extra_debuginfo_path, .inlined_frames = options.read_inline_info});
+  report::Reporter reporter(options, tool.info, log, symbolizer);
+  tool::Process process{options, log, reporter, symbolizer};
+  os::kernel().process = &process;
+  raw_syscall(SYS_arch_prctl, ARCH_SET_GS, guest::kShadowOffset);
+
+  translate::Translator translator(process, dispatch, run_special_instruction);
+  attach_dispatcher(translator);
+  process.translations = &translator;
+  process.load_support_object = os::load_support_object;
+  process.collect_kernel_writes = os::collect_completions;
+  const std::unique_ptr<tool::Tool> instance = tool.make(process);
+  process.tool = instance.get();
+  guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
+  os::kernel().run_thread = translator.trampolines().enter;
+
+  guest::Thread& thread = guest::Thread::create(os::call_stack_bytes(guest::kMainStackZone.size()));
+  process.world.add(thread);
+  os::use_host_signal_stack({reserve_memory(os::kHostSignalStackBytes), os::kHostSignalStackBytes});
+  os::take_over_signals();
+  instance->on_thread_start(thread, nullptr);
+  os::load_program(thread, program, environment, cpu_level(options));
+  translator.set_return_instruction(os::kernel().return_instruction);
+  if (options.stats)
+    os::add_exit_hook([&translator](guest::Thread&, int, int) { print_statistics(translator); });
+
+  reporter.start();
+  set_failure_reporter(report_internal_failure);
+  translator.trampolines().enter();
+  __builtin_unreachable();
+}
+
+}  // namespace mylna::runtime

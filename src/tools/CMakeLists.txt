@@ -1,0 +1,1 @@
+mylna_library(tools mylna_tool mylna_profile)
