@@ -10,8 +10,10 @@ namespace {
 
 using options::wildcard_match;
 
-// Releases of Valgrind differ between writev(vector[...]) and writev(vector[0]).
+// Releases of Valgrind differ between writev(vector[...]) and writev(vector[0]), and in openat's names.
 std::string comparable_parameter(std::string_view parameter) {
+  if (parameter == "openat(pathname)") return "openat(filename)";
+  if (parameter == "openat(dirfd)") return "openat(dfd)";
   std::string result;
   for (const char c : parameter) {
     const bool in_index = result.ends_with('[') && (c == '.' || (c >= '0' && c <= '9'));

@@ -23,7 +23,7 @@
 #define OPAQUE(value)                                    \
   ({                                                     \
     __typeof__(1 ? (value) : (value)) opaque_ = (value); \
-    __asm__ volatile("" : "+r"(opaque_) : : "memory");                        \
+    __asm__ volatile("" : "+r"(opaque_) : : "memory");   \
     opaque_;                                             \
   })
 

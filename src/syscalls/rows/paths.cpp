@@ -75,7 +75,10 @@ constexpr Row kPathTable[] = {
     {MYLNA_CALL(stat), {text("file_name"), out<struct stat>("buf")}},
     {MYLNA_CALL(lstat), {text("file_name"), out<struct stat>("buf")}},
     {MYLNA_CALL(newfstatat),
-     {directory(), text("file_name").or_null(), out<struct stat>("buf"), i32("flag")}},
+     {directory(), text("file_name").or_null(), out<struct stat>("buf"), i32("flag")},
+     nullptr,
+     nullptr,
+     "fstatat"},
     // Rust's standard library probes for statx with two null pointers.
     {MYLNA_CALL(statx),
      {directory("dirfd"), text("filename").or_null(), i32("flags"), i32("mask"),

@@ -49,7 +49,7 @@ constexpr Shape kFilterOption = {
 constexpr Param kOptionIn = in("optval", bytes("optlen")).or_null();
 constexpr Param kOptionOut = shaped("optval", kOutWithLength, "optlen").or_null();
 constexpr Param kOptionSize = i32("optlen");
-constexpr Param kOptionLength = in_out<socklen_t>("optlen").as("optlen_in");
+constexpr Param kOptionLength = in_out<socklen_t>("optlen");
 constexpr Param kGroupOption = shaped("optval", kGroupRequest, "optlen");
 constexpr std::uint32_t kPeerPidfd = 77;
 

@@ -5,8 +5,9 @@
 
 namespace shop {
 struct Basket {
-  NOINLINE int first(const volatile int& item) const {
-    return item;  // EXPECT: InvalidRead size=4 freed=@grow block=@make in="shop::Basket::first"
+  NOINLINE int first(const volatile int* item) const {
+    KEEP(0);
+    return *item;  // EXPECT: InvalidRead size=4 freed=@grow block=@make in="shop::Basket::first"
   }
 };
 }  // namespace shop
@@ -15,6 +16,6 @@ int main() {
   std::vector<int> items(2);  // @make
   const int* item = OPAQUE(items.data());
   items.resize(100);  // @grow
-  KEEP(shop::Basket().first(*item));
+  KEEP(shop::Basket().first(item));
   return 0;
 }

@@ -5,6 +5,6 @@
 
 int main() {
   void* p = OPAQUE(operator new(64, std::align_val_t(64)));  // @new
-  operator delete(p, std::align_val_t(32));                  // EXPECT: MismatchedAlignment block=@new
+  operator delete(p, std::align_val_t(32));  // EXPECT: MismatchedAlignment block=@new
   return 0;
 }

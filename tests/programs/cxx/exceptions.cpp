@@ -17,7 +17,7 @@ NOINLINE static void descend(int depth) {
 
 NOINLINE static void afterwards() {
   volatile char* p = OPAQUE(new char[2]);  // @alloc
-  p[2] = 1;                                // EXPECT: InvalidWrite via=@call block=@alloc,@call
+  p[2] = 1;  // EXPECT: InvalidWrite via=@call block=@alloc,@call
   delete[] p;
 }
 

@@ -1,6 +1,7 @@
 // The program's own operator new (out of line) and operator delete (inlined) both keep running and are not
 // called a mismatch.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it replaces the program's operator new
 #include <cstdio>
 #include <cstdlib>
 #include <new>

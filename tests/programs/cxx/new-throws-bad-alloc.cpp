@@ -1,5 +1,6 @@
 // A failing operator new calls the new-handler and then throws bad_alloc.
 // BUILD: gcc -O1
+// VALGRIND-DIFFERS: its operator new cannot throw
 #include <cstdio>
 #include <new>
 

@@ -7,7 +7,7 @@ struct Early {
   }
   ~Early() {
     delete[] OPAQUE(buffer);  // @delete
-    KEEP(buffer[0]);          // EXPECT: InvalidRead freed=@delete
+    KEEP(buffer[0]);  // EXPECT: InvalidRead freed=@delete
   }
   volatile char* buffer = new char[4];
 };

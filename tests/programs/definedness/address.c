@@ -7,7 +7,7 @@ NOINLINE static void target(void) { KEEP(1); }
 
 int main(void) {
   KEEP(table[blur(0, 3)]);  // EXPECT: UninitValue size=8
-  table[blur(4, 1)] = 1;    // EXPECT: UninitValue size=8
+  table[blur(4, 1)] = 1;  // EXPECT: UninitValue size=8
   const uint64_t noise = undefined();
   void (*function)(void) = (void (*)(void))((uint64_t)target + (OPAQUE(noise & 1) >> 1));
   function();

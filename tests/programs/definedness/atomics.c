@@ -6,10 +6,11 @@ int main(void) {
   const uint64_t old = __atomic_exchange_n(cell, 4, __ATOMIC_SEQ_CST);
   DECIDE(__atomic_fetch_add(cell, 1, __ATOMIC_SEQ_CST));
   DECIDE(old);  // EXPECT: UninitCondition
+  const uint64_t noise = undefined();
   uint64_t expected = 5;
-  CHECK(__atomic_compare_exchange_n(cell, &expected, undefined(), 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+  __asm__ volatile("lock cmpxchg %2, %0" : "+m"(*cell), "+a"(expected) : "r"(noise) : "cc");
   DECIDE(*OPAQUE(cell));  // EXPECT: UninitCondition
-  __atomic_fetch_and(cell, 0, __ATOMIC_SEQ_CST);
+  __asm__ volatile("lock andq $0, %0" : "+m"(*cell) : : "cc");
   DECIDE(*OPAQUE(cell));
   free(cell);
   return 0;

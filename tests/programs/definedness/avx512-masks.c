@@ -16,7 +16,7 @@ int main(void) {
   const uint64_t zeros = zero_bytes(text, OPAQUE((1UL << 40) - 1));
   DECIDE(zeros & ((1UL << 36) - 1));
   DECIDE(~zeros >> 40);
-  DECIDE(zeros & (1UL << 37));                                              // EXPECT: UninitCondition
+  DECIDE(zeros & (1UL << 37));  // EXPECT: UninitCondition
   _mm512_mask_storeu_epi8(text, OPAQUE(1UL << 40), _mm512_set1_epi8('a'));  // EXPECT: InvalidWrite
   free(text);
   return 0;

@@ -1,6 +1,5 @@
 // Arguments keep their definedness through the dynamic linker's saving of vector registers.
 // BUILD: {gcc,clang} {-O2,-O0} -fno-builtin -Wl,-z,lazy -lm
-// VALGRIND-DIFFERS: xsave and xrstor make vector registers defined
 #include <math.h>
 
 #include "support.h"

@@ -5,7 +5,7 @@ int main(void) {
   DECIDE(undefined() & OPAQUE(0UL));
   DECIDE(undefined() | OPAQUE(~0UL));
   DECIDE(blur(0, 0xf0) & OPAQUE(0x0f));
-  DECIDE(blur(0, 0xf0) & OPAQUE(0x1f));                 // EXPECT: UninitCondition
+  DECIDE(blur(0, 0xf0) & OPAQUE(0x1f));  // EXPECT: UninitCondition
   DECIDE(OPAQUE(blur(0, 0xf0) ^ OPAQUE(0xf0)) & 0x80);  // EXPECT: UninitCondition
   DECIDE(OPAQUE(~blur(0, 0xf0)) & 0x0f);
   return 0;

@@ -1,6 +1,7 @@
 // A 64-bit unsigned compare whose result is fixed by the defined high byte whatever the unset low byte
 // holds (assembly, so every compiler gives this shape).
 // BUILD: gcc -O1
+// VALGRIND-DIFFERS: it is not exact for this comparison
 #include <stdio.h>
 #include <stdlib.h>
 

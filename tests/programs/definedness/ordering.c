@@ -8,7 +8,7 @@ int main(void) {
   COMPARE("jb", blur(0x100, 0xff), 0x200);
   COMPARE("ja", blur(0x100, 0xff), 0x1ff);
   COMPARE("jl", blur(0x100, 0xff), -1);
-  COMPARE("jb", blur(0x100, 0xff), 0x180);   // EXPECT: UninitCondition
+  COMPARE("jb", blur(0x100, 0xff), 0x180);  // EXPECT: UninitCondition
   COMPARE("jg", blur(0x100, 1UL << 63), 0);  // EXPECT: UninitCondition
   return 0;
 }

@@ -8,7 +8,7 @@ int main(void) {
   DECIDE(AFTER("mov $0, %%al") & 0xff00);  // EXPECT: UninitCondition
   DECIDE(AFTER("mov $0, %%ah") & 0xff00);
   DECIDE(AFTER("mov $0, %%ah") & 0xff);  // EXPECT: UninitCondition
-  DECIDE(AFTER("mov $0, %%ax") >> 16);   // EXPECT: UninitCondition
+  DECIDE(AFTER("mov $0, %%ax") >> 16);  // EXPECT: UninitCondition
   DECIDE(AFTER("mov %%eax, %%eax") >> 32);
   DECIDE(AFTER("movzbl %%al, %%eax") >> 8);
   DECIDE(AFTER("movsbq %%al, %%rax") >> 8);  // EXPECT: UninitCondition

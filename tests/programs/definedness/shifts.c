@@ -6,7 +6,7 @@ int main(void) {
   DECIDE(blur(0, 0xff) >> OPAQUE(7));  // EXPECT: UninitCondition
   DECIDE(OPAQUE(undefined() << 8) & 0xff);
   DECIDE(OPAQUE((int64_t)blur(0, 1UL << 63) >> 20) & (1UL << 50));  // EXPECT: UninitCondition
-  DECIDE(OPAQUE(OPAQUE(1UL) << blur(0, 1)) & 2);                    // EXPECT: UninitCondition
+  DECIDE(OPAQUE(OPAQUE(1UL) << blur(0, 1)) & 2);  // EXPECT: UninitCondition
   uint64_t rotated = blur(0, 1);
   __asm__("ror $4, %0" : "+r"(rotated) : : "cc");
   DECIDE(rotated & ~(1UL << 60));

@@ -1,5 +1,5 @@
 // Each flag is defined or not by itself.
-// VALGRIND-DIFFERS: it keeps the definedness of the flags together
+// VALGRIND-DIFFERS: it misses the undefined carry that inc leaves alone
 #include "support.h"
 
 int main(void) {

@@ -1,6 +1,7 @@
 // Use after free through a linked-in allocator that exports only the well-known names mi_malloc and mi_free
 // (a small stand-in is defined here).
 // BUILD: gcc -O0
+// VALGRIND-DIFFERS: it does not know these names
 #include <stdio.h>
 #include <sys/mman.h>
 

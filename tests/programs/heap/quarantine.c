@@ -3,7 +3,7 @@
 
 int main(void) {
   volatile char* stale = OPAQUE(malloc(48));  // @alloc
-  free((void*)OPAQUE(stale));                 // @free
+  free((void*)OPAQUE(stale));  // @free
   for (int i = 0; i < 20000; i++) {
     void* other = OPAQUE(malloc(48));
     CHECK(other != stale);

@@ -1,5 +1,6 @@
 // AVX-512 masked add and tail load.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it cannot run AVX-512
 // NEEDS: avx512f
 #include <immintrin.h>
 #include <stdio.h>

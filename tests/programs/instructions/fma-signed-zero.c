@@ -1,5 +1,6 @@
 // The negated fused multiply-add forms must give the right sign of zero.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it gets the sign of zero wrong
 // NEEDS: fma
 #include <immintrin.h>
 #include <stdio.h>

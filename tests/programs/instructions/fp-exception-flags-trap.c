@@ -1,5 +1,6 @@
 // Floating-point status flags are raised, and an unmasked exception delivers SIGFPE.
 // BUILD: gcc -O1 -lm
+// VALGRIND-DIFFERS: it has no floating-point exceptions
 #include <fenv.h>
 #include <setjmp.h>
 #include <signal.h>

@@ -1,5 +1,6 @@
 // long double keeps its 64-bit significand, its exponent range and its infinity.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it computes in 64 bits
 #include <math.h>
 #include <stdio.h>
 

@@ -1,5 +1,6 @@
 // SSE arithmetic obeys fesetround, as interval arithmetic needs.
 // BUILD: gcc -O2 -frounding-math -lm
+// VALGRIND-DIFFERS: it ignores the rounding mode
 #include <fenv.h>
 #include <stdio.h>
 

@@ -1,5 +1,6 @@
 // SHA extension instructions as built by -march=native.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it cannot run the SHA instructions
 // NEEDS: sha_ni
 #include <immintrin.h>
 #include <stdio.h>

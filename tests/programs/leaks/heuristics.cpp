@@ -11,9 +11,11 @@ struct Counted {
 };
 struct Left {
   virtual void left() {}
+  virtual ~Left() = default;
 };
 struct Right {
   virtual void right() {}
+  virtual ~Right() = default;
 };
 struct Both : Left, Right {};
 

@@ -1,5 +1,6 @@
 // A leak made by a plugin that was closed before exit still gets a function name and line.
 // BUILD: gcc -O0
+// VALGRIND-DIFFERS: it drops an unloaded library's symbols
 // PLUGIN: this file
 #include <dlfcn.h>
 #include <stdio.h>

@@ -12,9 +12,9 @@ char* volatile start;
 
 NOINLINE static void allocate(void) {
   void* volatile* head = OPAQUE(malloc(16));  // EXPECT: DefinitelyLost bytes=40 says="(16 direct, 24 indirect)"
-  *head = malloc(24);                         // EXPECT: IndirectlyLost bytes=24 blocks=1
-  interior = (char*)calloc(1, 40) + 12;       // EXPECT: PossiblyLost bytes=40
-  start = malloc(56);                         // EXPECT: StillReachable bytes=56
+  *head = malloc(24);  // EXPECT: IndirectlyLost bytes=24 blocks=1
+  interior = (char*)calloc(1, 40) + 12;  // EXPECT: PossiblyLost bytes=40
+  start = malloc(56);  // EXPECT: StillReachable bytes=56
 }
 
 int main(void) {

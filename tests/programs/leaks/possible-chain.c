@@ -6,7 +6,7 @@ void* volatile start;
 
 NOINLINE static void allocate(void) {
   void* volatile* parent = OPAQUE(calloc(1, 48));  // EXPECT: PossiblyLost bytes=48
-  parent[4] = malloc(7);                           // EXPECT: PossiblyLost bytes=7
+  parent[4] = malloc(7);  // EXPECT: PossiblyLost bytes=7
   interior[0] = (char*)parent + 20;
   char* both = OPAQUE(calloc(1, 64));
   interior[1] = both + 20;

@@ -13,7 +13,7 @@ NOINLINE static void lose(int count) {
 
 int main(void) {
   lose(100);  // @many
-  lose(3);    // @few
+  lose(3);  // @few
   forget_pointers();
   return 0;
 }

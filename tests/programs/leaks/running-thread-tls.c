@@ -1,5 +1,6 @@
 // The C library's bookkeeping for a pool thread that is still running at exit is not a leak.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it calls that block possibly lost
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>

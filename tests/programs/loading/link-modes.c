@@ -6,7 +6,7 @@
 int main(void) {
   void* (*allocate)(size_t) = OPAQUE(&malloc);
   volatile char* p = allocate(3);  // @alloc
-  p[3] = 1;                        // EXPECT: InvalidWrite block=@alloc
+  p[3] = 1;  // EXPECT: InvalidWrite block=@alloc
   free((void*)p);
   return 0;
 }

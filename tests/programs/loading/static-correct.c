@@ -1,5 +1,6 @@
 // A correct statically linked program that uses malloc, string functions and stdio.
 // BUILD: gcc -O2 -static
+// VALGRIND-DIFFERS: it reports false errors in a static libc
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 // A one-byte heap overflow in a statically linked program that still has its symbols.
 // BUILD: gcc -O0 -static
+// VALGRIND-DIFFERS: it does not replace a static malloc
 #include <stdlib.h>
 
 int main(void) {

@@ -1,5 +1,6 @@
 // The program break grows by 64 MB, as sbrk-based allocators do.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: its break stops at 8 MB
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 // An executable with a 2 GiB zero-filled array, of which two bytes are touched.
 // BUILD: gcc -O1 -mcmodel=medium
+// VALGRIND-DIFFERS: it cannot load the program
 #include <stdio.h>
 
 static volatile char table[2ul << 30];

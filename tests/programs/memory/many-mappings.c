@@ -1,6 +1,6 @@
 // 40,000 separate mappings.
 // BUILD: gcc -O2
-// VALGRIND-DIFFERS: its table of mappings is too small
+// VALGRIND-DIFFERS: it is too slow with so many mappings
 #include <sys/mman.h>
 
 #include "support.h"

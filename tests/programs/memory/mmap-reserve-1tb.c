@@ -1,5 +1,6 @@
 // 1 TiB of address space is reserved and three pages of it are used.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it refuses the mapping
 #include <stdio.h>
 #include <sys/mman.h>
 

@@ -7,6 +7,6 @@
 int main(void) {
   static int value;
   VALGRIND_MAKE_MEM_UNDEFINED(&value, sizeof value);  // @mark
-  DECIDE(value);                                      // EXPECT: UninitCondition origin=@mark says="created by a client request"
+  DECIDE(value);  // EXPECT: UninitCondition origin=@mark says="created by a client request"
   return 0;
 }

@@ -1,5 +1,4 @@
 // Closing or replacing every descriptor, and waiting for any child, leaves reports working.
-// VALGRIND-DIFFERS: it refuses dup2 to its own descriptors' numbers by lowering the limit
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>

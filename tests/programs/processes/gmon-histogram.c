@@ -1,6 +1,5 @@
 // A -pg program writes a gmon.out whose histogram has ticks, which only its own addresses can give.
 // BUILD: gcc -O1 -pg
-// VALGRIND-DIFFERS: the profiling timer kills it at exit
 #include <fcntl.h>
 #include <sys/gmon.h>
 #include <sys/gmon_out.h>

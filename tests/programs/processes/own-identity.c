@@ -1,5 +1,5 @@
 // The program finds itself in /proc, the auxiliary vector and its environment, and not the runtime.
-// VALGRIND-DIFFERS: it sets LD_PRELOAD and the process's name
+// VALGRIND-DIFFERS: stat of /proc/self/exe finds its tool
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/auxv.h>

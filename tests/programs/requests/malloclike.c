@@ -13,12 +13,12 @@ int main(void) {
   VALGRIND_MAKE_MEM_NOACCESS(arena, 4096);
   volatile char* p = arena + 64;
   VALGRIND_MALLOCLIKE_BLOCK(p, 20, 16, 0);  // @alloc
-  DECIDE(p[0]);                             // EXPECT: UninitCondition
-  p[20] = 1;                                // EXPECT: InvalidWrite block=@alloc says="0 bytes after a block of size 20"
+  DECIDE(p[0]);  // EXPECT: UninitCondition
+  p[20] = 1;  // EXPECT: InvalidWrite block=@alloc says="0 bytes after a block of size 20"
   VALGRIND_RESIZEINPLACE_BLOCK(p, 20, 30, 16);
   p[29] = 1;
   VALGRIND_FREELIKE_BLOCK(p, 16);  // @free
-  KEEP(p[1]);                      // EXPECT: InvalidRead freed=@free
+  KEEP(p[1]);  // EXPECT: InvalidRead freed=@free
   VALGRIND_FREELIKE_BLOCK(p, 16);  // EXPECT: InvalidFree
   lose(arena);
   forget_pointers();

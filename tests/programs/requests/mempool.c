@@ -13,14 +13,14 @@ int main(void) {
   VALGRIND_MEMPOOL_ALLOC(pool, pool + 128, 10);
   VALGRIND_MEMPOOL_ALLOC(pool, pool + 256, 10);
   DECIDE(pool[16]);  // EXPECT: UninitCondition
-  pool[26] = 1;      // EXPECT: InvalidWrite block=@alloc says="0 bytes after a block of size 10"
+  pool[26] = 1;  // EXPECT: InvalidWrite block=@alloc says="0 bytes after a block of size 10"
   VALGRIND_MEMPOOL_FREE(pool, pool + 16);
   pool[16] = 1;  // EXPECT: InvalidWrite
   VALGRIND_MEMPOOL_TRIM(pool, pool, 200);
   pool[128] = 1;
   pool[256] = 1;  // EXPECT: InvalidWrite
   VALGRIND_DESTROY_MEMPOOL(pool);
-  pool[128] = 1;                                 // EXPECT: InvalidWrite
+  pool[128] = 1;  // EXPECT: InvalidWrite
   VALGRIND_MEMPOOL_ALLOC(pool, pool + 512, 10);  // EXPECT: InvalidPool
   return 0;
 }

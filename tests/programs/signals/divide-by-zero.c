@@ -3,6 +3,7 @@
 #include "support.h"
 
 int main(void) {
-  KEEP(OPAQUE(7) / OPAQUE(0));  // EXPECT: FatalSignal signal=SIGFPE says="Integer divide by zero"
+  static volatile int dividend = 7, divisor;
+  KEEP(dividend / divisor);  // EXPECT: FatalSignal signal=SIGFPE says="Integer divide by zero"
   return 0;
 }

@@ -1,5 +1,5 @@
 // Handlers see the faulting instruction's address, and their edits to the context take effect.
-// VALGRIND-DIFFERS: it reports ud2 as an instruction that it does not know
+// VALGRIND-DIFFERS: it ignores edits to the flags and the vector registers
 #include <signal.h>
 
 #include "support.h"

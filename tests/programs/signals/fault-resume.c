@@ -1,6 +1,7 @@
 // A SIGSEGV handler unprotects a page and resumes; it must see exact registers and the faulting store must
 // run once.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: its registers are stale at a fault
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,5 +1,4 @@
 // Overflowing the stack raises SIGSEGV, which a handler on an alternate stack survives, twice.
-// VALGRIND-DIFFERS: it prints a stack overflow's own report
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/resource.h>

@@ -15,9 +15,9 @@ NOINLINE static void dive(int depth) {
 
 NOINLINE static void afterwards(void) {
   volatile long fresh[64];
-  DECIDE(fresh[OPAQUE(20)]);             // EXPECT: UninitCondition via=@call
+  DECIDE(fresh[OPAQUE(20)]);  // EXPECT: UninitCondition via=@call
   volatile char* p = OPAQUE(malloc(1));  // @alloc
-  p[1] = 1;                              // EXPECT: InvalidWrite via=@call block=@alloc,@call
+  p[1] = 1;  // EXPECT: InvalidWrite via=@call block=@alloc,@call
   free((void*)p);
 }
 

@@ -21,7 +21,7 @@ NOINLINE static void work(char* p) {
 
 int main(void) {
   char* p = prepare();  // @prepare
-  work(p);              // @work
+  work(p);  // @work
   free(p);
   return 0;
 }

@@ -1,5 +1,6 @@
 // Two coroutines on neighbouring heap stacks switch straight to each other with swapcontext.
 // BUILD: gcc -O1
+// VALGRIND-DIFFERS: it takes the switch for a change of frame
 #include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>

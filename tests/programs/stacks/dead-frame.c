@@ -10,6 +10,6 @@ NOINLINE static volatile int* escape(void) {
 int main(void) {
   volatile int* stale = escape();
   KEEP(*stale);  // EXPECT: InvalidRead size=4 says="is on thread 1's stack" says="bytes below stack pointer"
-  *stale = 2;    // EXPECT: InvalidWrite size=4 says="is on thread 1's stack"
+  *stale = 2;  // EXPECT: InvalidWrite size=4 says="is on thread 1's stack"
   return 0;
 }

@@ -1,6 +1,7 @@
 // An error inside an inlined function when the debug info is in a .dwo file; both the inlined frame and its
 // caller are named.
 // BUILD: gcc -O2 -gsplit-dwarf
+// VALGRIND-DIFFERS: it does not read .dwo files
 #include <stdlib.h>
 
 static inline int element_at(const volatile int* v, int i) {

@@ -1,5 +1,6 @@
 // A single 3 MB stack frame is not a stack switch.
 // BUILD: gcc -O1
+// VALGRIND-DIFFERS: it takes the frame for a switch of stacks
 #include <stdio.h>
 
 __attribute__((noinline)) static long fill(volatile int* v, int n) {

@@ -7,7 +7,7 @@ int main(void) {
   char* text = OPAQUE(calloc(1, 20));  // @alloc
   memcpy(local, text, OPAQUE(20));
   DECIDE(OPAQUE(&local[0])[19]);
-  DECIDE(OPAQUE(&local[0])[20]);    // EXPECT: UninitCondition
+  DECIDE(OPAQUE(&local[0])[20]);  // EXPECT: UninitCondition
   memcpy(local, text, OPAQUE(21));  // EXPECT: InvalidRead block=@alloc
   KEEP(OPAQUE(&local[0]));
   free(text);

@@ -1,5 +1,6 @@
 // memcpy with overlapping ranges, where the C library resolves memcpy and memmove to the same code.
 // BUILD: gcc -O0 -fno-builtin
+// VALGRIND-DIFFERS: it takes this memcpy for memmove
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 int main(void) {
   char text[64] = "abcdefghij";
-  strcpy(text, text + 2);      // EXPECT: Overlap function=strcpy
+  strcpy(text, text + 2);  // EXPECT: Overlap function=strcpy
   strncpy(text, text + 2, 6);  // EXPECT: Overlap function=strncpy
   strcpy(text + 32, "abc");
   strncat(text + 32, text + 33, 2);  // EXPECT: Overlap function=strncat

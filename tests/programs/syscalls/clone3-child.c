@@ -1,5 +1,6 @@
 // A process made with clone3 and no fallback to clone.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it refuses clone3
 #include <linux/sched.h>
 #include <signal.h>
 #include <stdio.h>

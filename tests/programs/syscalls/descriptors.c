@@ -6,8 +6,8 @@
 
 int main(void) {
   const int kept = open("/dev/null", O_RDONLY);  // EXPECT: OpenDescriptor says=/dev/null
-  const int twice = dup(kept);                   // @open
-  close(twice);                                  // @close
-  close(twice);                                  // EXPECT: BadClose freed=@close block=@open
+  const int twice = dup(kept);  // @open
+  close(twice);  // @close
+  close(twice);  // EXPECT: BadClose freed=@close block=@open
   return 0;
 }

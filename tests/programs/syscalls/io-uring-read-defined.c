@@ -1,5 +1,6 @@
 // Bytes that the kernel delivers through an io_uring read are defined.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it does not follow io_uring's entries
 #include <linux/io_uring.h>
 #include <stdio.h>
 #include <stdlib.h>

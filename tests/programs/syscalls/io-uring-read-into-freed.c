@@ -1,5 +1,6 @@
 // An io_uring read is aimed at a block that was already freed.
 // BUILD: gcc -O0
+// VALGRIND-DIFFERS: it does not follow io_uring's entries
 #include <linux/io_uring.h>
 #include <stdio.h>
 #include <stdlib.h>

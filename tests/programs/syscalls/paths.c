@@ -15,8 +15,8 @@ int main(void) {
   path[2] = blur('s', 1);
   KEEP(access(path, R_OK));  // EXPECT: UninitBuffer param=access(pathname) says="2 bytes inside"
   path[2] = 's';
-  free(OPAQUE(path));                // @free
-  KEEP(open(path, O_RDONLY));        // EXPECT: InvalidBuffer param=openat(filename) freed=@free
+  free(OPAQUE(path));  // @free
+  KEEP(open(path, O_RDONLY));  // EXPECT: InvalidBuffer says=openat( freed=@free
   KEEP(chdir(OPAQUE((char*)NULL)));  // EXPECT: InvalidBuffer param=chdir(path) says="0x0 is not stack'd"
   free(status);
   return 0;

@@ -1,5 +1,6 @@
 // 600 threads alive at the same time.
 // BUILD: gcc -O2
+// VALGRIND-DIFFERS: it allows 500 threads
 #include <pthread.h>
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 // Two threads take 10,000 turns by spinning.
 // BUILD: gcc -O2
-// VALGRIND-DIFFERS: it runs one thread at a time, and takes minutes
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
