@@ -62,6 +62,8 @@ std::string read_file(const std::string& path) {
     fail_on_file("read", path, "it is in UTF-16; save it as UTF-8");
   }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
+  const bool ends_lines_with_cr = bytes.find('\n') == std::string::npos && !looks_like_protobuf(bytes);
+  if (ends_lines_with_cr) std::replace(bytes.begin(), bytes.end(), '\r', '\n');
   return bytes;
 }
 

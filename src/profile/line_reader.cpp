@@ -48,8 +48,7 @@ void LineReader::fail(std::string_view cause) const {
                           line_is_cut_ ? " (the file ends within this line: it looks truncated)" : ""));
 }
 
-std::uint64_t LineReader::take_number(std::string_view& text) const {
-  skip_blanks(text);
+std::uint64_t LineReader::take_any_number(std::string_view& text) const {
   const char* const end = text.data() + text.size();
   const bool hex = text.size() > 2 && text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
   std::uint64_t value = 0;
@@ -61,13 +60,6 @@ std::uint64_t LineReader::take_number(std::string_view& text) const {
   }
   text.remove_prefix(static_cast<std::size_t>(stop - text.data()));
   return value;
-}
-
-Cost LineReader::take_cost(std::string_view& text) const {
-  skip_blanks(text);
-  const bool negative = take_prefix(text, "-");
-  const auto size = static_cast<Cost>(std::min<std::uint64_t>(take_number(text), INT64_MAX));
-  return negative ? -size : size;
 }
 
 }  // namespace mylna::profile

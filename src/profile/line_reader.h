@@ -2,6 +2,7 @@
 
 // What the parsers of the text formats share.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -48,10 +49,29 @@ class LineReader {
   [[noreturn]] void fail(std::string_view cause) const;
 
   // Both skip blanks, then take a decimal or 0x number off `text`, or fail.
-  std::uint64_t take_number(std::string_view& text) const;
-  Cost take_cost(std::string_view& text) const;  // may be negative
+  std::uint64_t take_number(std::string_view& text) const {
+    // Most of a large profile is short decimal numbers, which cannot overflow.
+    constexpr std::size_t kSafeDigits = 18;
+    skip_blanks(text);
+    std::uint64_t value = 0;
+    std::size_t size = 0;
+    for (; size < text.size() && is_digit(text[size]); ++size)
+      value = value * 10 + static_cast<unsigned>(text[size] - '0');
+    if (size == 0 || size > kSafeDigits || value == 0) return take_any_number(text);
+    text.remove_prefix(size);
+    return value;
+  }
+
+  Cost take_cost(std::string_view& text) const {
+    skip_blanks(text);
+    const bool negative = take_prefix(text, "-");
+    const auto size = static_cast<Cost>(std::min<std::uint64_t>(take_number(text), INT64_MAX));
+    return negative ? -size : size;
+  }
 
  private:
+  std::uint64_t take_any_number(std::string_view& text) const;
+
   std::string_view rest_;
   std::string_view name_;
   std::uint64_t line_number_ = 0;

@@ -41,6 +41,12 @@ bool is_picked(const profile::Part& part, const Settings& settings) {
          });
 }
 
+// Their lines are on every stack, and nobody can remove them.
+bool starts_program_or_thread(const profile::Node& node) {
+  return node.name.starts_with("__libc_start_") || node.name == "start_thread" || node.name == "clone3" ||
+         node.name == "clone";
+}
+
 }  // namespace
 
 std::vector<ThreadParts> select_threads(const profile::Profile& profile, const Settings& settings) {
@@ -163,8 +169,10 @@ std::vector<CodeCost> Analysis::hot_lines(bool inclusive, std::size_t count) con
   // No line costs more than its function, so most functions of a large profile need no look.
   for (std::size_t searched = 256;; searched *= 16) {
     std::vector<bool> wanted(ranked.size());
-    for (std::size_t i = 0; i < std::min(searched, ranked.size()); ++i)
-      wanted[ranked[i]] = ranked[i] != graph_.loader;
+    for (std::size_t i = 0; i < std::min(searched, ranked.size()); ++i) {
+      wanted[ranked[i]] =
+          ranked[i] != graph_.loader && !(inclusive && starts_program_or_thread(node(ranked[i])));
+    }
     std::vector<CodeCost> lines = profile::costs_by_line(profile_, graph_, wanted);
     std::erase_if(
         lines, [&](const CodeCost& line) { return line.position.line == 0 || main_cost(costs(line)) <= 0; });

@@ -102,7 +102,8 @@ class Counts(ReportTest):
     def test_files_as_people_save_them(self):
         for fixture in CALLGRIND, MASSIF:
             clean = fixture.read_bytes()
-            for variant in b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"), gzip.compress(clean), clean.rstrip():
+            for variant in (b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n\r\n"), clean.replace(b"\n", b"\r"),
+                            gzip.compress(clean), clean.rstrip()):
                 self.assertEqual(self.report(self.write("p", variant)), self.report(fixture))
 
 
