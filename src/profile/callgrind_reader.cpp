@@ -132,7 +132,7 @@ class CallgrindParser {
       read_positions(value);
     } else if (key == "event") {
       const std::size_t colon = value.find(':');
-      const std::string_view name = trimmed(value.substr(0, value.find_first_of(":=")));
+      const std::string name(trimmed(value.substr(0, value.find_first_of(":="))));
       if (colon != std::string_view::npos) long_names_[name] = trimmed(value.substr(colon + 1));
     } else if (key == "events") {
       read_events(value);
@@ -350,7 +350,7 @@ class CallgrindParser {
   bool has_command_ = false;
   bool within_command_ = false;
   bool has_callgrind_lines_ = false;
-  std::unordered_map<std::string_view, std::string_view> long_names_;
+  std::unordered_map<std::string, std::string_view> long_names_;
   std::vector<std::size_t> columns_;  // the event of each of this part's columns
   std::vector<Subposition> subpositions_ = {Subposition::kLine};
   Aliases object_aliases_;
