@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="do not run callgrind_annotate")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        profile = options.profile or Path(folder) / "callgrind.out"
+        profile: Path = options.profile or Path(folder) / "callgrind.out"
         if options.profile is None:
             write_profile(profile, options.megabytes)
         print(f"profile of {profile.stat().st_size / 1e6:.1f} MB")
