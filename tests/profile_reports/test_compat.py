@@ -38,7 +38,8 @@ fn=u
 
 class Compat(ReportTest):
     def assertSameOutput(self, tool, *arguments):
-        self.assertEqual(self.execute(BUILD / "compat" / tool, *arguments).stdout, self.execute(tool, *arguments).stdout)
+        ours = self.execute(BUILD / "compat" / tool, *arguments)
+        self.assertEqual(ours.stdout, self.execute(tool, *arguments).stdout)
 
     @needs("callgrind_annotate")
     def test_callgrind_annotate_layout(self):

@@ -193,6 +193,12 @@ TEST(Consumers, CallgrindAnnotateReadsInlinedFunctions) {
   EXPECT_THAT(output, Not(HasSubstr("WARNING")));
 }
 
+TEST(Consumers, CgAnnotateReadsCachegrindsFormat) {
+  if (!installed("cg_annotate")) GTEST_SKIP() << "cg_annotate is not installed";
+  const ScratchFile file(cachegrind_text(inlining_example()));
+  EXPECT_THAT(output_of("cg_annotate " + file.path()), testing::ContainsRegex("300 .*b.h:main"));
+}
+
 TEST(Consumers, Gprof2dotReadsInlinedFunctions) {
   if (!installed("gprof2dot")) GTEST_SKIP() << "gprof2dot is not installed";
   const ScratchFile file(callgrind_text(inlining_example(), {.dump_instr = true}));
