@@ -38,7 +38,13 @@ pageTest("the function table has the text report's figures", ["old.out"], async 
   await page.getByLabel("Fold the loader").click();
   await shows(grid(page, "Functions"), /do_lookup_x/);
   await agreesWithReport(page, "Ir", "--unfold-loader", "old.out");
+  await openTab(page, "Source");
+  await shows(grid(page, "Source"), /sum \+= cross/);
+  await choose(page, "main");
+  await shows(grid(page, "Source"), /_dl_runtime_resolve/);
+  await page.getByLabel("Search functions").fill("");
   await page.getByLabel("Event").selectOption("Bc");
+  await grid(page, "Functions").press("Home");
   await agreesWithReport(page, "Bc", "--unfold-loader", "old.out");
 });
 

@@ -10,6 +10,8 @@ namespace {
 
 using profile::CodeCost;
 
+constexpr std::size_t kRecordsPerInstruction = 2;
+
 // `costs` is sorted by node.
 std::span<const CodeCost> stretch_of(const std::vector<CodeCost>& costs, profile::NodeId node) {
   const auto first =
@@ -17,12 +19,35 @@ std::span<const CodeCost> stretch_of(const std::vector<CodeCost>& costs, profile
   return {first, std::partition_point(first, costs.end(), [&](auto& cost) { return cost.node == node; })};
 }
 
-std::vector<profile::NodeId> nodes_by_number(const Variant& variant) {
+std::vector<profile::NodeId> nodes_by_number(const Variant& variant, const std::vector<bool>& wanted) {
   std::vector<profile::NodeId> nodes(variant.numbers.size());
   std::iota(nodes.begin(), nodes.end(), 0);
+  std::erase_if(nodes, [&](profile::NodeId node) { return !wanted[node]; });
   std::sort(nodes.begin(), nodes.end(),
             [&](auto a, auto b) { return variant.numbers[a] < variant.numbers[b]; });
   return nodes;
+}
+
+// The first of `nodes` whose records fit the budget. Costs by instruction are too dear to compute for the
+// rest.
+std::vector<bool> within_budget(const Variant& variant, const std::vector<profile::NodeId>& nodes,
+                                std::size_t budget) {
+  std::vector<std::size_t> records(variant.numbers.size());
+  for (std::size_t part = 0; part < variant.profile.parts.size(); ++part) {
+    if (!variant.graph.view.includes(part)) continue;
+    for (const profile::SelfCost& cost : variant.profile.parts[part].self_costs) {
+      const profile::NodeId node = variant.graph.node_of[cost.function];
+      if (node != profile::kNone) ++records[node];
+    }
+  }
+  // Threads and levels of recursion repeat an instruction's record.
+  std::size_t room = budget * kRecordsPerInstruction;
+  std::vector<bool> chosen(records.size());
+  for (auto node = nodes.begin(); node != nodes.end() && room > 0; ++node) {
+    chosen[*node] = *node != variant.graph.loader;
+    room -= std::min(room, records[*node]);
+  }
+  return chosen;
 }
 
 // Collects the calls and jumps that leave a listing's rows.
@@ -105,15 +130,15 @@ std::size_t Listings::add_instructions(Json& json, const Variant& variant, CodeC
   return decoded;
 }
 
-Json Listings::shards(const Variant& variant, std::size_t budget) {
+Json Listings::shards(const Variant& variant, std::vector<bool> wanted, std::size_t budget) {
+  const std::vector<profile::NodeId> nodes = nodes_by_number(variant, wanted);
+  const std::vector<bool> with_code = within_budget(variant, nodes, budget);
   const profile::NodeId loader = variant.graph.loader;
-  std::vector<bool> wanted(variant.numbers.size(), true);
   if (loader != profile::kNone) wanted[loader] = false;
   const std::vector<CodeCost> lines = profile::costs_by_line(variant.profile, variant.graph, wanted);
-  const std::vector<CodeCost> code = profile::costs_by_instruction(variant.profile, variant.graph, wanted);
+  const std::vector<CodeCost> code = profile::costs_by_instruction(variant.profile, variant.graph, with_code);
 
   std::vector<Json> ids;
-  const std::vector<profile::NodeId> nodes = nodes_by_number(variant);
   for (auto node = nodes.begin(); node != nodes.end();) {
     const std::size_t number = variant.numbers[*node] / kFunctionsPerShard;
     Json shard;
@@ -125,7 +150,7 @@ Json Listings::shards(const Variant& variant, std::size_t budget) {
       if (*node == loader) {
         shard.field("note",
                     "This row stands for all of the loader's functions. Unfold it to see their code.");
-      } else if (!costs.empty() && budget == 0) {
+      } else if (variant.profile.has_addresses && (budget == 0 || !with_code[*node])) {
         shard.field("note",
                     "A page this large holds the instructions of its costliest functions only. "
                     "mylna-report --disassemble=FUNCTION prints those of any.");

@@ -14,8 +14,9 @@ class Listings {
   Listings(const profile::Profile& profile, const viewer::Settings& settings, Chunks& chunks,
            Sources& sources);
 
-  // The array of the shards' chunks. The costliest functions get instructions, until `budget` is used up.
-  Json shards(const Variant& variant, std::size_t budget);
+  // The array of the shards' chunks, for the nodes that are `wanted`. The costliest get instructions, until
+  // `budget` is used up.
+  Json shards(const Variant& variant, std::vector<bool> wanted, std::size_t budget);
 
  private:
   using CodeCosts = std::span<const profile::CodeCost>;

@@ -69,6 +69,18 @@ Json run_facts(const Run& run) {
   return json.end_array();
 }
 
+// By node of `unfolded`: the loader's functions and their callers. All others have the same listings in both.
+std::vector<bool> changed_by_unfolding(const profile::CallGraph& folded, const profile::CallGraph& unfolded) {
+  std::vector<bool> changed(unfolded.nodes.size());
+  for (profile::FunctionId function = 0; function < folded.node_of.size(); ++function) {
+    const profile::NodeId node = unfolded.node_of[function];
+    if (folded.node_of[function] != folded.loader || node == profile::kNone) continue;
+    changed[node] = true;
+    for (const std::uint32_t edge : unfolded.nodes[node].callers) changed[unfolded.edges[edge].caller] = true;
+  }
+  return changed;
+}
+
 class RunWriter {
  public:
   RunWriter(const viewer::Settings& settings, Chunks& chunks, Sources& sources, FunctionTable& functions)
@@ -103,27 +115,39 @@ class RunWriter {
     const auto& all = profile.functions();
     const bool has_inlined =
         std::any_of(all.begin(), all.end(), [](auto& function) { return function.inlined(); });
-    const std::size_t instructions = kMostInstructions / (thread == 0 ? 1 : threads.size() - 1);
+    const std::size_t budget = kMostInstructions / (thread == 0 ? 1 : threads.size() - 1);
     for (const bool fold_inlined : {false, true}) {
       if (fold_inlined && !has_inlined) continue;
-      for (const bool fold_loader : {true, false}) {
-        const profile::CallGraph graph = profile::build_call_graph(
-            profile,
-            {.fold_inlined = fold_inlined, .fold_loader = fold_loader, .parts = threads[thread].view.parts});
-        const bool has_loader = graph.loader != profile::kNone;
-        const bool is_default = thread == 0 && fold_inlined == (has_inlined && settings_.fold_inlined) &&
-                                (fold_loader != settings_.unfold_loader || (fold_loader && !has_loader));
-        const Variant variant{profile, graph, functions_.number(profile, graph)};
-        json.begin_object().field("thread", thread).field("loaderFolded", has_loader);
-        json.field("inlinedFolded", fold_inlined).field("totals", graph.totals);
-        const auto place = is_default ? Chunks::Place::kEarly : Chunks::Place::kLate;
-        json.field("costs", chunks_.add(costs_json(variant), place))
-            .field("edges", chunks_.add(edges_json(variant), place));
-        if (profile.sampled()) json.field("stacks", chunks_.add(stacks_json(variant), place));
-        json.field("shards", listings.shards(variant, instructions)).end_object();
-        if (!has_loader) break;
-      }
+      const bool may_open = thread == 0 && fold_inlined == (has_inlined && settings_.fold_inlined);
+      profile::View view{
+          .fold_inlined = fold_inlined, .fold_loader = true, .parts = threads[thread].view.parts};
+      const profile::CallGraph graph = profile::build_call_graph(profile, view);
+      const bool has_loader = graph.loader != profile::kNone;
+      const Variant folded{profile, graph, functions_.number(profile, graph)};
+      const Json shards = listings.shards(folded, std::vector<bool>(graph.nodes.size(), true), budget);
+      add_variant(json, folded, thread, may_open && !(has_loader && settings_.unfold_loader), {shards});
+      if (!has_loader) continue;
+
+      view.fold_loader = false;
+      const profile::CallGraph unfolded_graph = profile::build_call_graph(profile, view);
+      const Variant unfolded{profile, unfolded_graph, functions_.number(profile, unfolded_graph)};
+      const Json changes = listings.shards(unfolded, changed_by_unfolding(graph, unfolded_graph), budget);
+      add_variant(json, unfolded, thread, may_open && settings_.unfold_loader, {changes, shards});
     }
+  }
+
+  void add_variant(Json& json, const Variant& variant, std::size_t thread, bool opens_page,
+                   const std::vector<Json>& layers) {
+    const auto place = opens_page ? Chunks::Place::kEarly : Chunks::Place::kLate;
+    const profile::CallGraph& graph = variant.graph;
+    json.begin_object().field("thread", thread).field("loaderFolded", graph.loader != profile::kNone);
+    json.field("inlinedFolded", graph.view.fold_inlined)
+        .field("totals", graph.totals)
+        .field("layers", layers);
+    json.field("costs", chunks_.add(costs_json(variant), place));
+    json.field("edges", chunks_.add(edges_json(variant), place));
+    if (variant.profile.sampled()) json.field("stacks", chunks_.add(stacks_json(variant), place));
+    json.end_object();
   }
 
   const viewer::Settings& settings_;

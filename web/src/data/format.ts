@@ -80,7 +80,8 @@ export interface Variant {
   costs: Chunk<Costs>;
   edges: Chunk<Edges>;
   stacks?: Chunk<StackTree>;
-  shards: (Chunk<Shard> | null)[];
+  /** Lists of shards. The first layer that holds a function counts; the last may be another variant's too. */
+  layers: (Chunk<Shard> | null)[][];
 }
 
 /** Columns by function id, one for each event. They may end early; the rest is zero. */

@@ -55,20 +55,25 @@ interface Path {
   outer?: Path;
 }
 
-function isOn(path: Path | undefined, fn: number): boolean {
-  for (let step = path; step; step = step.outer) if (step.fn === fn) return true;
-  return false;
+function timesOn(path: Path, fn: number): number {
+  let times = 0;
+  for (let step: Path | undefined = path; step; step = step.outer) if (step.fn === fn) times++;
+  return times;
 }
 
-/** Assumes that a function divides its cost among its callees in the same way whoever called it. */
+/**
+ * Assumes that a function divides its cost among its callees in the same way whoever called it. A cycle is
+ * followed once round; there the cost of all further rounds is shared among the calls that leave it.
+ */
 function estimatedTree(edges: CallEdges, side: Side, measure: Measure): FlameTree {
   const below = (path: Path, value: number): FlameNode =>
     lazyNode(path.fn, value, () => {
+      const reentered = timesOn(path, path.fn) > 1;
       const callees = edges
         .neighbours(path.fn, "callees")
-        .filter(({ fn, cost }) => cost[side] && !isOn(path, fn));
+        .filter(({ fn, cost }) => cost[side] && fn !== path.fn && timesOn(path, fn) < (reentered ? 1 : 2));
       const parts = callees.reduce((sum, { cost }) => sum + cost[side], costOf(measure, "self", path.fn));
-      const whole = Math.max(parts, costOf(measure, "inclusive", path.fn));
+      const whole = reentered ? parts : Math.max(parts, costOf(measure, "inclusive", path.fn));
       return callees.map(({ fn, cost }) => below({ fn, outer: path }, (value * cost[side]) / whole));
     });
   const roots = () => {

@@ -68,7 +68,11 @@ export function FlameView({ context, fn, route }: ViewProps & { route: Route }) 
             Estimated from call edges
           </span>
         )}
-        {lens.kind === "difference" && <span class="muted">Widths are new; red grew, green shrank.</span>}
+        {lens.kind === "difference" && (
+          <span class="name muted" title="Widths are those of the new run">
+            red grew, green shrank
+          </span>
+        )}
         <span class="spacer" />
         <button
           type="button"

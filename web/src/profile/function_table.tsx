@@ -123,6 +123,7 @@ export function FunctionTable({ context, fn, grouping }: ViewProps & { grouping:
   };
   // The table keeps its current row in sight, which must not pull it away from a group that was just opened.
   const anchor = lastGroup?.fn === fn ? groups.find(({ path }) => path === lastGroup.path) : undefined;
+  const position = rows.indexOf(anchor ?? fn);
 
   return (
     <>
@@ -149,7 +150,11 @@ export function FunctionTable({ context, fn, grouping }: ViewProps & { grouping:
         rows={rows}
         columns={columnsFor(context, isOpen)}
         empty="No function matches."
-        current={rows.indexOf(anchor ?? fn)}
+        current={
+          position >= 0
+            ? position
+            : rows.findIndex((row) => typeof row !== "number" && row.members.includes(fn))
+        }
         order={order}
         onOrder={setOrder}
         onChoose={(row) => (typeof row === "number" ? select(context, row) : expand(row, !isOpen(row)))}

@@ -38,9 +38,11 @@ export interface Part {
 export async function loadParts(lens: Lens, fn: number): Promise<Part[]> {
   const parts: Part[] = [];
   for (const [side, { variant, column }] of sidesOf(lens)) {
-    const shard = variant.shards[Math.floor(fn / lens.functionsPerShard)] ?? null;
-    for (const detail of shard === null ? [] : await load(shard)) {
-      if (detail.fn === fn) parts.push({ side, column, detail });
+    for (const shards of variant.layers) {
+      const shard = shards[Math.floor(fn / lens.functionsPerShard)] ?? null;
+      const details = (shard === null ? [] : await load(shard)).filter((detail) => detail.fn === fn);
+      parts.push(...details.map((detail) => ({ side, column, detail })));
+      if (details.length) break;
     }
   }
   return parts;

@@ -11,6 +11,10 @@ import { type Pair, weight } from "./lens";
 import type { Row } from "./listing";
 import { sourceRows } from "./source_rows";
 
+const LETTER_WIDTH = 7.3;
+const LEAST_TEXT_WIDTH = 230;
+const MOST_LETTERS = 160;
+
 function costOf(row: Row): Pair | undefined {
   return row.kind === "code" ? row.self : row.kind === "call" ? row.cost : undefined;
 }
@@ -20,7 +24,14 @@ function aligned(instruction: string): string {
 }
 
 function Text({ context, row, source }: { context: Context; row: Row; source: boolean }) {
-  if (row.kind === "code") return source ? <CodeLine text={row.text} /> : <code>{aligned(row.text)}</code>;
+  if (row.kind === "code")
+    return source ? (
+      <CodeLine text={row.text} />
+    ) : (
+      <code class="name" title={row.text}>
+        {aligned(row.text)}
+      </code>
+    );
   if (row.kind !== "call")
     return (
       <span class="name" title={row.text}>
@@ -48,7 +59,7 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
     ...costColumns(context, "Cost", costOf, { scale, heat: true }),
     {
       title: source ? "Line" : "Address",
-      width: Math.max(source ? 46 : 68, 16 + 7.3 * largest((row) => row.label.length)),
+      width: Math.max(source ? 46 : 68, 16 + LETTER_WIDTH * largest((row) => row.label.length)),
       numeric: true,
       cell: (row) => row.kind === "code" && <span class="line-number">{row.label}</span>,
     },
@@ -59,22 +70,24 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
     },
     {
       title: source ? "Source" : "Instruction",
-      width: Math.max(
-        240,
-        16 +
-          7.3 *
-            Math.min(
-              160,
-              largest((row) => row.text.length + 4),
-            ),
-      ),
+      width: source
+        ? Math.max(
+            LEAST_TEXT_WIDTH,
+            16 +
+              LETTER_WIDTH *
+                Math.min(
+                  MOST_LETTERS,
+                  largest((row) => row.text.length),
+                ),
+          )
+        : LEAST_TEXT_WIDTH,
       grow: 3,
       cell: (row) => <Text context={context} row={row} source={source} />,
     },
     jumpLetters > 0 && {
       title: "Jumped",
       hint: "How often the jump was taken, of the times that it was reached",
-      width: Math.max(64, 16 + 6.8 * jumpLetters),
+      width: Math.max(64, 16 + LETTER_WIDTH * jumpLetters),
       numeric: true,
       cell: (row) => row.kind === "code" && <span class="muted">{jumpsText(row.jumps)}</span>,
     },

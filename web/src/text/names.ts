@@ -36,7 +36,7 @@ function withoutArguments(name: string): string | undefined {
 
 /** A long C++ name without its return type, template arguments and parameters. */
 export function shortName(name: string): string {
-  if (name.length <= SHORT_ENOUGH) return name;
+  if (name.length <= SHORT_ENOUGH) return name.replace(/^0x0+(?=[\da-f])/, "0x");
   const bare = withoutArguments(name.replace(NOISE, ""));
   if (bare === undefined) return name;
   // Only a template function's name begins with its return type.
