@@ -10,7 +10,7 @@ test("names and source stay text", () => {
   const latin1 = (text: string) => Buffer.from(text, "latin1");
   writeFileSync("odd.c", latin1(`/* caf\xe9 */ ${markup}\r\nint x;\r\n`));
   const functions = `fl=odd.c\nfn=${markup}\n1 90\nfl=gone.c\nfn=bad\xff\xe2\n3 9\nfl=odd.c\nfn=late\n70 1\n`;
-  writeFileSync("odd.out", latin1(`# callgrind format\ncmd: ${markup}\nevents: Ir\n${functions}`));
+  writeFileSync("odd.out", latin1(`cmd: ${markup}\nevents: Ir\n${functions}summary: 100\n`));
   return visit(pageOf("odd.out"), async (page) => {
     assert.deepEqual(
       (await rowsOf(page, "Functions")).map((row) => row.name),
