@@ -56,6 +56,7 @@ pageTest("samples have an exact flame graph and inlined functions", ["samples.pb
 });
 
 pageTest("samples stand beside counts", ["samples.pb.gz", "old.out"], async (page) => {
+  assert.equal((await rowsOf(page, "Functions"))[0]?.["Self cpu"], "80.00%");
   await choose(page, "fibonacci");
   const [row] = await rowsOf(page, "Functions");
   const counted = figuresOf("old.out").functions.find(({ name }) => name === "fibonacci(int)");

@@ -69,6 +69,11 @@ Json run_facts(const Run& run) {
   return json.end_array();
 }
 
+bool has_inlined_functions(const profile::Profile& profile) {
+  const std::vector<profile::Function>& all = profile.functions();
+  return std::any_of(all.begin(), all.end(), [](const auto& function) { return function.inlined(); });
+}
+
 // By node of `unfolded`: the loader's functions and their callers. All others have the same listings in both.
 std::vector<bool> changed_by_unfolding(const profile::CallGraph& folded, const profile::CallGraph& unfolded) {
   std::vector<bool> changed(unfolded.nodes.size());
@@ -112,9 +117,7 @@ class RunWriter {
   // A folding that changes nothing gets no variant.
   void add_variants(Json& json, const profile::Profile& profile, const std::vector<ThreadChoice>& threads,
                     std::size_t thread, Listings& listings) {
-    const auto& all = profile.functions();
-    const bool has_inlined =
-        std::any_of(all.begin(), all.end(), [](auto& function) { return function.inlined(); });
+    const bool has_inlined = has_inlined_functions(profile);
     const std::size_t budget = kMostInstructions / (thread == 0 ? 1 : threads.size() - 1);
     for (const bool fold_inlined : {false, true}) {
       if (fold_inlined && !has_inlined) continue;
@@ -159,7 +162,11 @@ class RunWriter {
 }  // namespace
 
 Json profile_section(const std::vector<Run>& runs, const std::vector<Comparison>& comparisons,
-                     const viewer::Settings& settings, Chunks& chunks, Sources& sources) {
+                     const viewer::Settings& asked, Chunks& chunks, Sources& sources) {
+  viewer::Settings settings = asked;
+  // Valgrind records no inlined functions, and self costs compare only if both sides count alike.
+  if (runs.size() > 1 && has_inlined_functions(runs[0].profile) != has_inlined_functions(runs[1].profile))
+    settings.fold_inlined = true;
   FunctionTable functions(sources);
   Json json;
   json.begin_object()

@@ -45,7 +45,7 @@ function Neighbours({
   const columns = useMemo(
     (): Column<Neighbour>[] => [
       ...costColumns<Neighbour>(context, "Cost", (row) => row.cost, {
-        scale: costPair(context.lens, "inclusive", fn),
+        scale: () => costPair(context.lens, "inclusive", fn),
         operands: true,
       }),
       ...callColumns<Neighbour>(context, (row) => row.calls),

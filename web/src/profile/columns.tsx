@@ -44,7 +44,7 @@ interface CostOptions<Row> {
   /** Whether a row's cost is only an upper bound. */
   bounded?: (row: Row, measure: Measure) => boolean;
   /** What fills a bar; the totals by default. */
-  scale?: Pair;
+  scale?: (row: Row) => Pair;
   /** Warm bars, and nothing at all for no cost. */
   heat?: boolean;
   /** In a difference, show the old and the new cost as well. */
@@ -55,7 +55,7 @@ export function costColumns<Row>(
   context: Context,
   title: string,
   costOf: (row: Row) => Pair | undefined,
-  { scale = totals(context.lens), heat = false, operands = false, bounded }: CostOptions<Row> = {},
+  { scale = () => totals(context.lens), heat = false, operands = false, bounded }: CostOptions<Row> = {},
 ): Column<Row>[] {
   const { lens } = context;
   const widest = Math.max(...lens.measures.map((measure) => figure(context, measure, measure.total).length));
@@ -71,7 +71,7 @@ export function costColumns<Row>(
       if (value === undefined || (heat && !value)) return null;
       const tone = side ? "second" : heat ? "heat" : undefined;
       return (
-        <Meter share={value / scale[side]} tone={tone} title={exactly(measure, value)}>
+        <Meter share={value / scale(row)[side]} tone={tone} title={exactly(measure, value)}>
           {bounded?.(row, measure) && "≤"}
           {figure(context, measure, value)}
         </Meter>
@@ -98,7 +98,11 @@ export function costColumns<Row>(
       const delta = cost[0] - cost[1];
       const tone = delta > 0 ? "worse" : delta < 0 ? "better" : undefined;
       return (
-        <Meter share={Math.abs(delta) / Math.max(...scale)} tone={tone} title={costTooltip(context, cost)}>
+        <Meter
+          share={Math.abs(delta) / Math.max(...scale(row))}
+          tone={tone}
+          title={costTooltip(context, cost)}
+        >
           {change(context, cost)}
         </Meter>
       );

@@ -7,7 +7,7 @@ import { callsLabel, costColumns, FunctionName } from "./columns";
 import { type Context, select, type ViewProps } from "./context";
 import { disassemblyRows } from "./disassembly_rows";
 import { arrowsOf, Gutter, gutterWidth, jumpsText } from "./jumps";
-import { type Pair, weight } from "./lens";
+import { type Pair, type Side, weight } from "./lens";
 import type { Row } from "./listing";
 import { sourceRows } from "./source_rows";
 
@@ -51,7 +51,10 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
   const largest = (size: (row: (typeof code)[number]) => number) =>
     code.reduce((most, row) => Math.max(most, size(row)), 0);
   // Calls are often far dearer than any line, and would leave every line cold.
-  const scale: Pair = [largest((row) => row.self[0]), largest((row) => row.self[1])];
+  const lineScale: Pair = [largest((row) => row.self[0]), largest((row) => row.self[1])];
+  const dearest = (side: Side) => rows.reduce((most, row) => Math.max(most, costOf(row)?.[side] ?? 0), 0);
+  const callScale: Pair = [dearest(0), dearest(1)];
+  const scale = (row: Row) => (row.kind === "call" ? callScale : lineScale);
   const arrows = arrowsOf(rows);
   const gutter = gutterWidth(arrows);
   const jumpLetters = largest((row) => jumpsText(row.jumps).length);

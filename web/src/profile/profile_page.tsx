@@ -120,7 +120,7 @@ export function ProfilePage({
   return (
     <>
       <Toolbar index={index} context={context} route={route} />
-      <Split share={45}>
+      <Split share={context.lens.kind === "beside" ? 54 : 45}>
         <FunctionTable context={context} fn={fn} grouping={route.group ?? ""} />
         {fn < 0 ? (
           <Notice>This profile has no function {route.fn}.</Notice>
