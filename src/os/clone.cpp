@@ -13,6 +13,7 @@
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "guest/vector_state.h"
+#include "os/debugger.h"
 #include "os/signals.h"
 #include "os/termination.h"
 
@@ -241,6 +242,7 @@ long fork_process(Thread& thread, const CloneRequest& request) {
   process().world.keep_only(thread);
   task = {};
   become_child(thread, request);
+  if (debugger != nullptr) debugger->on_fork_child();
   tool().on_fork_child(thread);
   return 0;
 }

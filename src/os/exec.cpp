@@ -11,6 +11,7 @@
 #include "guest/memory.h"
 #include "options/parser.h"
 #include "os/clone.h"
+#include "os/debugger.h"
 #include "os/memory_calls.h"
 #include "os/proc_self.h"
 #include "os/program.h"
@@ -64,6 +65,7 @@ long replace_process(Thread& thread, const Call& call, bool traced) {
   const ThreadSignals& signals = thread_signals();
   if (own_report) {
     process().world.stop(thread);
+    if (debugger != nullptr) debugger->before_exec();
     tool().on_exec(thread);
     process().reporter.before_exec(traced);
   }
@@ -84,6 +86,7 @@ long replace_process(Thread& thread, const Call& call, bool traced) {
   }
   if (own_report) {
     process().reporter.exec_failed();
+    if (debugger != nullptr) debugger->exec_failed();
     process().world.resume();
   }
   return result;

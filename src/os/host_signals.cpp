@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "base/fatal.h"
+#include "base/knock.h"
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
+#include "os/debugger.h"
 #include "os/signals.h"
 
 extern "C" {
@@ -78,8 +80,12 @@ void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   Thread* thread = Thread::current();
   ThreadSignals& signals = signals_of_thread;
   if (thread == nullptr || signals.pending_count == std::ssize(signals.pending)) return;
-  signals.pending[signals.pending_count++] = {*info};
-  if ((signals.mask & kOurSignals & signal_bit(signal)) != 0) return;
+  if (is_knock(*info)) {
+    knocked = true;
+  } else {
+    signals.pending[signals.pending_count++] = {*info};
+    if ((signals.mask & kOurSignals & signal_bit(signal)) != 0) return;
+  }
   thread->signal_pending = true;
   context.uc_sigmask.__val[0] |= ~kFaultSignals;
   if (registers[REG_RIP] >= code_address(mylna_interruptible_syscall) &&

@@ -3,6 +3,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "os/debugger.h"
 #include "os/signals.h"
 #include "os/termination.h"
 
@@ -31,6 +32,7 @@ void restate_wild_access(const Thread& thread, ReceivedSignal& fault) {
 }
 
 void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
+  if (debugger != nullptr && !debugger->allows_signal(thread, signal.info)) return;
   ThreadSignals& signals = thread_signals();
   const int number = signal.info.si_signo;
   SignalAction& stored = (*signals.actions)[number];
@@ -49,6 +51,7 @@ void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
     return;
   }
   if (is_ending()) return end_by_signal(thread, signal.info);
+  settle_knocked_call(thread, action);
   if (!enter_handler(thread, signal, action)) {
     if (number == SIGSEGV) stored = {};
     return raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
@@ -109,6 +112,10 @@ void deliver_pending_signals(Thread& thread) {
   thread.clear_interrupt();
   ThreadSignals& signals = thread_signals();
   thread.signal_pending = false;
+  if (knocked.exchange(false) && debugger != nullptr) {
+    set_host_mask(~SignalSet{0});
+    debugger->on_knock(thread);
+  }
   int held = 0;
   for (int next = 0; next < signals.pending_count; ++next) {
     ReceivedSignal signal = signals.pending[next];

@@ -14,6 +14,7 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/clone.h"
+#include "os/debugger.h"
 #include "os/descriptors.h"
 #include "os/exec.h"
 #include "os/kernel.h"
@@ -184,7 +185,7 @@ Kernel& kernel() {
 
 long blocking_syscall(Thread& thread, const Call& call) {
   process().world.park(thread);
-  const long result = mylna_interruptible_syscall(&thread.signal_pending, &call);
+  const long result = syscall_despite_knocks(thread, call);
   process().world.unpark(thread);
   return result;
 }

@@ -1,1 +1,1 @@
-mylna_library(runtime mylna_translate mylna_os)
+mylna_library(runtime mylna_translate mylna_os mylna_gdbserver)

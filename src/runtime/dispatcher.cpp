@@ -1,5 +1,6 @@
 #include "runtime/dispatcher.h"
 
+#include "gdbserver/server.h"
 #include "guest/vector_state.h"
 #include "os/signals.h"
 
@@ -21,6 +22,10 @@ void raise_fetch_fault(guest::Thread& thread) {
     os::process().world.yield_if_stopped(thread);
     if (thread.signal_pending) {
       os::deliver_pending_signals(thread);
+      continue;
+    }
+    if (gdbserver::attached && gdbserver::steer(thread)) [[unlikely]] {
+      if (thread.resume != nullptr) return;
       continue;
     }
     thread.resume = translator->entry(thread, thread.regs.rip);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/raw_syscall.h"
 #include "debuginfo/remote_symbolizer.h"
+#include "gdbserver/server.h"
 #include "guest/layout.h"
 #include "os/clone.h"
 #include "os/loader.h"
@@ -27,6 +28,7 @@ void report_internal_failure(std::string_view what) {
         fmt::format("Thread {} of the program was last seen at {:#x}", thread->number, thread->regs.rip));
     process.log.print(process.reporter.format_stack(process.stack_of(*thread)));
   }
+  gdbserver::on_internal_failure();
   process.reporter.finish();
 }
 
@@ -77,6 +79,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
 
   reporter.start();
   set_failure_reporter(report_internal_failure);
+  gdbserver::start(thread, translator, environment);
   translator.trampolines().enter();
   __builtin_unreachable();
 }

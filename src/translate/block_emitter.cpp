@@ -87,12 +87,16 @@ bool BlockEmitter::can_loop() const {
   });
 }
 
+void BlockEmitter::emit_poll() {
+  static const std::int32_t poll = guest::Thread::poll_offset();
+  if (may_poll_) code_.mov(x86::segment_slot(reg::fs, poll, 4), reg::eax);
+}
+
 void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   needs_ = needs;
   past_guard_ = code_.here();
-  static const std::int32_t poll = guest::Thread::poll_offset();
-  if (can_loop()) code_.mov(x86::segment_slot(reg::fs, poll, 4), reg::eax);
+  if (services_.always_poll || can_loop()) emit_poll();
   if (window_.changeable) emit_change_check();
 }
 
@@ -244,6 +248,9 @@ void BlockEmitter::copy(const Instruction& instruction) {
 
 void BlockEmitter::emit_guest(const Instruction& instruction) {
   require(scratch_.gprs == 0 && !scratch_.flags, "a guest instruction would run on scratch values");
+  if (services_.before_access != nullptr &&
+      (instruction.memory_operand() != nullptr || instruction.flow == Flow::kReturn))
+    call_helper(services_.before_access, keep(instruction));
   if (scratch_.vector && (instruction.flow != Flow::kNext || names_vector_scratch(instruction)))
     restore_vector();
   if (instruction.flow != Flow::kNext) return emit_transfer(instruction);
@@ -260,7 +267,19 @@ void BlockEmitter::finish() {
   link_if(Condition::kAlways, instructions_.back().next(), Entry::kMain, promised_);
 }
 
+void BlockEmitter::emit_breakpoint(Address pc) {
+  pc_ = pc;
+  call_helper([](guest::Thread& thread, const tool::Site& site) { thread.redirect(site.pc); }, nullptr);
+}
+
 void BlockEmitter::emit_interception(Address pc, const tool::Interception& interception) {
+  if (services_.always_poll) {  // a debugger sees the function's entry, and not the `ret` that stands for it
+    pc_ = pc;
+    mark();
+    emit_poll();
+    omit_poll();
+    begin(instructions_.front());
+  }
   const auto decline = [&] {
     const bool original = interception.fallback == 0 || interception.fallback == pc;
     link_if(Condition::kAlways, original ? pc : interception.fallback, Entry::kUnintercepted, 0);

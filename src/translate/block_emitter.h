@@ -24,6 +24,9 @@ struct EmitterServices {
   tool::Helper lazy_branch;  // the site is a LazyBranch
   tool::Helper stale_code;   // the data is the Range of guest code
   tool::Helper special;      // the data is the Instruction
+  // For a debugger.
+  tool::Helper before_access = nullptr;
+  bool always_poll = false;
 };
 
 class BlockEmitter final : public tool::BlockBuilder {
@@ -42,6 +45,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   // Leads on to the instruction after the last, if that one falls through.
   void finish();
   void emit_interception(Address pc, const tool::Interception& interception);
+  void emit_breakpoint(Address pc);
+  void omit_poll() { may_poll_ = false; }
 
   // The stubs through which calls and indirect jumps reach `pc`. A chained one passes other targets to
   // `next`.
@@ -62,6 +67,7 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   bool flags_live_at(std::size_t index);
   bool can_loop() const;
+  void emit_poll();
   void emit_change_check();
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
   x86::HostCode emit_stub(const tool::Site& site);
@@ -84,6 +90,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   std::uint64_t needs_ = 0;
   Link* continuation_ = nullptr;
   std::uint8_t pushed_bytes_ = 0;
+  bool may_poll_ = true;
 };
 
 }  // namespace mylna::translate

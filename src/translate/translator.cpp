@@ -97,7 +97,8 @@ CodeWindow Translator::window_at(Address pc) const {
 }
 
 std::span<const Instruction> Translator::decode_block(const CodeWindow& window, Address pc, Version version) {
-  const unsigned asked = process_.options.max_block_instructions;
+  const unsigned asked =
+      stepping_ || services_.before_access != nullptr ? 1 : process_.options.max_block_instructions;
   const std::size_t limit = asked == 0 ? decoded_.size() : std::min<std::size_t>(asked, decoded_.size());
   const auto next_interception = interceptions_.upper_bound(pc);
   const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
@@ -106,6 +107,7 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
     const Instruction& instruction = decoded_[count++];
     if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
     pc = instruction.next();
+    if (breakpoints_.contains(pc)) break;
     if (!instruction.is_conditional_branch()) continue;
     // What follows a loop, or has a block already, is not worth a copy. Nor is code that needs comparing.
     if (window.changeable || instruction.target() <= instruction.pc ||
@@ -130,6 +132,7 @@ Block& Translator::add_block(Address pc, Entry entry, HostCode start) {
 }
 
 Block* Translator::build(Address pc, Version version, Link*& continuation) {
+  if (!stepping_ && breakpoints_.contains(pc)) return build_breakpoint(pc, version);
   const auto interception = version == Version::kMain ? interceptions_.find(pc) : interceptions_.end();
   const bool intercepted = interception != interceptions_.end();
   const Address first = intercepted ? return_instruction_ : pc;
@@ -141,6 +144,7 @@ Block* Translator::build(Address pc, Version version, Link*& continuation) {
   Block& block = add_block(pc, static_cast<Entry>(version), cache_.code().here());
   HostCode cold_start = cache_.cold_position();
   BlockEmitter emitter(services_, window, instructions, version);
+  if (stepping_) emitter.omit_poll();
   if (intercepted) emitter.emit_interception(pc, interception->second);
   process_.tool->instrument(emitter);
   emitter.finish();
@@ -149,7 +153,7 @@ Block* Translator::build(Address pc, Version version, Link*& continuation) {
     block.past_guard = cache_.offset_of(emitter.past_guard());
     block.needs = emitter.needs();
   }
-  blocks_.add(block);
+  if (!stepping_) blocks_.add(block);
   ++counters_.blocks;
   counters_.instructions += instructions.size();
   if (process_.options.perf_map || !process_.options.dump_blocks.empty())

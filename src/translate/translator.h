@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "tool/process.h"
@@ -37,6 +38,19 @@ class Translator final : public tool::Translations {
 
   std::string statistics() const;
 
+  // For a debugger. While it is on every block polls, so an interrupted thread stops after the present one.
+  void set_debugging(bool on);
+  // A thread that reaches a breakpoint goes to the dispatcher.
+  void set_breakpoint(Address pc, bool present);
+  bool has_breakpoint(Range range);
+  // Calls `helper`, unless it is null, before each instruction that may touch memory; the site's data is
+  // the instruction. Blocks then have one instruction.
+  void watch_accesses(tool::Helper helper);
+  // Code for the instruction at the thread's rip alone, which does not poll. May stop the world.
+  x86::HostCode single_step(guest::Thread& thread, tool::Version version);
+  bool is_intercepted(Address pc);
+  std::uint64_t flush_count() const { return counters_.flushes; }
+
  private:
   static void on_link(guest::Thread& thread, const tool::Site& site);
   static void on_lazy_branch(guest::Thread& thread, const tool::Site& site);
@@ -45,6 +59,7 @@ class Translator final : public tool::Translations {
   // These need the lock.
   Block* find_or_build(Address pc, Entry entry);
   Block* build(Address pc, tool::Version version, Link*& continuation);
+  Block* build_breakpoint(Address pc, tool::Version version);
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
   Block& add_block(Address pc, Entry entry, x86::HostCode start);
@@ -67,6 +82,8 @@ class Translator final : public tool::Translations {
   std::map<Address, tool::Interception> interceptions_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
   Address return_instruction_ = 0;
+  std::set<Address> breakpoints_;
+  bool stepping_ = false;  // the block being built is single_step's
 
   struct Counters {
     std::uint64_t blocks, instructions, lazy_branches, retired, flushes, cycles;

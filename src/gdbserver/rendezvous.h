@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// How vgdb and a process find each other: an abstract socket, which goes away with the process.
+// A client connects, knocks (base/knock.h) and sends one line: kGdbGreeting, or kCommandGreeting and a
+// monitor command. The answer is kAccepted or kRefused, and then text, or else gdb's own protocol.
+namespace mylna::gdbserver {
+
+inline constexpr std::string_view kGdbGreeting = "gdb";
+inline constexpr std::string_view kCommandGreeting = "monitor ";
+inline constexpr char kAccepted = 'Y', kRefused = 'N';
+inline constexpr std::size_t kMaxGreetingBytes = 65536;
+inline constexpr char kInterruptByte = 3;
+
+// `prefix` is that of --vgdb-prefix. Both return a descriptor, or -1 with errno set.
+int listen_for_clients(std::string_view prefix);
+int connect_to_process(int pid, std::string_view prefix);
+// This user's, in ascending order.
+std::vector<int> listening_processes(std::string_view prefix);
+
+// The process at the other end, if it is this user's.
+std::optional<int> peer_of_same_user(int socket);
+bool send_all(int socket, std::string_view bytes);
+void knock(int pid);
+
+}  // namespace mylna::gdbserver

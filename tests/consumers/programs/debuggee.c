@@ -1,0 +1,85 @@
+// A correct program with a scene for each thing that gdb can do.
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+int counter;
+int setting = 7;
+volatile int go_on = 1;
+__thread int own = 5;
+
+int twice(int value) {
+  int doubled = 2 * value;
+  return doubled;
+}
+double half(double value) { return value / 2; }
+
+static int count(void) {
+  char* block = malloc(8);
+  for (int round = 1; round <= 3; ++round) counter += twice(round);
+  free(block);
+  printf("counter %d\n", counter + setting);
+  return 3;
+}
+
+static void* work(void* argument) {
+  own = (int)(long)argument;
+  for (int round = 0; round < 20; ++round) twice(own);
+  return NULL;
+}
+
+static int threads(void) {
+  pthread_t workers[3];
+  for (long index = 0; index < 3; ++index) pthread_create(&workers[index], NULL, work, (void*)(10 + index));
+  for (int index = 0; index < 3; ++index) pthread_join(workers[index], NULL);
+  return 0;
+}
+
+static void on_signal(int number) { counter = number; }
+
+static int signals(void) {
+  signal(SIGUSR1, on_signal);
+  raise(SIGUSR1);
+  printf("handled %d\n", counter);
+  fflush(stdout);
+  return *(volatile int*)8;
+}
+
+static int forks(void) {
+  if (fork() == 0) _exit(twice(2));
+  int status;
+  wait(&status);
+  return twice(WEXITSTATUS(status));
+}
+
+// With every signal blocked, in calls that a handler would cut short.
+static int waits(void) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, NULL);
+  struct timespec brief = {0, 300000000};
+  int slept = nanosleep(&brief, NULL), polled = poll(NULL, 0, 300), caught = sigtimedwait(&all, NULL, &brief);
+  printf("waited %d %d %d %d\n", slept, polled, caught, errno == EAGAIN);
+  return 0;
+}
+
+int main(int argc, char** argv) {
+  const char* scene = argc > 1 ? argv[1] : "count";
+  puts("started");
+  fflush(stdout);
+  if (strcmp(scene, "threads") == 0) return threads();
+  if (strcmp(scene, "signals") == 0) return signals();
+  if (strcmp(scene, "forks") == 0) return forks();
+  if (strcmp(scene, "waits") == 0) return waits();
+  if (strcmp(scene, "reads") == 0) return printf("read %zd\n", read(0, &counter, 4)) < 0;
+  if (strcmp(scene, "count") == 0) return count();
+  while (go_on) ++counter;
+  return 0;
+}

@@ -1,0 +1,125 @@
+"""gdb and vgdb against running programs."""
+
+import os
+import signal
+import time
+import unittest
+
+from harness import MYLNA, PATIENCE, VGDB, Case, needs, run
+
+
+def gdb_command(process, commands):
+    words = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-iex", "set sysroot /"]
+    for command in (f"target remote | {VGDB} --wait=30 --pid={process.pid}", *commands):
+        words += ["-ex", command]
+    return words
+
+
+class Debugging(Case):
+    TOOL = "--tool=none"
+
+    def launch(self, scene, *flags):
+        return self.start(MYLNA, "-q", self.TOOL, *flags, self.build("debuggee.c"), scene)
+
+    def debug(self, scene, *commands):
+        process = self.launch(scene, "--vgdb-error=0")
+        return run(*gdb_command(process, commands)).stdout, process.communicate(timeout=PATIENCE)[0]
+
+
+@needs("gdb")
+class Gdb(Debugging):
+    def test_breakpoints_steps_calls_and_changes(self):
+        session, output = self.debug(
+            "count", "break count", "continue", "next", "break twice", "continue", "backtrace", "next",
+            "print doubled", "finish", "delete", "print twice(21)", "print half(5)", "print own",
+            "set var setting = 100", "stepi", "continue")
+        self.assert_in_order(session, "count () at", "for (int round", "twice (value=1)", "in count ()", "in main (",
+                             "$1 = 2", "Value returned is $2 = 2", "$3 = 42", "$4 = 2.5", "$5 = 5",
+                             "exited with code 03")
+        self.assertIn("counter 112", output)
+
+    def test_watchpoints(self):
+        session, _ = self.debug("count", "break count", "continue", "watch counter", "continue", "continue", "delete",
+                                "awatch counter", "continue", "delete", "rwatch setting", "continue", "continue")
+        self.assert_in_order(session, "Old value = 0\nNew value = 2", "Old value = 2\nNew value = 6", "Value = 6",
+                             "Value = 7", "printf(", "exited with code 03")
+
+    def test_no_thread_misses_a_breakpoint(self):
+        session, _ = self.debug("threads", "break twice", "continue", "info threads", "print own == value",
+                                "ignore 1 1000", "continue", "info breakpoints")
+        self.assert_in_order(session, "(tid 1)", "$1 = 1", "exited normally", "already hit 60 times")
+
+    def test_signals_are_reported_and_passed(self):
+        session, output = self.debug("signals", "continue", "continue", "continue")
+        self.assert_in_order(session, "received signal SIGUSR1", "received signal SIGSEGV", "(volatile int*)8",
+                             "terminated with signal SIGSEGV")
+        self.assertIn("handled 10", output)
+
+    def test_a_child_leaves_the_breakpoints_behind(self):
+        session, _ = self.debug("forks", "break twice", "continue", "continue")
+        self.assert_in_order(session, "twice (value=4)", "exited with code 010")
+
+    def test_ctrl_c(self):
+        process = self.launch("spins")
+        self.read_until(process, "started")
+        gdb = self.start(*gdb_command(process, ["echo attached\\n", "continue", "set var go_on = 0", "continue"]))
+        self.read_until(gdb, "attached")
+        while "another gdb" not in run(VGDB, f"--pid={process.pid}", input="").stdout:
+            pass
+        time.sleep(0.5)
+        gdb.send_signal(signal.SIGINT)
+        self.assert_in_order(gdb.communicate(timeout=PATIENCE)[0], "received signal SIGINT", "exited normally")
+
+    def test_a_blocked_call_goes_on_after_a_visit(self):
+        process = self.launch("reads")
+        self.read_until(process, "started")
+        session = run(*gdb_command(process, ["backtrace", "print twice(4)", "monitor v.info n_errs", "detach"])).stdout
+        self.assert_in_order(session, "in main (", "$1 = 8", "n_errs_found 0")
+        self.assertEqual(process.communicate("abc", timeout=PATIENCE)[0], "read 3\n")
+
+    def test_stop_at_exit(self):
+        process = self.launch("count", "--vgdb-stop-at=abexit")
+        self.read_until(process, "target remote |")
+        self.assertIn("$1 = 12", run(*gdb_command(process, ["print counter", "continue"])).stdout)
+        self.assertEqual(process.wait(PATIENCE), 3)
+
+
+class Vgdb(Debugging):
+    def test_the_program_cannot_tell_that_it_is_asked(self):
+        process = self.launch("waits")
+        self.read_until(process, "started")
+        answers = []
+        deadline = time.monotonic() + PATIENCE
+        while process.poll() is None and time.monotonic() < deadline:
+            answers.append(run(VGDB, f"--pid={process.pid}", "status").stdout)
+        self.assertRegex(answers[0], r"elapsed .* threads: 1, errors: 0")
+        self.assertEqual(process.communicate(timeout=1)[0], "waited 0 0 -1 1\n")
+
+    def test_commands(self):
+        prefix = f"--vgdb-prefix={self.folder}/{os.getpid()}"
+        process = self.launch("spins", prefix)
+        self.read_until(process, "started")
+        self.assertIn(f"use --pid={process.pid} for", run(VGDB, prefix, "-l").stdout)
+        answers = run(VGDB, prefix, "v.info", "sched", "-c", "v.set", "vgdb-error", "4", "-c", "v.i", "open_fds")
+        self.assert_in_order(answers.stdout, "main (debuggee.c:", "to 4", "descriptor 2: pipe")
+        self.assertNotIn("socket", answers.stdout)
+        refused = run(VGDB, prefix, "v.info", "nonsense")
+        self.assertEqual((refused.returncode, "'nonsense' is not one of" in refused.stdout), (1, True))
+        self.assertEqual(run(VGDB, prefix, "v.kill").returncode, 0)
+        self.assertEqual(process.wait(PATIENCE), 1)
+        self.assertEqual(run(VGDB, prefix, "-l").stdout, "")
+
+    def test_vgdb_no(self):
+        process = self.launch("reads", "--vgdb=no")
+        self.read_until(process, "started")
+        self.assertIn("no process", run(VGDB, f"--pid={process.pid}", "help").stdout)
+
+    def test_a_signal_ends_the_wait_for_gdb(self):
+        process = self.launch("count", "--vgdb-error=0")
+        self.read_until(process, "target remote |")
+        process.terminate()
+        self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    unittest.main()
