@@ -46,6 +46,20 @@ test("a flag leaves the source out", () => {
   });
 });
 
+test("runs in which nothing happened say so", () => {
+  writeFileSync("nothing.out", "events: Ir\ntotals: 0\n");
+  const snapshot = "snapshot=0\ntime=0\nmem_heap_B=0\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=empty\n";
+  writeFileSync("nothing.heap", `desc: (none)\ncmd: true\ntime_unit: i\n${snapshot}`);
+  writeFileSync("nothing.xml", "<valgrindoutput><pid>1</pid></valgrindoutput>");
+  return visit(pageOf("nothing.out", "nothing.heap", "nothing.xml"), async (page) => {
+    await shows(page.locator(".notice"), /holds no function/);
+    await openTab(page, "Heap");
+    await shows(page.locator(".notice"), /no allocation tree/);
+    await openTab(page, "Memcheck");
+    await shows(page.locator(".notice"), /no errors and no leaks/);
+  });
+});
+
 test("a page that was cut short says so", () => {
   const whole = readFileSync(pageOf("old.out"), "utf8");
   writeFileSync("cut.html", whole.slice(0, whole.indexOf('id="chunk-') + 40));

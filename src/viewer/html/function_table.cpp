@@ -15,9 +15,12 @@ std::vector<PageFunction> FunctionTable::number(const profile::Profile& profile,
                                                 const profile::CallGraph& graph) {
   std::vector<profile::NodeId> order(graph.nodes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](profile::NodeId a, profile::NodeId b) {
-    return graph.nodes[a].self[profile.default_event] > graph.nodes[b].self[profile.default_event];
-  });
+  const auto cost = [&](profile::NodeId id) {
+    return std::pair(graph.nodes[id].self[profile.default_event],
+                     graph.nodes[id].inclusive[profile.default_event]);
+  };
+  std::stable_sort(order.begin(), order.end(),
+                   [&](profile::NodeId a, profile::NodeId b) { return cost(a) > cost(b); });
   std::vector<PageFunction> numbers(order.size());
   for (const profile::NodeId id : order) {
     const profile::Node& node = graph.nodes[id];

@@ -12,6 +12,7 @@ import { costPair, type Pair, weight } from "./lens";
 const SIZES: Option[] = ["12", "25", "50"].map((size) => [size, size]);
 const NAME_LETTERS = 26;
 const LETTER_WIDTH = 7;
+const LINE_HEIGHT = 12;
 const LEAST_READABLE_SCALE = 0.8;
 
 /** dagre routes an edge from a node to itself badly, so direct recursion is a mark in the node. */
@@ -47,6 +48,24 @@ function curve(points: Point[]): string {
 function trend({ lens }: Context, [now, before]: Pair): string {
   if (lens.kind !== "difference" || now === before) return "";
   return now > before ? "worse" : "better";
+}
+
+function labelSize(lines: string[]): { width: number; height: number } {
+  return { width: textWidth(lines), height: LINE_HEIGHT * lines.length + 2 };
+}
+
+function Label({ lines, at }: { lines: string[]; at: Point }) {
+  const { width, height } = labelSize(lines);
+  return (
+    <g transform={`translate(${at.x},${at.y - height / 2})`}>
+      <rect x={-width / 2} width={width} height={height} />
+      {lines.map((line, i) => (
+        <text key={line} y={LINE_HEIGHT * (i + 1) - 1}>
+          {line}
+        </text>
+      ))}
+    </g>
+  );
 }
 
 function Picture({
@@ -86,11 +105,7 @@ function Picture({
             stroke-width={1 + (3 * weight(lens, link.cost)) / heaviest}
             marker-end="url(#arrow)"
           />
-          {linkLines(context, link).map((line, i, all) => (
-            <text key={line} x={link.label.x} y={link.label.y + 12 * i + 10 - 6 * all.length}>
-              {line}
-            </text>
-          ))}
+          <Label lines={linkLines(context, link)} at={link.label} />
         </g>
       ))}
       {drawing.nodes.map(({ fn: id, x, y, width }) => {
@@ -137,10 +152,7 @@ export function GraphView({ context, fn }: ViewProps) {
       layOut(
         neighbourhood(edges, fn, Number(size)),
         (id) => 18 + textWidth(nodeLines(context, edges, id)),
-        (link) => ({
-          width: textWidth(linkLines(context, link)),
-          height: 12 * linkLines(context, link).length,
-        }),
+        (link) => labelSize(linkLines(context, link)),
       ),
     [context, edges, fn, size],
   );
