@@ -21,6 +21,8 @@ foreach(component IN ITEMS base x86 debuginfo dwarf options report profile sysca
   endif()
 endforeach()
 
+include(cmake/install.cmake)
+
 if(MYLNA_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -134,7 +134,7 @@ void Server::await_gdb(Thread& thread, std::string_view why) {
     return process_.log.print("gdb cannot attach: the socket could not be opened");
   const std::string folder = libexec_path("");
   const std::string vgdb = fmt::format(
-      "{} --pid={}{}", shell_word(folder.substr(0, folder.rfind("/libexec/")) + "/bin/vgdb"), getpid(),
+      "{} --pid={}{}", shell_word(folder.substr(0, folder.rfind("/libexec/")) + "/bin/mylna-vgdb"), getpid(),
       options_.vgdb_prefix.empty() ? "" : " --vgdb-prefix=" + shell_word(options_.vgdb_prefix));
   if (options_.gdb) {
     try {

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/arena.h"
+#include "guest/registered_stacks.h"
 #include "guest/thread.h"
 
 namespace mylna::guest {
@@ -92,11 +93,14 @@ Frame* CallStack::unwind_target(Address sp) const {
 }
 
 void CallStack::follow_stack_pointer(Address from, Address to) {
-  const bool bounded = thread_.stack_low != kNoStackLow && home_.contains(to);
-  if (to <= from && (bounded || from - to <= kLargestUnboundedMove)) return;
+  const StackRelation declared = relate_stack_pointers(from, to);
+  const bool switches = declared == StackRelation::kDifferent;
+  const bool bounded =
+      declared == StackRelation::kSame || (thread_.stack_low != kNoStackLow && home_.contains(to));
+  if (!switches && to <= from && (bounded || from - to <= kLargestUnboundedMove)) return;
   const Frame* top = thread_.frame_top;
-  const bool in_top_frame =
-      to > from && to < top->sp() && (top != base_ || bounded || to - from <= kLargestUnboundedMove);
+  const bool in_top_frame = !switches && to > from && to < top->sp() &&
+                            (top != base_ || bounded || to - from <= kLargestUnboundedMove);
   if (in_top_frame && (bounded || to - from <= kLargestUnboundedMove)) {
     frame_observer->on_stack_released(thread_, {from, to});
     return;
@@ -105,7 +109,7 @@ void CallStack::follow_stack_pointer(Address from, Address to) {
   if (Frame* target = unwind_target(to)) {
     // Only the part below the innermost frame on the target's stack is known to be of that stack.
     const bool left_alternate = alternate_.contains(from) && !alternate_.contains(to);
-    if (to > from && !left_alternate) frame_observer->on_stack_released(thread_, {from, to});
+    if (to > from && !left_alternate && !switches) frame_observer->on_stack_released(thread_, {from, to});
     unwind_to(target);
   } else if (!resume_parked(from, to) && !in_top_frame) {
     park(from);

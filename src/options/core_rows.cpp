@@ -196,10 +196,13 @@ constexpr Row kDebuggerRows[] = {
              [](O o, V v) { o.vgdb_error = v.number(); }}),
     dynamic({"--vgdb-stop-at=startup|exit|abexit|valgrindabexit|all|none,...", "none",
              "wait for gdb at these events", [](O o, V v) { o.vgdb_stop_at = {v.word_bits()}; }}),
-    {"--vgdb-prefix=<file>", "", "the start of the path by which vgdb finds the process",
+    {"--vgdb-prefix=<file>", "", "a name that vgdb must be given too; no file is made",
      [](O o, V v) { o.vgdb_prefix = v.path(); }},
-    {"--vgdb-shadow-registers=no|yes", "no", "show gdb the definedness of registers",
-     [](O o, V v) { o.vgdb_shadow_registers = v.yes(); }},
+    {"--vgdb-shadow-registers=no|yes", "no", "yes is refused: gdb is shown the program's registers alone",
+     [](O, V v) {
+       if (v.yes())
+         throw Error("--vgdb-shadow-registers=yes is not supported: store the value and use 'monitor xb'");
+     }},
     dynamic({"--stats[=no|yes]", "no", "say at exit where mylna's own time went",
              [](O o, V v) { o.stats = v.yes(); }}),
 };

@@ -20,6 +20,9 @@ struct Kernel {
   tool::Process* process = nullptr;
   // Runs the calling thread's guest code, and does not return.
   void (*run_thread)() = nullptr;
+  // These come before the tool's events of the same names.
+  std::function<void(const guest::Module&, const debuginfo::ElfImage&)> on_module_loaded;
+  std::function<void(const guest::Module&)> on_module_unloaded;
 
   std::string executable;  // what /proc/self/exe would name
   Range vdso;

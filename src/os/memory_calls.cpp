@@ -34,7 +34,10 @@ bool holds_code(Range range) {
 // Comes before the address space's lock is taken: the translator takes the two the other way round.
 void drop_code(Range range) {
   if (!holds_code(range)) return;
-  for (const auto& module : process().modules.unload(range)) tool().on_module_unloaded(*module);
+  for (const auto& module : process().modules.unload(range)) {
+    kernel().on_module_unloaded(*module);
+    tool().on_module_unloaded(*module);
+  }
   process().translations->forget(range);
 }
 
@@ -89,6 +92,7 @@ void add_module(const debuginfo::ElfImage& image, const std::string& path, Addre
       {{path, {unbiased.start + bias, unbiased.end + bias}, bias}, role, std::string(image.soname())});
   if (!module) return;
   note_cleanup_functions(*module, image);
+  kernel().on_module_loaded(*module, image);
   tool().on_module_loaded(*module, image);
 }
 

@@ -15,6 +15,7 @@
 #include "guest/memory.h"
 #include "os/clone.h"
 #include "os/debugger.h"
+#include "os/descriptor_checks.h"
 #include "os/descriptors.h"
 #include "os/exec.h"
 #include "os/kernel.h"
@@ -53,8 +54,8 @@ class ToolObserver final : public syscalls::Observer {
   }
   void wrote(Range range) override { tool().on_memory_written(range.clipped_to(guest::kGuestSpace)); }
   void uses_fd(std::string_view /*call*/, std::string_view /*param*/, int /*fd*/) override {}
-  void opened_fd(int /*fd*/, Address /*path*/) override {}
-  void closed_fd(int /*fd*/) override {}
+  void opened_fd(int fd, Address /*path*/) override { note_opened_descriptor(thread_, fd); }
+  void closed_fd(int fd) override { note_closed_descriptor(thread_, fd); }
 
  private:
   Thread& thread_;
@@ -208,7 +209,7 @@ void handle_syscall(Thread& thread, Address next_pc) {
   thread.regs.rip = next_pc;
   effects.before(observer);
   tool().on_kernel_enter(thread);
-  const long result = perform(thread, call);
+  const long result = check_descriptors(thread, call, perform(thread, call));
   tool().on_kernel_leave(thread);
   if (process().options.trace_syscalls) trace(thread, call, result);
   if (result == kRestart) thread.regs.rip = pc;

@@ -10,6 +10,7 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/clone.h"
+#include "os/descriptor_checks.h"
 #include "os/signals.h"
 
 namespace mylna::os {
@@ -32,6 +33,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   for (const auto& hook : exit_hooks) hook(thread, ending->status, ending->signal);
   report::Reporter& reporter = process().reporter;
   reporter.program_ended();
+  report_open_descriptors(thread);
   tool().on_program_end(thread);
   reporter.finish();
   if (ending->signal != 0) die_of_signal(ending->signal);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "report/error_switch.h"
 #include "report/presenter.h"
 #include "report/suppression_matcher.h"
 
@@ -145,11 +146,13 @@ void Reporter::start() {
 }
 
 bool Reporter::count_repeat(const ContextKey& key) {
+  if (errors_disabled > 0) return true;
   const State::Lock lock(state_->mutex);
   return state_->count_repeat(key);
 }
 
 Verdict Reporter::error(const ContextKey& key, const Report& report) {
+  if (errors_disabled > 0) return Verdict::kGoOn;
   State& state = *state_;
   const State::Lock lock(state.mutex);
   if (state.finished || state.count_repeat(key) || state.reaches_limit()) return Verdict::kGoOn;

@@ -1,31 +1,179 @@
 #include "runtime/client_requests.h"
 
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "base/error.h"
+#include "gdbserver/monitor.h"
+#include "guest/layout.h"
 #include "guest/memory.h"
-#include "os/kernel.h"
+#include "guest/registered_stacks.h"
+#include "guest/vector_state.h"
+#include "options/parser.h"
+#include "os/signals.h"
+#include "report/error_switch.h"
+#include "runtime/guest_printf.h"
 
 namespace mylna::runtime {
 namespace {
 
+using guest::Thread;
+using tool::ClientRequest;
+
 // The codes of valgrind.h.
 enum Request : std::uint64_t {
   kRunningOnValgrind = 0x1001,
-  kDiscardTranslations = 0x1002,
-  kCountErrors = 0x1201
+  kDiscardTranslations,
+  kReplacesMalloc,
+  kGetToolName,
+  kCallWithNoArgument = 0x1101,
+  kCallWithThreeArguments = 0x1104,
+  kCountErrors = 0x1201,
+  kMonitorCommand,
+  kChangeOption,
+  kPrintf = 0x1403,
+  kPrintfWithBacktrace,
+  kRegisterStack = 0x1501,
+  kDeregisterStack,
+  kChangeStack,
+  kSourceLocation = 0x1701,
+  kDisableErrors = 0x1801,
 };
+
+// Cut to fit, and terminated.
+void give_string(Address buffer, std::uint64_t room, std::string text) {
+  if (room == 0) return;
+  text.resize(std::min<std::uint64_t>(text.size(), room - 1));
+  if (guest::copy_out(buffer, text.c_str(), text.size() + 1))
+    os::tool().on_memory_written(Range::sized(buffer, text.size() + 1));
+}
+
+std::uint64_t give_tool_name(Address buffer, std::uint64_t room) {
+  constexpr std::array kNames{"memcheck", "callgrind", "cachegrind", "massif", "sample", "none"};
+  const std::string name = kNames[static_cast<int>(os::process().options.tool)];
+  give_string(buffer, room, name);
+  return name.size() + 1;
+}
+
+void give_source_location(Address pc, Address buffer) {
+  constexpr std::uint64_t kRoom = 64;
+  const auto module = os::process().modules.find(pc);
+  const auto frame = module ? os::process().symbolizer.resolve(*module, pc).front() : debuginfo::Frame();
+  give_string(buffer, kRoom, frame.line == 0 ? "" : fmt::format("{}:{}", frame.file, frame.line));
+}
+
+std::uint64_t print_message(Thread& thread, const ClientRequest& request) {
+  const tool::Process& process = os::process();
+  const std::string text = format_guest_text(request[1], request[2]);
+  process.reporter.client_message(tool::Process::identify(thread), text,
+                                  request[0] == kPrintf ? report::Stack() : process.stack_of(thread));
+  return text.size();
+}
+
+std::uint64_t run_command(Thread& thread, Address command) {
+  const guest::StoppedWorld stopped(os::process().world, thread);
+  const auto answer = gdbserver::run_monitor_command(thread, guest::read_string(command).value_or(""));
+  os::process().log.write(answer.text);
+  return answer.understood ? 0 : 1;
+}
+
+void change_option(Thread& thread, Address argument) {
+  const guest::StoppedWorld stopped(os::process().world, thread);
+  try {
+    options::change(os::process().options, guest::read_string(argument).value_or(""));
+  } catch (const Error& error) {
+    os::process().log.print(fmt::format("Warning: VALGRIND_CLO_CHANGE is ignored: {}", error.what()));
+  }
+}
+
+// The program gives the lowest and the highest byte, in either order.
+Range stack_between(Address first, Address second) {
+  return {std::min(first, second), std::max(first, second) + 1};
+}
+
+// VALGRIND_NON_SIMD_CALL. The function is translated like any other, but its errors are not reported.
+struct SuspendedRequest {
+  guest::Registers registers;
+  std::vector<std::uint8_t> extended;
+};
+thread_local std::vector<SuspendedRequest> suspended_requests;
+constexpr Address kEndOfRequestedCall = guest::kGuestEnd - 1;
+
+void end_requested_call(Thread& thread, const tool::Site& site) {
+  if (suspended_requests.empty()) return os::raise_fault(thread, SIGSEGV, SEGV_MAPERR, site.pc);
+  const std::uint64_t result = thread.gpr(x86::kRax);
+  guest::load_extended_image(thread, suspended_requests.back().extended);
+  thread.regs = suspended_requests.back().registers;
+  suspended_requests.pop_back();
+  --report::errors_disabled;
+  thread.gpr(x86::kRdx) = result;
+  for (int index = 0; index < x86::kGprCount; ++index)
+    os::tool().on_register_written(thread, x86::Gpr(index));
+  thread.redirect(thread.regs.rip);
+}
+
+void begin_requested_call(Thread& thread, const ClientRequest& request) {
+  const Address sp = align_down(thread.sp() - guest::kRedZone, 16) - 8;
+  if (!guest::write(sp, kEndOfRequestedCall)) return os::raise_fault(thread, SIGSEGV, SEGV_MAPERR, sp);
+  os::tool().on_memory_written(Range::sized(sp, 8));
+  static std::once_flag once;
+  std::call_once(once,
+                 [] { os::process().translations->intercept(kEndOfRequestedCall, {end_requested_call}); });
+  const auto image = guest::extended_image(thread);
+  suspended_requests.push_back({thread.regs, {image.begin(), image.end()}});
+  ++report::errors_disabled;
+  thread.calls.push(thread.regs.rip, sp);
+  thread.gpr(x86::kRsp) = sp;
+  thread.gpr(x86::kRdi) = thread.number;
+  thread.gpr(x86::kRsi) = request[2];
+  thread.gpr(x86::kRdx) = request[3];
+  thread.gpr(x86::kRcx) = request[4];
+  thread.redirect(request[1]);
+}
+
+// Nothing if the default result stands.
+std::optional<std::uint64_t> serve(Thread& thread, const ClientRequest& request) {
+  const tool::Process& process = os::process();
+  switch (request[0]) {
+    case kRunningOnValgrind: return 1;
+    case kReplacesMalloc:
+      return process.options.tool == options::Tool::kMemcheck ||
+             process.options.tool == options::Tool::kMassif;
+    case kGetToolName: return give_tool_name(request[1], request[2]);
+    case kCountErrors: return process.reporter.counts().errors;
+    case kMonitorCommand: return run_command(thread, request[1]);
+    case kPrintf:
+    case kPrintfWithBacktrace: return print_message(thread, request);
+    case kRegisterStack: return guest::register_stack(stack_between(request[1], request[2]));
+    case kDeregisterStack: guest::deregister_stack(request[1]); break;
+    case kChangeStack:
+      guest::change_registered_stack(request[1], stack_between(request[2], request[3]));
+      break;
+    case kDiscardTranslations: process.translations->invalidate(Range::sized(request[1], request[2])); break;
+    case kChangeOption: change_option(thread, request[1]); break;
+    case kSourceLocation: give_source_location(request[1], request[2]); break;
+    case kDisableErrors:
+      report::errors_disabled = std::max(report::errors_disabled + (request[1] == 1 ? 1 : -1), 0);
+      break;
+    default: return process.tool->on_client_request(thread, request);
+  }
+  return 0;
+}
 
 }  // namespace
 
-std::optional<std::uint64_t> handle_client_request(guest::Thread& thread) {
-  const auto request = guest::read<tool::ClientRequest>(thread.gpr(x86::kRax));
-  if (!request) return std::nullopt;
-  switch ((*request)[0]) {
-    case kRunningOnValgrind: return 1;
-    case kDiscardTranslations:
-      os::process().translations->invalidate(Range::sized((*request)[1], (*request)[2]));
-      return 0;
-    case kCountErrors: return os::process().reporter.counts().errors;
-    default: return os::tool().on_client_request(thread, *request);
+void handle_client_request(Thread& thread, Address next_pc) {
+  const ClientRequest request = guest::read<ClientRequest>(thread.gpr(x86::kRax)).value_or(ClientRequest{});
+  if (request[0] >= kCallWithNoArgument && request[0] <= kCallWithThreeArguments) {
+    thread.redirect(next_pc);
+    return begin_requested_call(thread, request);
   }
+  if (const auto result = serve(thread, request)) {
+    thread.gpr(x86::kRdx) = *result;
+    os::tool().on_register_written(thread, x86::kRdx);
+  }
+  thread.redirect(next_pc);
 }
 
 }  // namespace mylna::runtime

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <optional>
-
 #include "guest/thread.h"
 
 namespace mylna::runtime {
 
-// The request that the thread's rax points to. Nothing if the default result stands.
-std::optional<std::uint64_t> handle_client_request(guest::Thread& thread);
+// Serves the request that the thread's rax points to. The thread is redirected, to `next_pc` in the end.
+void handle_client_request(guest::Thread& thread, Address next_pc);
 
 }  // namespace mylna::runtime

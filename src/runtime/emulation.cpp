@@ -117,9 +117,7 @@ void run_special_instruction(Thread& thread, const tool::Site& site) {
     case x86::Flow::kEmulated: return emulate(thread, instruction);
     case x86::Flow::kCallUnwrapped: return call_unwrapped(thread, instruction);
     case x86::Flow::kGetUnwrapped: set_result(thread, x86::kRax, thread.unwrapped_function); break;
-    case x86::Flow::kClientRequest:
-      if (const auto result = handle_client_request(thread)) set_result(thread, x86::kRdx, *result);
-      break;
+    case x86::Flow::kClientRequest: return handle_client_request(thread, instruction.next());
     default: return refuse(thread, instruction);
   }
   thread.redirect(instruction.next());

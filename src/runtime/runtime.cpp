@@ -11,11 +11,13 @@
 #include "gdbserver/server.h"
 #include "guest/layout.h"
 #include "os/clone.h"
+#include "os/descriptor_checks.h"
 #include "os/loader.h"
 #include "os/signals.h"
 #include "os/termination.h"
 #include "runtime/dispatcher.h"
 #include "runtime/emulation.h"
+#include "runtime/wrappers.h"
 
 namespace mylna::runtime {
 namespace {
@@ -60,6 +62,8 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   translate::Translator translator(process, dispatch, run_special_instruction);
   attach_dispatcher(translator);
   process.translations = &translator;
+  watch_module_symbols(translator);
+  os::start_descriptor_checks();
   process.load_support_object = os::load_support_object;
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);

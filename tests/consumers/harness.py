@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("MYLNA_BUILD_DIR", HERE.parent.parent / "build"))
 MYLNA = BUILD / "bin" / "mylna"
-VGDB = BUILD / "bin" / "vgdb"
+VGDB = BUILD / "compat" / "vgdb"
 COMPAT = BUILD / "compat"
 PATIENCE = 15
 
