@@ -1,0 +1,49 @@
+#pragma once
+
+#include "gdbserver/gdb_process.h"
+#include "gdbserver/listener.h"
+#include "gdbserver/session.h"
+#include "os/debugger.h"
+
+namespace mylna::gdbserver {
+
+// Decides when the program stops (stops.cpp), and serves whoever comes then (clients.cpp).
+class Server final : public os::Debugger {
+ public:
+  Server(translate::Translator& instance, Range auxv, std::span<const char* const> environment)
+      : translator(instance), session(instance, auxv), environment_(environment) {}
+
+  void listen();
+  void stop_at_start(Thread& thread);
+  void stop_at_error(Thread& thread);
+  void stop_at_exit(Thread& thread, int status, int signal);
+  void stop_and_wait(Thread& thread, std::string_view why, const Stop& stop = {});
+  bool steer(Thread& thread);
+
+  void on_knock(Thread& thread) override;
+  bool allows_signal(Thread& thread, const siginfo_t& info) override;
+  void on_fork_child() override;
+  void before_exec() override { listener_.shut_down(); }
+  void exec_failed() override { listen(); }
+
+  translate::Translator& translator;
+  Session session;
+  GdbProcess gdb;
+
+ private:
+  void stop_world_when_released(Thread& thread);
+  void wait_while_held(Thread& thread);
+  void serve_clients(Thread& thread);
+  void await_gdb(Thread& thread, std::string_view why);
+  void converse(Thread& thread, const Stop& stop);
+  void take_detour(Thread& thread, Address rip, Address sp);
+
+  tool::Process& process_ = os::process();
+  options::Options& options_ = process_.options;
+  const std::span<const char* const> environment_;
+  Listener listener_;
+  bool conversing_ = false;  // or running a command: an error on the way must not stop again
+  bool finished_ = false;
+};
+
+}  // namespace mylna::gdbserver
