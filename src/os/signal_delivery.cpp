@@ -95,6 +95,7 @@ void complete_interruption(Thread& thread) {
   thread.gpr(x86::kRsp) += recovery->pushed_bytes;
   auto fault = std::exchange(signals.fault, std::nullopt);
   if (!fault) return thread.clear_interrupt();
+  tool().on_block_abandoned(thread, recovery->host_pc);
 
   siginfo_t& info = fault->info;
   if ((signal_bit(info.si_signo) & kOurSignals) != 0) {

@@ -20,6 +20,7 @@ void raise_fetch_fault(guest::Thread& thread) {
 [[gnu::noinline]] void continue_at_rip(guest::Thread& thread) {
   for (;;) {
     os::process().world.yield_if_stopped(thread);
+    os::tool().on_dispatch(thread);
     if (thread.signal_pending) {
       os::deliver_pending_signals(thread);
       continue;

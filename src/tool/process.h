@@ -17,6 +17,7 @@ struct Recovery {
   Address pc;
   guest::Scratch scratch;
   std::uint8_t pushed_bytes;
+  Address host_pc = 0;
 };
 
 // What the other layers may ask of the translator.

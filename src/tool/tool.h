@@ -34,6 +34,14 @@ class Tool : public guest::FrameObserver {
     return false;
   }
   virtual void on_code_flushed() {}
+  // Whether the tool gives %gs a base of its own in each thread.
+  virtual bool owns_gs() const { return false; }
+
+  // The dispatcher is about to send the thread to its rip. The tool may stop the world. The extended state
+  // need not be saved.
+  virtual void on_dispatch(guest::Thread& /*thread*/) {}
+  // Any fault in translated code, with the thread's rip and the recorded scratch state put back.
+  virtual void on_block_abandoned(guest::Thread& /*thread*/, Address /*host_pc*/) {}
 
   // Threads. `parent` is null for the first one. The event comes from the new thread.
   virtual void on_thread_start(guest::Thread& /*thread*/, guest::Thread* /*parent*/) {}

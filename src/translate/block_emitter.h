@@ -17,6 +17,7 @@ extern const std::int32_t kJumpTable, kCallTable;
 
 // What the emitted code needs from the rest of the engine.
 struct EmitterServices {
+  const tool::Process& process;
   CodeCache& cache;
   const Trampolines& trampolines;
   FlagLiveness& liveness;
@@ -78,6 +79,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   // In branches.cpp.
   void emit_transfer(const x86::Instruction& instruction);
   void load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch);
+  x86::Mem table_slot(std::int32_t table, x86::Gpr scratch);
   void push_return_address(Address address);
   void emit_call(const x86::Instruction& instruction);
   void emit_return_site(const x86::Instruction& call);

@@ -1,6 +1,7 @@
 // Calls stay real calls and returns real returns, so that the processor predicts them. The guest's
 // stack gets the guest's return address; the host's goes into a Frame.
 
+#include "guest/layout.h"
 #include "translate/block_emitter.h"
 
 namespace mylna::translate {
@@ -17,12 +18,6 @@ namespace {
 constexpr int kFrameSize = sizeof(Frame);
 
 bool is_low(Address address) { return address <= INT32_MAX; }
-
-x86::Mem table_slot(std::int32_t table, x86::Gpr index) {
-  x86::Mem slot = x86::segment_slot(reg::gs, table);
-  slot.setIndex(x86::gpr(index), 3);
-  return slot;
-}
 
 void store_address(x86::Emitter& code, const x86::Mem& to, Address address) {
   if (is_low(address)) {
@@ -56,6 +51,20 @@ void BlockEmitter::load_branch_target(const Instruction& instruction, x86::Gpr s
   }
   code_.mov(MYLNA_CONTEXT(branch_target), x86::gpr(source));
   if (scratch == kJumpScratch) code_.movzx(x86::gpr(scratch, 4), x86::gpr(source, 2));
+}
+
+// `scratch` holds the low 16 bits of the branch's target.
+x86::Mem BlockEmitter::table_slot(std::int32_t table, x86::Gpr scratch) {
+  x86::Mem slot = x86::segment_slot(reg::gs, table);
+  if (services_.process.tool->owns_gs()) {
+    // The index's upper bits stand in for the segment's base.
+    code_.mov(x86::gpr(scratch), guest::kShadowOffset / kBranchTableBytes << 16);
+    code_.mov(x86::gpr(scratch, 2), x86::resized(MYLNA_CONTEXT(branch_target), 2));
+    slot.resetSegment();
+    slot.addOffset(guest::kShadowOffset % kBranchTableBytes);
+  }
+  slot.setIndex(x86::gpr(scratch), 3);
+  return slot;
 }
 
 // kCallScratch is spilled.

@@ -74,7 +74,8 @@ std::optional<tool::Recovery> CodeCache::recover(Address host_pc) const {
   const Mark& mark = after[-1];
   return tool::Recovery{mark.pc,
                         {static_cast<std::uint16_t>(mark.gprs), mark.flags != 0, mark.vector != 0},
-                        static_cast<std::uint8_t>(mark.pushed_words * 8)};
+                        static_cast<std::uint8_t>(mark.pushed_words * 8),
+                        host_pc};
 }
 
 }  // namespace mylna::translate

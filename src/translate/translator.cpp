@@ -65,7 +65,7 @@ Translator::Translator(tool::Process& process, Trampolines::Dispatch dispatch, t
     : process_(process),
       cache_(cache_bytes(process.options)),
       trampolines_(cache_.code(), dispatch),
-      services_{cache_, trampolines_, liveness_, on_link, on_lazy_branch, on_stale_code, special} {
+      services_{process, cache_, trampolines_, liveness_, on_link, on_lazy_branch, on_stale_code, special} {
   the_translator = this;
   cache_.keep_emitted();
   void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes);
