@@ -13,6 +13,7 @@
 #include "options/parser.h"
 #include "os/exec.h"
 #include "runtime/runtime.h"
+#include "tools/callgrind/callgrind.h"
 #include "tools/memcheck/memcheck.h"
 
 namespace mylna {
@@ -49,6 +50,10 @@ runtime::ToolChoice choose_tool(options::Tool tool) {
   switch (tool) {
     case options::Tool::kMemcheck:
       return {{"memcheck", "Memcheck, a memory error detector", true}, memcheck::make_tool};
+    case options::Tool::kCallgrind:
+      return {{"callgrind", "Callgrind, a call-graph generating cache profiler"}, callgrind::make_tool};
+    case options::Tool::kCachegrind:
+      return {{"cachegrind", "Cachegrind, a high-precision tracing profiler"}, callgrind::make_tool};
     case options::Tool::kNone:
       return {{"none", "Nulgrind, translation alone"},
               [](tool::Process&) { return std::make_unique<tool::Tool>(); }};

@@ -1,0 +1,237 @@
+#include "tools/callgrind/callgrind.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "guest/memory.h"
+#include "options/text.h"
+#include "tools/callgrind/dumper.h"
+#include "tools/callgrind/instrumenter.h"
+#include "tools/callgrind/summary.h"
+
+namespace mylna::callgrind {
+namespace {
+
+using guest::Thread;
+using StackChange = Recorder::StackChange;
+
+// The codes of callgrind.h and cachegrind.h.
+enum ClientCode : std::uint64_t {
+  kDumpStats = 0x43540000,
+  kZeroStats,
+  kToggleCollect,
+  kDumpStatsAt,
+  kStartInstrumentation,
+  kStopInstrumentation,
+  kStartCachegrind = 0x43470000,
+  kStopCachegrind,
+};
+
+constexpr std::string_view kMonitorHelp = R"(callgrind monitor commands:
+  dump [<hint>]             write the costs so far and set them to zero
+  zero                      set the costs to zero
+  status [costs] [stacks]   show the state of each thread
+  instrumentation [on|off]  show or switch whether anything is counted
+)";
+
+bool lends_thread(Thread& thread) {
+  const std::uint64_t number = thread.gpr(x86::kRax), first = thread.gpr(x86::kRdi);
+  if (number != SYS_clone && number != SYS_clone3) return number == SYS_vfork;
+  const std::uint64_t flags = number == SYS_clone ? first : guest::read<std::uint64_t>(first).value_or(0);
+  return (flags & (CLONE_VM | CLONE_VFORK | CLONE_THREAD)) == (CLONE_VM | CLONE_VFORK);
+}
+
+class Callgrind final : public tool::Tool {
+ public:
+  explicit Callgrind(tool::Process& process) : process_(process), shared_(process) {}
+
+  bool owns_gs() const override { return true; }
+  bool ends_block(const x86::Instruction& instruction, tool::Version /*version*/) const override {
+    return settings_.instrumenting && instrumenter_.ends_function(instruction);
+  }
+  void instrument(tool::BlockBuilder& block) override {
+    settings_.instrumenting ? instrumenter_.instrument(block) : Tool::instrument(block);
+  }
+  void on_code_flushed() override { instrumenter_.forget_host_code(); }
+  void on_block_abandoned(Thread& thread, Address host_pc) override {
+    instrumenter_.abandon(thread, host_pc);
+  }
+
+  void on_thread_start(Thread& thread, Thread* /*parent*/) override {
+    const std::lock_guard lock(recorders_mutex_);
+    auto& recorder = recorders_[thread.number];
+    if (!recorder) recorder = std::make_unique<Recorder>(shared_);
+    recorder->attach(thread);
+  }
+  void on_thread_exit(Thread& thread) override { Recorder::of(thread).detach(); }
+
+  void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
+    shared_.code.add_module(module, image);
+  }
+  void on_module_unloaded(const guest::Module& module) override {
+    shared_.code.remove_module(module);
+    const std::lock_guard lock(recorders_mutex_);
+    for (const auto& [number, recorder] : recorders_) recorder->forget_routes(module.range);
+  }
+
+  void on_frames_left(Thread& thread, std::span<guest::Frame> frames) override {
+    if (follows_calls()) Recorder::of(thread).note(StackChange::kLeft, frames);
+  }
+  void on_frames_parked(Thread& thread, std::span<guest::Frame> frames) override {
+    if (follows_calls()) Recorder::of(thread).note(StackChange::kParked, frames);
+  }
+  void on_frames_resumed(Thread& thread, std::span<guest::Frame> frames) override {
+    if (follows_calls()) Recorder::of(thread).note(StackChange::kResumed, frames);
+  }
+  void on_signal_enter(Thread& thread, Range frame) override {
+    if (settings_.instrumenting) Recorder::of(thread).enter_signal(frame.start + sizeof(Address));
+  }
+
+  void on_dispatch(Thread& thread) override {
+    Recorder& recorder = Recorder::of(thread);
+    if (follows_calls()) recorder.arrive();
+    if (recorder.requests.empty()) return;
+    thread.save_extended_state();
+    const guest::StoppedWorld stopped(process_.world, thread);
+    for (const Request& request : std::exchange(recorder.requests, {}))
+      request.kind == Request::Kind::kDump ? dump(request.trigger) : Dumper::zero(recorders_);
+  }
+
+  void on_kernel_enter(Thread& thread) override {
+    if (follows_calls() && lends_thread(thread)) Recorder::of(thread).before_clone();
+    if (times_system_calls()) Recorder::of(thread).start_system_call();
+  }
+  void on_kernel_leave(Thread& thread) override {
+    Recorder::of(thread).after_clone();
+    if (times_system_calls()) Recorder::of(thread).finish_system_call();
+  }
+
+  std::optional<std::uint64_t> on_client_request(Thread& thread, const tool::ClientRequest& request) override;
+  std::optional<std::string> on_monitor_command(Thread& thread, std::string_view command) override;
+
+  void on_fork_child(Thread& thread) override {
+    for (const auto& [number, recorder] : recorders_) {
+      if (recorder->thread() != nullptr && recorder->thread() != &thread) recorder->detach();
+    }
+    dumper_.start_over_after_fork();
+  }
+  void on_program_end(Thread& /*thread*/) override {
+    dumper_.dump(recorders_, "Program termination", true);
+    process_.log.info(summary_text(settings_, dumper_.dumped()));
+  }
+
+ private:
+  bool follows_calls() const { return settings_.call_graph && settings_.instrumenting; }
+  bool times_system_calls() const {
+    return settings_.instrumenting && settings_.options.collect_systime != options::SystemTime::kNo;
+  }
+  void dump(const std::string& trigger) { dumper_.dump(recorders_, trigger, false); }
+  void set_instrumenting(Thread& thread, bool on);
+  void toggle_collection(Thread& thread);
+  std::string status(bool costs, bool stacks);
+
+  tool::Process& process_;
+  Shared shared_;
+  Settings& settings_ = shared_.settings;
+  mutable Instrumenter instrumenter_{shared_};
+  Dumper dumper_{shared_};
+  std::mutex recorders_mutex_;  // not needed with the world stopped
+  Recorders recorders_;
+};
+
+void Callgrind::set_instrumenting(Thread& thread, bool on) {
+  const guest::StoppedWorld stopped(process_.world, thread);
+  if (settings_.instrumenting == on) return;
+  for (const auto& [number, recorder] : recorders_) {
+    recorder->close_all();
+    if (on && settings_.call_graph) recorder->clear_caches();
+  }
+  shared_.parked.clear();
+  settings_.instrumenting = on;
+  process_.translations->flush(thread);
+}
+
+void Callgrind::toggle_collection(Thread& thread) {
+  // Inline code cannot stop counting.
+  if (settings_.inline_calls) {
+    const guest::StoppedWorld stopped(process_.world, thread);
+    settings_.inline_calls = false;
+    process_.translations->flush(thread);
+  }
+  Recorder::of(thread).toggle_collection();
+}
+
+std::optional<std::uint64_t> Callgrind::on_client_request(Thread& thread,
+                                                          const tool::ClientRequest& request) {
+  if (!settings_.call_graph) {
+    if (request[0] != kStartCachegrind && request[0] != kStopCachegrind) return std::nullopt;
+    set_instrumenting(thread, request[0] == kStartCachegrind);
+    return 0;
+  }
+  std::vector<Request>& requests = Recorder::of(thread).requests;
+  switch (request[0]) {
+    case kDumpStats: requests.push_back({Request::Kind::kDump, "Client Request"}); break;
+    case kDumpStatsAt:
+      requests.push_back(
+          {Request::Kind::kDump, "Client Request: " + guest::read_string(request[1]).value_or("")});
+      break;
+    case kZeroStats: requests.push_back({Request::Kind::kZero}); break;
+    case kToggleCollect: toggle_collection(thread); break;
+    case kStartInstrumentation:
+    case kStopInstrumentation: set_instrumenting(thread, request[0] == kStartInstrumentation); break;
+    default: return std::nullopt;
+  }
+  return 0;
+}
+
+std::string Callgrind::status(bool costs, bool stacks) {
+  if (!settings_.instrumenting) return "No information available as instrumentation is switched off.\n";
+  std::string text =
+      fmt::format("Next part: {}\nEvents collected: {}\n", dumper_.next_part(), event_names(settings_));
+  for (const auto& [number, recorder] : recorders_) {
+    if (recorder->thread() == nullptr) continue;
+    text += fmt::format("Thread {}: collection is {}\n", number, recorder->is_collecting() ? "on" : "off");
+    if (costs)
+      text +=
+          fmt::format("  Costs since the last dump: {}\n", event_costs(settings_, recorder->uncollected()));
+    const auto open = recorder->activations();
+    int depth = 0;
+    for (auto each = open.rbegin(); stacks && each != open.rend(); ++each) {
+      const Edge& edge = *each->edge;
+      if (edge.callee == nullptr || edge.kind == Edge::Kind::kSkipped) continue;
+      text +=
+          fmt::format("   [{:2}]  {} ({} x)\n", depth++, dumper_.sources().name(*edge.callee), edge.count);
+    }
+  }
+  return text;
+}
+
+std::optional<std::string> Callgrind::on_monitor_command(Thread& thread, std::string_view command) {
+  if (!settings_.call_graph) return std::nullopt;
+  command = options::trim(command);
+  const std::string_view word = command.substr(0, command.find(' '));
+  const std::string_view rest = options::trim(command.substr(word.size()));
+  const auto is = [&](std::string_view name) { return !word.empty() && name.starts_with(word); };
+  if (is("help")) return std::string(kMonitorHelp);
+  if (is("status")) return status(rest.find("costs") != rest.npos, rest.find("stacks") != rest.npos);
+  if (is("dump")) {
+    dump(rest.empty() ? "dump" : fmt::format("dump {}", rest));
+  } else if (is("zero")) {
+    Dumper::zero(recorders_);
+  } else if (!is("instrumentation")) {
+    return std::nullopt;
+  } else if (rest == "on" || rest == "off") {
+    set_instrumenting(thread, rest == "on");
+  } else {
+    if (!rest.empty()) return "instrumentation takes 'on' or 'off'\n";
+    return fmt::format("instrumentation: {}\n", settings_.instrumenting ? "on" : "off");
+  }
+  return "";
+}
+
+}  // namespace
+
+std::unique_ptr<tool::Tool> make_tool(tool::Process& process) { return std::make_unique<Callgrind>(process); }
+
+}  // namespace mylna::callgrind

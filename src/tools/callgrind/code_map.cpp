@@ -1,0 +1,156 @@
+#include "tools/callgrind/code_map.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "options/text.h"
+#include "tools/callgrind/runs.h"
+#include "tools/callgrind/thread_area.h"
+
+namespace mylna::callgrind {
+namespace {
+
+// Code outside any file has no bounds that we could know, so each such stretch counts as one function.
+constexpr std::uint64_t kAnonymousSpan = 16 * kMiB;
+
+std::uint64_t hash_bytes(std::span<const x86::Instruction> instructions, std::uint64_t hash) {
+  for (const x86::Instruction& instruction : instructions) {
+    for (std::size_t at = 0; at < std::min<std::size_t>(instruction.length, instruction.bytes.size()); ++at)
+      hash = mix(hash, instruction.bytes[at]);
+  }
+  return hash;
+}
+
+}  // namespace
+
+std::string nameless(const Function& function) {
+  return fmt::format("{:#018x}",
+                     function.range.start - (function.module != nullptr ? function.module->bias : 0));
+}
+
+CodeMap::CodeMap(const Settings& settings, debuginfo::Symbolizer& symbolizer)
+    : settings_(settings), symbolizer_(symbolizer), next_slot_(sizeof(ThreadArea) / sizeof(Count)) {}
+
+void CodeMap::add_module(const guest::Module& module, const debuginfo::ElfImage& image) {
+  const debuginfo::Module& place = module;
+  const std::string identity = fmt::format("{} {}", image.build_id(), image.bytes().size());
+  const std::lock_guard lock(mutex_);
+  // A plug-in that is loaded again and again keeps its counters.
+  const auto known = std::find_if(objects_.begin(), objects_.end(), [&](const Object& object) {
+    return object.module == place && object.identity == identity;
+  });
+  loaded_[module.range.end] =
+      known != objects_.end()
+          ? &*known
+          : &objects_.emplace_back(Object{place, identity, module.role == guest::Module::Role::kInterpreter,
+                                          FunctionBounds(image)});
+}
+
+void CodeMap::remove_module(const guest::Module& module) {
+  const std::lock_guard lock(mutex_);
+  loaded_.erase(module.range.end);
+  ++removals_;
+}
+
+Function& CodeMap::function_at(Address pc) {
+  const std::lock_guard lock(mutex_);
+  const auto holder = loaded_.upper_bound(pc);
+  if (holder == loaded_.end() || !holder->second->module.range.contains(pc)) return anonymous_function(pc);
+  Object& object = *holder->second;
+  const Address bias = object.module.bias;
+  const auto next = std::upper_bound(object.bounds.starts.begin(), object.bounds.starts.end(), pc - bias);
+  const auto [entry, is_new] = object.functions.try_emplace(next[-1]);
+  Function& function = entry->second;
+  if (!is_new) return function;
+  function.module = &object.module;
+  function.range = {next[-1] + bias, *next + bias};
+  function.in_interpreter = object.is_interpreter;
+  function.is_plt = std::any_of(object.bounds.plt.begin(), object.bounds.plt.end(),
+                                [&](Range section) { return section.contains(pc - bias); });
+  set_up(function);
+  return function;
+}
+
+Function& CodeMap::anonymous_function(Address pc) {
+  Range range = Range::sized(align_down(pc, kAnonymousSpan), kAnonymousSpan);
+  const auto above = loaded_.upper_bound(pc);
+  if (above != loaded_.end()) range.end = std::min(range.end, above->second->module.range.start);
+  if (above != loaded_.begin()) range.start = std::max(range.start, std::prev(above)->first);
+  const auto [entry, is_new] = anonymous_.try_emplace(mix(range.start, range.end));
+  if (is_new) {
+    entry->second.range = range;
+    set_up(entry->second);
+  }
+  return entry->second;
+}
+
+void CodeMap::set_up(Function& function) {
+  if (!settings_.call_graph) return;
+  const options::CallgrindOptions& options = settings_.options;
+  function.active = take_slots(1);
+  function.levels = options.separate_recs;
+  function.callers = options.separate_callers;
+  function.skipped = function.is_plt && options.skip_plt;
+  apply_patterns(function);
+  function.levels = std::max(function.levels, 1U);
+  function.has_contexts = function.retranslated = function.skipped;
+}
+
+void CodeMap::apply_patterns(Function& function) {
+  const options::CallgrindOptions& options = settings_.options;
+  const auto matches = [&](const std::string& pattern) {
+    if (function.name.empty() && function.module != nullptr)
+      function.name = symbolizer_.resolve(*function.module, function.range.start).back().function;
+    if (function.name.empty()) function.name = nameless(function);
+    // A symbol's version need not be given.
+    const std::string_view name = function.name;
+    return options::wildcard_match(pattern, name) ||
+           options::wildcard_match(pattern, name.substr(0, name.find('@')));
+  };
+  const auto any_matches = [&](const std::vector<std::string>& patterns) {
+    return !function.is_plt && std::any_of(patterns.begin(), patterns.end(), matches);
+  };
+  function.skipped |= any_matches(options.fn_skip);
+  function.toggles = any_matches(options.toggle_collect);
+  function.dumps_before = any_matches(options.dump_before);
+  function.dumps_after = any_matches(options.dump_after);
+  function.zeroes_before = any_matches(options.zero_before);
+  for (const auto& [pattern, depth] : options.separate_recs_of) {
+    if (matches(pattern)) function.levels = depth;
+  }
+  for (const auto& [pattern, depth] : options.separate_callers_of) {
+    if (matches(pattern)) function.callers = depth;
+  }
+}
+
+Slot CodeMap::take_slots(std::size_t count) {
+  require(next_slot_ + count <= kPlaneBytes / sizeof(Count), "the program has more code than can be counted");
+  return std::exchange(next_slot_, next_slot_ + count);
+}
+
+const Run& CodeMap::run(Function& function, std::span<const x86::Instruction> instructions,
+                        std::span<const x86::Instruction> stub) {
+  const Key key{&function, instructions.front().pc, hash_bytes(stub, hash_bytes(instructions, 1))};
+  const std::lock_guard lock(mutex_);
+  const Run*& known = runs_[key];
+  if (known != nullptr) return *known;
+  Run& run = *records_.make(describe_run(instructions, stub, settings_, records_));
+  const bool counts_branch = run.ending == Run::Ending::kBranch && settings_.options.collect_jumps;
+  run.slot = take_slots(run.ending == Run::Ending::kRepeat ? 3 : counts_branch ? 2 : 1);
+  if (settings_.traced) run.simulated = take_slots(run.steps.size() * Run::kSimulated.size());
+  run.function = &function;
+  run.previous = std::exchange(last_run_, &run);
+  return *(known = &run);
+}
+
+const CallSite& CodeMap::site(CallSite wanted) {
+  const std::lock_guard lock(mutex_);
+  const CallSite*& known =
+      sites_[{wanted.function, wanted.pc, mix(mix(wanted.target, wanted.return_address), wanted.buckets)}];
+  if (known != nullptr) return *known;
+  if (settings_.inline_calls) wanted.slot = take_slots(wanted.target != 0 ? 2 : wanted.buckets);
+  return *(known = records_.make(wanted));
+}
+
+}  // namespace mylna::callgrind

@@ -1,0 +1,154 @@
+#pragma once
+
+// What all threads know of the guest's code. Nothing here is ever freed: costs outlive translations and
+// modules.
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "base/arena.h"
+#include "guest/modules.h"
+#include "tools/callgrind/function_bounds.h"
+#include "tools/callgrind/settings.h"
+#include "x86/instruction.h"
+
+namespace mylna::callgrind {
+
+// The index of a word in a plane of counters: see thread_area.h.
+using Slot = std::uint32_t;
+
+struct Function {
+  const debuginfo::Module* module = nullptr;  // null for code outside any file
+  Range range;
+  Slot active = 0;  // in the first plane: how many of its calls are open
+  unsigned levels = 1;
+  unsigned callers = 0;
+  bool is_plt = false;
+  bool in_interpreter = false;
+  bool skipped = false;
+  bool toggles = false, dumps_before = false, dumps_after = false, zeroes_before = false;
+  std::string name;  // only if an option names functions
+  // Until it is entered in a second context, its code counts in the first plane, which needs no register.
+  std::atomic<bool> has_contexts = false;
+  std::atomic<bool> retranslated = false;
+};
+
+// What a function without a symbol is called: its address in its file.
+std::string nameless(const Function& function);
+
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  hash = (hash * 0x9E3779B97F4A7C15 + value) * 0xD6E8FEB86659FD93;
+  return hash ^ hash >> 32;
+}
+
+// An instruction, and the events that each execution of it causes. A PLT stub's have the offset of its
+// caller.
+struct Step {
+  std::uint16_t offset;
+  std::uint8_t reads, writes;
+  bool conditional : 1, indirect : 1, atomic : 1;
+};
+
+// A use of a cache. For data, `address` is added to a word of the trace.
+struct Access {
+  Address address;
+  std::uint16_t size;
+  std::uint8_t step;
+  bool is_write;
+};
+
+// Instructions that run equally often, faults aside.
+struct Run {
+  enum class Ending : std::uint8_t { kPlain, kBranch, kJump, kIndirect, kRepeat };
+  // After the run's own counter.
+  static constexpr Slot kNotTaken = 1, kRepetitions = 1, kIterations = 2;
+  // Each step has this many slots for what the simulator finds.
+  static constexpr std::array kSimulated{kI1mr, kILmr, kD1mr, kDLmr, kD1mw, kDLmw, kBcm, kBim};
+
+  // The simulator adds all four at once, as one word.
+  struct Sums {
+    std::uint16_t instructions, reads, writes, atomics;
+  };
+
+  Address pc, last, end;
+  Slot slot, simulated;
+  Sums sums;
+  Ending ending;
+  std::span<const Access> fetches, accesses;
+  std::span<const Step> steps;
+  Function* function;
+  Address target;  // of a direct branch
+  const Run* previous;
+};
+
+// A place where control may pass to another function.
+struct CallSite {
+  Function* function;
+  Address pc;
+  Address return_address;  // 0 for a jump
+  Address target;          // 0 if it is indirect
+  // Direct: the Edge for an outermost call, and the one for a recursive call. Indirect: lists of Routes.
+  Slot slot;
+  std::uint8_t buckets;
+  bool ends_binding;  // the dynamic linker's jump to the function that it has looked up
+};
+
+// Thread-safe.
+class CodeMap {
+ public:
+  CodeMap(const Settings& settings, debuginfo::Symbolizer& symbolizer);
+
+  void add_module(const guest::Module& module, const debuginfo::ElfImage& image);
+  void remove_module(const guest::Module& module);
+  std::uint64_t removals() const { return removals_; }
+
+  Function& function_at(Address pc);
+  // `stub` is the PLT stub that the last instruction goes through, if that is skipped.
+  const Run& run(Function& function, std::span<const x86::Instruction> instructions,
+                 std::span<const x86::Instruction> stub);
+  const CallSite& site(CallSite wanted);
+
+  const Arena& records() const { return records_; }
+  // The others are reached through `previous`. With the world stopped.
+  const Run* last_run() const { return last_run_; }
+
+ private:
+  struct Object {
+    debuginfo::Module module;
+    std::string identity;
+    bool is_interpreter;
+    FunctionBounds bounds;
+    std::unordered_map<Address, Function> functions;
+  };
+  struct Key {
+    const Function* function;
+    Address pc;
+    std::uint64_t contents;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Function& anonymous_function(Address pc);
+  void set_up(Function& function);
+  void apply_patterns(Function& function);
+  Slot take_slots(std::size_t count);
+
+  const Settings& settings_;
+  debuginfo::Symbolizer& symbolizer_;
+  std::mutex mutex_;
+  Arena records_{2 * kGiB};
+  std::deque<Object> objects_;
+  std::map<Address, Object*> loaded_;  // by their ends
+  std::unordered_map<Address, Function> anonymous_;
+  std::unordered_map<Key, const Run*, profile::BytesHash> runs_;
+  std::unordered_map<Key, const CallSite*, profile::BytesHash> sites_;
+  const Run* last_run_ = nullptr;
+  Slot next_slot_;
+  std::atomic<std::uint64_t> removals_ = 0;
+};
+
+}  // namespace mylna::callgrind

@@ -1,0 +1,206 @@
+#include "tools/callgrind/dumper.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+#include "profile/files.h"
+#include "profile/writers.h"
+
+namespace mylna::callgrind {
+namespace {
+
+class DiscardingSink final : public CostSink {
+  void add_cost(const Context&, Address, const Counts&) override {}
+  void add_call(const Context&, const Edge&, const Counts&) override {}
+  void add_jump(const Context&, Address, Address, Count, Count, bool) override {}
+};
+
+// Holds the records until all of their addresses can be looked up at once.
+class PartSink final : public CostSink {
+ public:
+  PartSink(const Settings& settings, SourceMap& sources, profile::Profile& profile)
+      : settings_(settings), sources_(sources), profile_(profile), builder_(profile) {}
+
+  void add_cost(const Context& context, Address pc, const Counts& costs) override {
+    costs_.push_back({place(context, pc), keep(costs)});
+    add(totals, costs);
+  }
+  void add_call(const Context& caller, const Edge& edge, const Counts& inclusive) override {
+    calls_.push_back(
+        {place(caller, edge.site->pc), place(*edge.callee, edge.target), edge.count, keep(inclusive)});
+  }
+  void add_jump(const Context& context, Address pc, Address target, Count executed, Count taken,
+                bool conditional) override {
+    jumps_.push_back({place(context, pc), place(context, target), executed, taken, conditional});
+  }
+
+  bool empty() const { return costs_.empty() && calls_.empty(); }
+
+  profile::Part finish() {
+    for (const SelfCost& cost : costs_) builder_.add_cost(site(cost.place), pool_[cost.costs]);
+    for (const Call& call : calls_)
+      builder_.add_call(site(call.from), site(call.to), call.count, pool_[call.inclusive]);
+    for (const Jump& jump : jumps_)
+      builder_.add_jump(site(jump.from), site(jump.to), jump.executed, jump.taken, jump.conditional);
+    return builder_.finish();
+  }
+
+  Counts totals{};
+
+ private:
+  struct Place {
+    const Context* context;
+    Address pc;
+  };
+  struct SelfCost {
+    Place place;
+    profile::CostRef costs;
+  };
+  struct Call {
+    Place from, to;
+    Count count;
+    profile::CostRef inclusive;
+  };
+  struct Jump {
+    Place from, to;
+    Count executed, taken;
+    bool conditional;
+  };
+
+  Place place(const Context& context, Address pc) {
+    if (ids_.try_emplace(&context, profile::kNone).second)
+      sources_.expect(*context.function, context.function->range.start);
+    sources_.expect(*context.function, pc);
+    return {&context, pc};
+  }
+
+  profile::CostRef keep(const Counts& costs) {
+    std::array<profile::Cost, kEventCount> ordered;
+    std::size_t count = 0;
+    for (const Event event : settings_.events) ordered[count++] = static_cast<profile::Cost>(costs[event]);
+    return pool_.add({ordered.data(), count});
+  }
+
+  profile::Site site(const Place& place) {
+    const Function& function = *place.context->function;
+    profile::FunctionId& id = ids_[place.context];
+    if (id == profile::kNone) {
+      const std::string name = sources_.name(*place.context);
+      const auto at_start = sources_.frames(function, function.range.start);
+      id = profile_.intern_function(function.module != nullptr ? function.module->path : "",
+                                    at_start.empty() ? "" : at_start.back().file, name);
+    }
+    return builder_.site(id, place.pc - (function.module != nullptr ? function.module->bias : 0),
+                         sources_.frames(function, place.pc));
+  }
+
+  const Settings& settings_;
+  SourceMap& sources_;
+  profile::Profile& profile_;
+  profile::PartBuilder builder_;
+  profile::CostPool pool_;
+  std::unordered_map<const Context*, profile::FunctionId> ids_;
+  std::deque<SelfCost> costs_;
+  std::deque<Call> calls_;
+  std::deque<Jump> jumps_;
+};
+
+}  // namespace
+
+Dumper::Dumper(Shared& shared)
+    : shared_(shared), sources_(shared.process), path_(shared.settings.options.out_file.expand(getpid())) {
+  const std::string folder = path_.substr(0, path_.rfind('/') + 1) + '.';
+  const bool writable =
+      access(path_.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0);
+  if (!writable) throw Error(fmt::format("cannot write the profile to {}: {}", path_, std::strerror(errno)));
+}
+
+void Dumper::zero(const Recorders& recorders) {
+  DiscardingSink sink;
+  for (const auto& [number, recorder] : recorders) recorder->harvest(sink);
+}
+
+void Dumper::start_over_after_fork() {
+  path_.clear();
+  has_written_ = false;
+}
+
+std::vector<std::string> Dumper::descriptions(const std::string& trigger) const {
+  const Settings& settings = shared_.settings;
+  std::vector<std::string> lines;
+  if (settings.options.cache_sim) {
+    for (const auto& [name, shape] :
+         {std::pair{"I1", settings.i1}, {"D1", settings.d1}, {"LL", settings.ll}}) {
+      lines.push_back(
+          fmt::format("{} cache: {}{} B, {} B, {}", name, settings.call_graph ? "" : "        ", shape.size,
+                      shape.line_size,
+                      shape.ways == 1 ? "direct-mapped" : fmt::format("{}-way associative", shape.ways)));
+    }
+  }
+  if (settings.call_graph) lines.push_back("Trigger: " + trigger);
+  return lines;
+}
+
+void Dumper::dump(const Recorders& recorders, const std::string& trigger, bool is_last) {
+  const Settings& settings = shared_.settings;
+  if (!has_written_) {
+    profile_ = {};
+    profile_.creator = "mylna-" MYLNA_VERSION;
+    for (const Event event : settings.events)
+      profile_.events.push_back(describe(event, settings.options.collect_systime));
+  }
+  if (path_.empty()) path_ = settings.options.out_file.expand(getpid());
+
+  const auto finish = [&](PartSink& sink, int thread, const std::string& thread_name) {
+    add(dumped_, sink.totals);
+    profile::Part part = sink.finish();
+    part.pid = getpid();
+    part.number = part_;
+    part.thread = thread;
+    part.thread_name = thread_name;
+    for (const std::string& word : shared_.process.options.command)
+      part.command += (part.command.empty() ? "" : " ") + word;
+    part.descriptions = descriptions(trigger);
+    try {
+      write(std::move(part), is_last);
+    } catch (const Error& error) {
+      shared_.process.log.print(fmt::format("mylna: the profile is lost: {}", error.what()));
+    }
+  };
+  if (settings.options.separate_threads) {
+    for (const auto& [number, recorder] : recorders) {
+      PartSink sink(settings, sources_, profile_);
+      recorder->harvest(sink);
+      if (!sink.empty() || recorder->thread() != nullptr) finish(sink, number, recorder->thread_name());
+    }
+  } else {
+    PartSink sink(settings, sources_, profile_);
+    for (const auto& [number, recorder] : recorders) recorder->harvest(sink);
+    finish(sink, 0, "");
+  }
+  ++part_;
+}
+
+void Dumper::write(profile::Part part, bool is_last) {
+  const options::CallgrindOptions& options = shared_.settings.options;
+  if (!shared_.settings.call_graph) {
+    profile_.parts.push_back(std::move(part));
+    return profile::write_file(path_, profile::cachegrind_text(profile_));
+  }
+  std::string path = path_;
+  // A device, such as /dev/null, takes all the dumps.
+  const bool combined = options.combine_dumps || path.starts_with("/dev/");
+  if (!combined && !is_last) path += fmt::format(".{}", part.number);
+  if (!combined && part.thread != 0) path += fmt::format("-{:02}", part.thread);
+  const bool appends = combined && has_written_;
+  const profile::CallgrindStyle style{options.compress_strings, options.compress_pos, options.dump_instr,
+                                      options.dump_line || !options.dump_instr};
+  profile::write_file(path, profile::callgrind_text(profile_, part, style, !appends), appends);
+  has_written_ = true;
+}
+
+}  // namespace mylna::callgrind

@@ -1,0 +1,269 @@
+#include "tools/callgrind/instrumenter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "guest/memory.h"
+#include "tools/callgrind/call_code.h"
+#include "tools/callgrind/runs.h"
+
+namespace mylna::callgrind {
+namespace {
+
+using tool::BlockBuilder;
+using x86::Flow;
+using x86::Instruction;
+namespace reg = x86::reg;
+
+struct Repeat {
+  const Run* run;
+  Instruction instruction;
+};
+
+void on_repeat(guest::Thread& thread, const tool::Site& site) {
+  const auto& [run, instruction] = site.data_as<Repeat>();
+  Recorder::of(thread).finish_repeat(*run, instruction, false);
+}
+
+void on_full_trace(guest::Thread& thread, const tool::Site& site) {
+  Recorder& recorder = Recorder::of(thread);
+  recorder.drain_trace();
+  if (!recorder.requests.empty()) thread.redirect(site.pc);
+}
+
+bool decode_guest(Address pc, Instruction& instruction) {
+  std::array<std::uint8_t, x86::kMaxInstructionLength> bytes{};
+  std::size_t size = bytes.size();
+  if (!guest::copy_in(bytes.data(), pc, size)) {
+    size = page_up(pc) - pc;
+    if (size > bytes.size() || !guest::copy_in(bytes.data(), pc, size)) return false;
+  }
+  return x86::decode({bytes.data(), size}, pc, instruction);
+}
+
+x86::Mem trace_spill(int index) { return x86::resized(MYLNA_AREA(trace_spill), 8, 8 * index); }
+
+x86::Mem trace_word(x86::Gpr end, int offset) {
+  x86::Mem word = x86::at(end, offset);
+  word.setSegment(reg::gs);
+  return word;
+}
+
+void emit_trace_check(BlockBuilder& block) {
+  if (block.flags_live_before(block.instructions().front())) block.save_flags();
+  x86::HostCode back = nullptr;
+  block.code().cmp(MYLNA_AREA(trace_end), offsetof(ThreadArea, trace) + 8 * ThreadArea::kTraceWords);
+  block.code().jump_if(x86::Condition::kAbove, block.out_of_line([&] {
+    block.call_helper(on_full_trace);
+    back = block.code().jump(block.code().here());
+  }));
+  block.restore_flags();
+  x86::Emitter::set_target(back, block.code().here());
+}
+
+// Writes the addresses that an instruction uses, from `offset` on, and returns the next offset.
+int emit_addresses(BlockBuilder& block, const Instruction& instruction, std::array<x86::Gpr, 2> registers,
+                   int offset) {
+  if (repeats(instruction)) return offset;
+  const MemoryUses uses(instruction);
+  for (const x86::Operand& operand : uses.operands()) {
+    const x86::Mem word = trace_word(registers[0], std::exchange(offset, offset + 8));
+    if (!is_plain(operand, instruction)) {
+      block.code().lea(x86::gpr(registers[1]),
+                       block.address_of(instruction, operand, 1U << registers[0] | 1U << registers[1]));
+      block.code().mov(word, x86::gpr(registers[1]));
+      block.restore_gprs();
+    } else if (operand.reg) {
+      block.code().mov(word, x86::gpr(operand.reg.index));
+    } else {
+      block.code().mov(word, 0);
+    }
+  }
+  return offset;
+}
+
+bool computes_addresses(const Instruction& instruction) {
+  const auto operands = instruction.operands();
+  return std::any_of(operands.begin(), operands.end(), [&](const x86::Operand& operand) {
+    return operand.is_memory() && !is_plain(operand, instruction);
+  });
+}
+
+}  // namespace
+
+Function& Instrumenter::function_at(Address pc) {
+  if (last_function_ == nullptr || last_function_->module == nullptr || !last_function_->range.contains(pc) ||
+      known_removals_ != shared_.code.removals()) {
+    known_removals_ = shared_.code.removals();
+    last_function_ = &shared_.code.function_at(pc);
+  }
+  return *last_function_;
+}
+
+bool Instrumenter::ends_function(const Instruction& instruction) {
+  return instruction.next() >= function_at(instruction.pc).range.end;
+}
+
+std::size_t Instrumenter::run_length(Instructions rest, TraceRegisters& registers) const {
+  // The engine takes its own scratch registers from the lower ones.
+  unsigned free = 0xFFFF & ~(1U << x86::kRsp);
+  std::size_t length = 0;
+  bool needs_two = false;
+  for (const Instruction& instruction : rest) {
+    if (settings_.traced) {
+      const bool is_frame_operation =
+          instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE || instruction.mnemonic == ZYDIS_MNEMONIC_ENTER;
+      const unsigned left = free & ~instruction.gprs_used() & ~(is_frame_operation ? 1U << x86::kRbp : 0);
+      if (std::popcount(left) < 2) break;
+      free = left;
+      needs_two |= settings_.options.cache_sim && computes_addresses(instruction);
+    }
+    ++length;
+    if (instruction.flow != Flow::kNext || repeats(instruction)) break;
+  }
+  registers[0] = x86::Gpr(std::bit_width(free) - 1);
+  registers[1] = needs_two ? x86::Gpr(std::bit_width(free & ~(1U << registers[0])) - 1) : registers[0];
+  return length;
+}
+
+// A call of a PLT stub becomes a call through the stub's slot, and the stub's instructions count as the
+// call's.
+Instrumenter::Instructions Instrumenter::skipped_stub(const Instruction& branch,
+                                                      std::array<Instruction, 2>& room) {
+  // A block with no backward branch lacks the poll that the stub's jump would have had.
+  if (branch.flow != Flow::kCall && (branch.flow != Flow::kJump || branch.target() > branch.pc)) return {};
+  const Function& callee = shared_.code.function_at(branch.target());
+  if (!callee.is_plt || !callee.skipped || !decode_guest(branch.target(), room[0])) return {};
+  const std::size_t count = room[0].mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? 2 : 1;
+  if (count == 2 && !decode_guest(room[0].next(), room[1])) return {};
+  const Instruction& jump = room[count - 1];
+  if (jump.flow != Flow::kIndirectJump || !jump.operand[0].rip_relative) return {};
+  return std::span(room).first(count);
+}
+
+void Instrumenter::instrument(BlockBuilder& block) {
+  block.enter();
+  Instructions rest = block.instructions();
+  Function& function = function_at(rest.front().pc);
+  if (settings_.traced) emit_trace_check(block);
+  while (!rest.empty()) {
+    TraceRegisters registers{};
+    const std::size_t length = run_length(rest, registers);
+    emit_run(block, function, rest.first(length), registers);
+    rest = rest.subspan(length);
+  }
+  const Instruction& last = block.instructions().back();
+  if (settings_.call_graph && last.falls_through() && last.next() >= function.range.end)
+    CallCode(shared_, block, function).emit_fall_through(last);
+}
+
+void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, int instructions,
+                              bool flags_live) {
+  x86::Emitter& code = block.code();
+  // Nothing here can fault, so the engine need not know of the spills.
+  const auto add = [&](const x86::Mem& counter, int amount) {
+    if (!flags_live) return void(code.add(counter, amount));
+    code.mov(reg::rdx, counter);
+    code.lea(reg::rdx, x86::at(x86::kRdx, amount));
+    code.mov(counter, reg::rdx);
+  };
+  if (flags_live) code.mov(tool::spill_slot(x86::kRdx), reg::rdx);
+  if (needs_plane(function)) {
+    code.mov(tool::spill_slot(x86::kR11), reg::r11);
+    code.mov(reg::r11, MYLNA_AREA(plane));
+    add(x86::at(x86::kR11, slot * sizeof(Count)), 1);
+    code.mov(reg::r11, tool::spill_slot(x86::kR11));
+  } else {
+    add(first_plane(slot), 1);
+  }
+  if (settings_.call_graph && instructions != 0) {
+    next_lane_ = (next_lane_ + 1) % ThreadArea::kLanes;
+    add(lane(next_lane_), instructions);
+  }
+  if (flags_live) code.mov(reg::rdx, tool::spill_slot(x86::kRdx));
+}
+
+void Instrumenter::emit_repeat(BlockBuilder& block, const Run& run, const Instruction& instruction) {
+  x86::Emitter& code = block.code();
+  code.mov(MYLNA_AREA(repeat_count), reg::rcx);
+  block.emit_guest(instruction);
+  if (settings_.traced || instruction.address32 || (instruction.flags_touched & x86::kZero) != 0)
+    return block.call_helper(on_repeat, block.keep(Repeat{&run, instruction}));
+  if (block.flags_live_after(instruction)) block.save_flags();
+  block.spill(x86::kRdx);
+  code.mov(reg::rcx, MYLNA_AREA(repeat_count));
+  code.mov(reg::rdx, MYLNA_AREA(plane));
+  code.add(needs_plane(*run.function) ? x86::at(x86::kRdx, (run.slot + Run::kRepetitions) * sizeof(Count))
+                                      : first_plane(run.slot + Run::kRepetitions),
+           reg::rcx);
+  code.add(lane(0), reg::rcx);
+  code.mov(reg::ecx, 0);  // as the instruction left it
+  block.restore_all();
+}
+
+void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instructions instructions,
+                            TraceRegisters registers) {
+  x86::Emitter& code = block.code();
+  const Instruction& last = instructions.back();
+  std::array<Instruction, 2> room;
+  const Instructions stub = settings_.call_graph ? skipped_stub(last, room) : Instructions();
+  const Run& run = shared_.code.run(function, instructions, stub);
+  const int spills = !settings_.traced ? 0 : registers[0] == registers[1] ? 1 : 2;
+
+  block.begin(instructions.front());
+  int offset = -static_cast<int>(run.accesses.size() * sizeof(Count));
+  if (settings_.traced) {
+    for (int index = 0; index < spills; ++index) code.mov(trace_spill(index), x86::gpr(registers[index]));
+    const x86::Gp end = x86::gpr(registers[0]);
+    code.mov(end, MYLNA_AREA(trace_end));
+    code.mov(trace_word(registers[0], 0), shared_.code.records().offset_of(&run));
+    code.lea(end, x86::at(registers[0], 8 - offset));
+    code.mov(MYLNA_AREA(trace_end), end);
+  } else {
+    emit_count(block, function, run.slot, static_cast<int>(run.steps.size()),
+               block.flags_live_before(instructions.front()));
+  }
+  const Address start = address_of(code.here());
+  for (const Instruction& instruction : instructions) {
+    if (&instruction != instructions.data()) block.begin(instruction);
+    if (settings_.options.cache_sim) offset = emit_addresses(block, instruction, registers, offset);
+    if (&instruction != &last) block.emit_guest(instruction);
+  }
+  if (settings_.options.cache_sim && !stub.empty()) emit_addresses(block, stub.back(), registers, offset);
+  for (int index = 0; index < spills; ++index) code.mov(x86::gpr(registers[index]), trace_spill(index));
+
+  if (repeats(last)) {
+    emit_repeat(block, run, last);
+  } else if (settings_.call_graph && last.flow != Flow::kNext) {
+    CallCode(shared_, block, function).emit_transfer(last, stub.empty() ? nullptr : &stub.back());
+  } else {
+    block.emit_guest(last);
+  }
+  if (run.ending == Run::Ending::kBranch && settings_.options.collect_jumps)
+    emit_count(block, function, run.slot + Run::kNotTaken, 0, block.flags_live_after(last));
+  const std::lock_guard lock(placements_mutex_);
+  placements_.push_back({{start, address_of(code.here())}, &run, registers});
+}
+
+void Instrumenter::abandon(guest::Thread& thread, Address host_pc) {
+  std::unique_lock lock(placements_mutex_);
+  const auto found = std::upper_bound(placements_.begin(), placements_.end(), host_pc,
+                                      [](Address pc, const Placement& each) { return pc < each.host.end; });
+  if (found == placements_.end() || !found->host.contains(host_pc)) return;
+  const auto [host, run, registers] = *found;
+  lock.unlock();
+
+  const Address pc = thread.regs.rip;
+  if (pc > run->last) return;  // a trap, which comes after its instruction
+  Recorder& recorder = Recorder::of(thread);
+  if (settings_.traced && pc != run->last) {
+    thread.gpr(registers[1]) = recorder.area().trace_spill[1];
+    thread.gpr(registers[0]) = recorder.area().trace_spill[0];
+  }
+  recorder.abandon(*run);
+  Instruction instruction;
+  if (run->ending == Run::Ending::kRepeat && pc == run->last && decode_guest(pc, instruction))
+    recorder.finish_repeat(*run, instruction, true);
+}
+
+}  // namespace mylna::callgrind

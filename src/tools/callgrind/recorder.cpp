@@ -1,0 +1,208 @@
+#include "tools/callgrind/recorder.h"
+
+#include <asm/prctl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "base/raw_syscall.h"
+
+namespace mylna::callgrind {
+namespace {
+
+constexpr std::uint64_t kTraceStart = offsetof(ThreadArea, trace);
+
+Count* reserve_plane() { return reinterpret_cast<Count*>(reserve_memory(kPlaneBytes)); }
+
+Count nanoseconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
+}
+
+// A comparison that ends the repetition is its last execution. Otherwise one more finds the count to be zero.
+bool was_ended_by_comparison(const x86::Instruction& instruction, std::uint64_t flags) {
+  constexpr std::uint8_t kWhileEqual = 0xF3;
+  if ((instruction.flags_touched & x86::kZero) == 0) return false;
+  const auto* prefixes_end = instruction.bytes.begin() + instruction.prefix_count;
+  const bool while_equal = std::find(instruction.bytes.begin(), prefixes_end, kWhileEqual) != prefixes_end;
+  return ((flags & x86::kZero) != 0) != while_equal;
+}
+
+}  // namespace
+
+Recorder::Recorder(Shared& shared)
+    : shared_(shared),
+      settings_(shared.settings),
+      planes_{reserve_plane()},
+      discarded_(reserve_plane()),
+      stack_(reinterpret_cast<Activation*>(reserve_memory(kStackBytes))) {
+  if (settings_.traced) simulator_ = std::make_unique<Simulator>(settings_, shared.code.records());
+  signal_edge_ = &allocate_edge();
+  signal_edge_->kind = Edge::Kind::kSignal;
+  *stack_ = {&allocate_edge(), 0};
+  area().top = area().limit = stack_;
+  area().trace_end = kTraceStart;
+}
+
+void Recorder::attach(guest::Thread& thread) {
+  thread_ = &thread;
+  thread.state<Recorder*>() = this;
+  raw_syscall(SYS_arch_prctl, ARCH_SET_GS, &area());
+  if (collecting_ != settings_.options.collect_at_start) toggle_collection();
+  select_plane();
+}
+
+void Recorder::detach() {
+  close_all();
+  requests.clear();
+  last_name_ = thread_->name;
+  thread_ = nullptr;
+}
+
+const Counts& Recorder::now() {
+  if (!collecting_) return frozen_;
+  if (simulator_) return totals_;
+  totals_[kIr] = 0;
+  for (const Count lane : area().instructions) totals_[kIr] += lane;
+  return totals_;
+}
+
+void Recorder::add_instructions(Count count) {
+  (simulator_ ? totals_[kIr] : area().instructions[0]) += count;
+}
+
+void Recorder::set_now(const Counts& totals) {
+  area().instructions = {totals[kIr]};
+  (collecting_ ? totals_ : frozen_) = totals;
+}
+
+void Recorder::toggle_collection() {
+  drain_trace();
+  const Counts totals = now();
+  collecting_ = !collecting_;
+  set_now(totals);
+  select_plane();
+}
+
+Counts Recorder::uncollected() {
+  drain_trace();
+  Counts costs = now();
+  for (int event = 0; event < kEventCount; ++event) costs[event] += in_handlers_[event] - harvested_[event];
+  return costs;
+}
+
+void Recorder::clear_caches() {
+  if (simulator_) simulator_->clear();
+}
+
+std::uint32_t Recorder::current_plane(const Function& function) {
+  const Context* context = area().top->edge->callee;
+  return context != nullptr && context->function == &function ? context->plane : 0;
+}
+
+void Recorder::drain_trace() {
+  ThreadArea& shared_area = area();
+  if (shared_area.trace_end == kTraceStart) return;
+  const std::size_t words = (std::exchange(shared_area.trace_end, kTraceStart) - kTraceStart) / sizeof(Count);
+  const std::uint64_t runs =
+      simulator_->consume({shared_area.trace.data(), words}, shared_area.plane, totals_);
+  const std::uint64_t period = settings_.options.dump_every_bb;
+  if (period == 0) return;
+  const std::uint64_t before = shared_.runs_traced.fetch_add(runs);
+  if ((before + runs) / period == before / period) return;
+  guest::Thread::current()->save_extended_state();
+  requests.push_back({Request::Kind::kDump, fmt::format("--dump-every-bb={}", period)});
+}
+
+void Recorder::finish_repeat(const Run& run, const x86::Instruction& instruction, bool faulted) {
+  Count iterations = area().repeat_count - thread_->gpr(x86::kRcx);
+  if (instruction.address32) iterations = static_cast<std::uint32_t>(iterations);
+  const bool cut_short =
+      !faulted && iterations != 0 && was_ended_by_comparison(instruction, thread_->regs.rflags);
+  const Count repetitions = iterations - (cut_short ? 1 : 0);
+  drain_trace();
+  area().plane[run.slot + Run::kRepetitions] += repetitions;
+  add_instructions(repetitions);
+  if (!simulator_) return;
+
+  area().plane[run.slot + Run::kIterations] += iterations;
+  totals_[kBc] += repetitions + (faulted ? 0 : 1);
+  std::array<Access, 2> operands{};
+  std::size_t count = 0;
+  int stride = 0;
+  for (const bool written : {false, true}) {
+    for (const x86::Operand& operand : instruction.operands()) {
+      if (!operand.is_memory() || operand.written != written || count == operands.size()) continue;
+      stride = (thread_->regs.rflags & x86::kDirection) != 0 ? -operand.size : operand.size;
+      operands[count++] = {thread_->address_of(instruction, operand) - iterations * stride, operand.size,
+                           static_cast<std::uint8_t>(run.steps.size() - 1), written};
+    }
+  }
+  simulator_->repeat(run, {operands.data(), count}, stride, iterations, area().plane, totals_);
+}
+
+// The run has been counted whole, but the instruction at rip and those after it have not run.
+void Recorder::abandon(const Run& run) {
+  const Address pc = thread_->regs.rip;
+  if (simulator_) {
+    area().trace_end -= (1 + run.accesses.size()) * sizeof(Count);
+    drain_trace();
+    simulator_->complete_branch(run.pc, totals_);
+    ++area().plane[run.slot];
+  } else {
+    add_instructions(-run.steps.size());
+  }
+  for (const Step& step : run.steps) {
+    if (run.pc + step.offset >= pc) break;
+    add_instructions(1);
+    totals_[kDr] += step.reads;
+    totals_[kDw] += step.writes;
+    totals_[kGe] += step.atomic ? 1 : 0;
+  }
+  if (!settings_.call_graph) {
+    ++abandoned_[{run.function, 0, address_of(&run), pc}];
+    return;
+  }
+  // A call that could not push its return address.
+  Edge& top = *area().top->edge;
+  if (top.site != nullptr && top.site->pc == pc && area().top->sp == thread_->sp() - sizeof(Address)) {
+    if (collecting_ && top.count != 0) --top.count;
+    pop(false);
+  }
+  if (area().plane != discarded_)
+    ++abandoned_[{run.function, current_plane(*run.function), address_of(&run), pc}];
+}
+
+void Recorder::count_jump(const CallSite& site, Address target) {
+  if (area().plane == discarded_) return;
+  const Place place{site.function, current_plane(*site.function), site.pc, target};
+  if (const auto known = indirect_jumps_.find(place); known != indirect_jumps_.end()) {
+    ++known->second;
+    return;
+  }
+  thread_->save_extended_state();
+  indirect_jumps_[place] = 1;
+}
+
+void Recorder::start_system_call() {
+  system_call_pc_ = thread_->regs.rip - 2;
+  system_call_start_ = {nanoseconds_on(CLOCK_MONOTONIC), nanoseconds_on(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+void Recorder::finish_system_call() {
+  constexpr std::array<Count, 4> kUnits{1, 1'000'000, 1'000, 1};
+  const Count unit = kUnits[static_cast<int>(settings_.options.collect_systime)];
+  const Count cpu_time = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+  Counts costs{};
+  costs[kSysCount] = 1;
+  costs[kSysTime] = nanoseconds_on(CLOCK_MONOTONIC) / unit - system_call_start_[0] / unit;
+  costs[kSysCpuTime] = cpu_time - std::min(cpu_time, system_call_start_[1]);  // a fork resets the clock
+  add(totals_, costs);
+  if (area().plane == discarded_) return;
+  Function& function = function_at(system_call_pc_);
+  add(other_costs_[{&function, current_plane(function), system_call_pc_}], costs);
+}
+
+}  // namespace mylna::callgrind
