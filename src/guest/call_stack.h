@@ -13,15 +13,16 @@ class Thread;
 
 // One call that has not returned. Translated code pushes and pops these.
 struct Frame {
-  static constexpr std::uint64_t kAnnotated = 1ULL << 63;
+  static constexpr std::uint64_t kAnnotated = 1ULL << 63;  // tool_data is valid
+  static constexpr std::uint64_t kToolFlag = 1ULL << 62;
 
   std::uint8_t* host_return;
   Address return_address;
-  // Where the return address lies on the guest's stack. The next push clears kAnnotated for free.
+  // Where the return address lies on the guest's stack. The next push clears both flags for free.
   std::uint64_t marked_sp;
   std::uint64_t tool_data;  // left as it was by a push, unless the tool emits code for it
 
-  Address sp() const { return marked_sp & ~kAnnotated; }
+  Address sp() const { return marked_sp & ~(kAnnotated | kToolFlag); }
   bool annotated() const { return (marked_sp & kAnnotated) != 0; }
 };
 
@@ -53,6 +54,7 @@ class CallStack {
 
   // The outermost first. The frame before the first is a sentinel, annotated with tool data 0.
   std::span<Frame> frames() const;
+  const Frame* outermost() const { return base_ + 1; }
   // For a call that the runtime makes: a signal handler, say.
   void push(Address return_address, Address sp);
   void push_interrupted(Address pc, Address sp);

@@ -94,7 +94,10 @@ void complete_interruption(Thread& thread) {
   thread.put_back(recovery->scratch);
   thread.gpr(x86::kRsp) += recovery->pushed_bytes;
   auto fault = std::exchange(signals.fault, std::nullopt);
-  if (!fault) return thread.clear_interrupt();
+  if (!fault) {
+    thread.clear_interrupt();
+    return tool().on_interrupted(thread);
+  }
   tool().on_block_abandoned(thread, recovery->host_pc);
 
   siginfo_t& info = fault->info;

@@ -46,6 +46,8 @@ class Tool : public guest::FrameObserver {
   // Threads. `parent` is null for the first one. The event comes from the new thread.
   virtual void on_thread_start(guest::Thread& /*thread*/, guest::Thread* /*parent*/) {}
   virtual void on_thread_exit(guest::Thread& /*thread*/) {}
+  // After Thread::interrupt(), between two instructions. The tool may stop the world.
+  virtual void on_interrupted(guest::Thread& /*thread*/) {}
   // The stack of a new thread, or more room for the main stack: nothing lives there yet.
   virtual void on_stack_created(Range /*range*/) {}
 

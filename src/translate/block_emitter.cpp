@@ -217,10 +217,7 @@ void BlockEmitter::copy_far(const Instruction& instruction, const Operand& opera
     code_.mov(x86::gpr(offset), operand.segment == x86::Segment::kFs ? MYLNA_CONTEXT(regs.fs_base)
                                                                      : MYLNA_CONTEXT(regs.gs_base));
     code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset)));
-    for (int next = 0; next < instruction.length; ++next) {
-      const std::uint8_t byte = instruction.bytes[next];
-      if (next >= instruction.prefix_count || (byte & ~1) != 0x64) code_.raw(byte);
-    }
+    code_.copy_without_segment(instruction);
     code_.not_(x86::gpr(offset));
     code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset), 0, 1));
   } else {
@@ -282,7 +279,8 @@ void BlockEmitter::emit_interception(Address pc, const tool::Interception& inter
   }
   const auto decline = [&] {
     const bool original = interception.fallback == 0 || interception.fallback == pc;
-    link_if(Condition::kAlways, original ? pc : interception.fallback, Entry::kUnintercepted, 0);
+    link_if(Condition::kAlways, original ? pc : interception.fallback,
+            original ? Entry::kUnintercepted : Entry::kMain, 0);
   };
   if (interception.helper == nullptr) return decline();
   auto* call = keep(tool::InterceptedCall{interception.data, out_of_line(decline)});

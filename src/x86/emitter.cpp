@@ -63,7 +63,8 @@ Emitter::~Emitter() noexcept { holder_.detach(this); }
 
 void Emitter::write_to(std::span<std::uint8_t> room) {
   using asmjit::CodeBufferFlags;
-  holder_.textSection()->buffer() = {room.data(), 0, room.size(), CodeBufferFlags::kIsExternal | CodeBufferFlags::kIsFixed};
+  holder_.textSection()->buffer() = {room.data(), 0, room.size(),
+                                     CodeBufferFlags::kIsExternal | CodeBufferFlags::kIsFixed};
   _bufferData = _bufferPtr = room.data();
   _bufferEnd = room.data() + room.size();
 }
@@ -146,6 +147,15 @@ void Emitter::copy_with_address(const Instruction& instruction, std::int32_t abs
 void Emitter::copy_with_address(const Instruction& instruction, Gpr base) {
   copy_head(instruction, base);
   copy_immediate(instruction);
+}
+
+void Emitter::copy_without_segment(const Instruction& instruction) {
+  for (int next = 0; next < instruction.length; ++next) {
+    const std::uint8_t byte = instruction.bytes[next];
+    if (next >= instruction.prefix_count ||
+        (byte != kFsPrefix && byte != kGsPrefix && byte != kAddressSizePrefix))
+      raw(byte);
+  }
 }
 
 void Emitter::store_whole_vector(const Mem& to, int index) {

@@ -66,6 +66,8 @@ class Emitter : public asmjit::x86::Assembler {
   void copy_with_address(const Instruction& instruction, std::int32_t absolute);
   void copy_with_address(const Instruction& instruction, Gpr base);  // one of rax to rbx, rsi and rdi
 
+  void copy_without_segment(const Instruction& instruction);
+
   // All bits of the register, whatever the host's vector width.
   void store_whole_vector(const Mem& to, int index);
   void load_whole_vector(int index, const Mem& from);
