@@ -8,4 +8,4 @@ target_link_libraries(mylna-runtime PRIVATE mylna_runtime mylna_tools)
 # Lazy binding would run in helpers that have not saved the vector registers. The C++ library is
 # linked in because loading it takes a millisecond.
 target_link_options(mylna-runtime PRIVATE -Wl,-z,now -static-libstdc++ -static-libgcc)
-add_dependencies(mylna mylna-runtime mylna-symbolizer)
+add_dependencies(mylna mylna-runtime mylna-symbolizer mylna-intercepts)

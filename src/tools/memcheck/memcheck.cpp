@@ -1,11 +1,207 @@
+// Memcheck's answers to the engine's events.
+
 #include "tools/memcheck/memcheck.h"
 
-#include "base/error.h"
+#include <fmt/core.h>
+
+#include "base/cycle_clock.h"
+#include "base/install_paths.h"
+#include "tools/memcheck/allocator.h"
+#include "tools/memcheck/bit_rules.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/errors.h"
+#include "tools/memcheck/instrumenter.h"
+#include "tools/memcheck/leak_report.h"
+#include "tools/memcheck/origins.h"
+#include "tools/memcheck/shadow.h"
+#include "tools/memcheck/stack_marks.h"
+#include "tools/memcheck/string_calls.h"
 
 namespace mylna::memcheck {
+namespace {
 
-std::unique_ptr<tool::Tool> make_tool(tool::Process& /*process*/) {
-  throw Error("Memcheck is not part of this build");
+using guest::Thread;
+
+class Memcheck final : public tool::Tool {
+ public:
+  explicit Memcheck(tool::Process& process) : process_(process), checker_(process) {
+    the_checker = &checker_;
+  }
+
+  void instrument(tool::BlockBuilder& block) override { instrument_block(block); }
+  bool ends_block(const x86::Instruction& instruction, tool::Version version) const override {
+    return memcheck::ends_block(instruction, version);
+  }
+  bool wants_libraries_freed() const override {
+    return process_.options.verbosity > 0 || checker_.options.leak_check == options::LeakCheck::kFull ||
+           !process_.options.json_file.empty();
+  }
+
+  void on_thread_start(Thread& thread, Thread* parent) override {
+    constexpr std::uint64_t kEachByte = 0x0101010101010101;
+    ThreadState& state = state_of(thread);
+    state.each_byte_one = kEachByte;
+    state.each_byte_escaped = kEachByte * shadow::kEscaped;
+    state.each_byte_sign = kEachByte * 0x80;
+    state.heap_cache = checker_.heap.open_cache();
+    state.interrupted = new std::vector<InterruptedShadow>;
+    if (parent == nullptr) return process_.load_support_object(libexec_path("mylna-intercepts.so"));
+    state.registers = registers_of(*parent);
+    shadow::set_single_threaded(false);
+  }
+
+  void on_thread_exit(Thread& thread) override {
+    ThreadState& state = state_of(thread);
+    checker_.heap.close_cache(state.heap_cache);
+    checker_.finished_helper_calls += std::exchange(state.helper_calls, 0);
+    delete std::exchange(state.interrupted, nullptr);
+    // Its last frames would keep blocks reachable. The top of the first thread's stack holds the environment.
+    const Range home = thread.calls.home();
+    if (thread.number != 1 && home.contains(thread.sp()))
+      shadow::fill(home.clipped_to({thread.sp() - guest::kRedZone, home.end}), shadow::kUndefined);
+  }
+
+  void on_interrupted(Thread& thread) override {
+    if (!shadow::wants_sweep()) return;
+    const guest::StoppedWorld stopped(process_.world, thread);
+    if (shadow::wants_sweep()) shadow::sweep();
+  }
+
+  void on_stack_created(Range range) override {
+    // Most threads never leave the top of their stack, and are spared a fault.
+    const Address top = std::max(range.start, page_down(range.end) - std::min(range.size(), 16 * kKiB));
+    shadow::fill({range.start, top}, shadow::kUndefined);
+    shadow::fill({top, range.end}, shadow::kUndefined);
+  }
+  void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
+
+  void on_unmapped(Range range) override { shadow::reset(range); }
+  void on_moved(Range from, Address to) override { shadow::copy(from, to); }
+
+  void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
+    using Role = guest::Module::Role;
+    if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
+    if (tool::is_c_library(module, image)) {
+      intercept_string_functions(module, image);
+    } else if (module.role == Role::kInterpreter) {
+      checker_.dynamic_linker = module.range;
+    }
+    intercept_allocators(module, image);
+  }
+
+  void on_register_read(Thread& thread, tool::Parameter by, x86::Gpr index, int bytes) override {
+    const RegisterShadow& registers = registers_of(thread);
+    if ((registers.of(index) & size_mask(bytes)) != 0)
+      report_error(thread,
+                   BadParameter{by, BadParameter::Fault::kUndefinedRegister, 0, registers.origin[index]});
+  }
+
+  void on_memory_read(Thread& thread, tool::Parameter by, Range range) override {
+    const Address end = check_addressable(thread, by, range, PROT_READ);
+    const Address undefined = range.start + shadow::defined_prefix(range.start, end - range.start);
+    if (undefined == end || end != range.end) return;
+    const Origin origin = checker_.options.track_origins ? origins::load(thread, undefined) : 0;
+    report_error(thread, BadParameter{by, BadParameter::Fault::kUndefined, undefined, origin});
+  }
+
+  void on_memory_to_be_written(Thread& thread, tool::Parameter by, Range range) override {
+    check_addressable(thread, by, range, PROT_READ);
+    if (thread.sp() - range.start - 1 < guest::kRedZone) state_of(thread).red_zone_written = true;
+  }
+  void on_memory_written(Range range) override { shadow::define_addressable(range); }
+  void on_register_written(Thread& thread, x86::Gpr index) override { registers_of(thread).define(index); }
+
+  void on_signal_enter(Thread& thread, Range frame) override {
+    ThreadState& state = state_of(thread);
+    shadow::define_addressable(frame);
+    // A handler that left by longjmp never returned.
+    std::erase_if(*state.interrupted,
+                  [&](const InterruptedShadow& old) { return frame.start - old.frame < frame.size(); });
+    constexpr std::size_t kDeepestNesting = 64;
+    if (state.interrupted->size() == kDeepestNesting) state.interrupted->erase(state.interrupted->begin());
+    if (state.registers.dirty != 0) state.interrupted->push_back({frame.start, state.registers});
+    state.registers.dirty = 0;
+  }
+
+  void on_signal_return(Thread& thread, Range frame) override {
+    ThreadState& state = state_of(thread);
+    state.registers.dirty = 0;
+    state.red_zone_written = true;
+    const auto saved = std::find_if(state.interrupted->begin(), state.interrupted->end(),
+                                    [&](const InterruptedShadow& each) { return each.frame == frame.start; });
+    if (saved != state.interrupted->end()) {
+      state.registers = saved->registers;
+      state.interrupted->erase(saved);
+    }
+    if (shadow::addressable_prefix(frame) == frame.size()) shadow::fill(frame, shadow::kUndefined);
+  }
+
+  // Unmapped memory has no shadow to say so, and is found by the fault.
+  void on_access_fault(Thread& thread, Address address) override {
+    const Address pc = thread.regs.rip;
+    x86::Instruction instruction;
+    const Address end = process_.space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
+    if (!x86::decode({pointer_to(pc), end - pc}, pc, instruction)) return;
+    for (const x86::Operand& operand : instruction.operands()) {
+      const Address start = operand.index.type == x86::RegisterClass::kVector
+                                ? address
+                                : thread.address_of(instruction, operand);
+      if (!operand.is_memory() ||
+          (process_.space.find(start) && process_.space.find(start + operand.size - 1)))
+        continue;
+      return report_error(thread, InvalidAccess{start, operand.size, !operand.read});
+    }
+  }
+
+  void on_fetch_fault(Thread& thread) override {
+    if (!process_.space.find(thread.regs.rip) || *shadow::of(thread.regs.rip) == shadow::kNoAccess)
+      report_error(thread, InvalidJump{thread.regs.rip});
+  }
+
+  bool repair_fault(Address host_address) override {
+    if (!shadow::fill_on_fault(host_address)) return false;
+    if (shadow::wants_sweep() && Thread::current() != nullptr) Thread::current()->interrupt();
+    return true;
+  }
+
+  void on_fork_child(Thread& /*thread*/) override { shadow::set_single_threaded(true); }
+
+  void on_program_end(Thread& thread) override {
+    report_heap_at_exit(thread);
+    if (checker_.saw_undefined && !checker_.options.track_origins)
+      process_.log.info("Use --track-origins=yes to see where uninitialised values come from");
+  }
+
+  std::string statistics() const override {
+    std::uint64_t helper_calls = checker_.finished_helper_calls;
+    process_.world.for_each_thread([&](Thread& thread) { helper_calls += state_of(thread).helper_calls; });
+    const tool::Heap::Totals totals = checker_.heap.totals();
+    return fmt::format(
+        "slow paths: {} instructions needed their rule\nheap: {} allocations, {} frees\nstacks: {} "
+        "distinct\nleak search: {:.3f} s",
+        report::with_commas(helper_calls), report::with_commas(totals.allocations),
+        report::with_commas(totals.frees), report::with_commas(checker_.contexts.size()),
+        seconds_of(checker_.leak_search_cycles));
+  }
+
+ private:
+  static Address check_addressable(Thread& thread, tool::Parameter by, Range range, int access) {
+    const Address end = first_inaccessible(thread, range, access);
+    if (end != range.end && !checker().ignored.contains(Range::sized(end, 1)))
+      report_error(thread, BadParameter{by, BadParameter::Fault::kUnaddressable, end});
+    return end;
+  }
+
+  tool::Process& process_;
+  Checker checker_;
+};
+
+}  // namespace
+
+std::unique_ptr<tool::Tool> make_tool(tool::Process& process) {
+  shadow::reserve();
+  if (process.options.memcheck.track_origins) origins::reserve();
+  return std::make_unique<Memcheck>(process);
 }
 
 }  // namespace mylna::memcheck

@@ -1,0 +1,56 @@
+#include "tools/memcheck/checker.h"
+
+#include "tools/memcheck/shadow.h"
+
+namespace mylna::memcheck {
+namespace {
+
+tool::Heap::Settings heap_settings(const options::Options& options) {
+  return {
+      .red_zone = align_up(std::max(options.redzone_size, 1U), tool::Heap::kMinAlignment),
+      .quarantine_bytes = options.memcheck.freelist_volume,
+      .big_block_bytes = options.memcheck.freelist_big_blocks,
+      .on_span =
+          [](Range span) {
+            madvise(shadow::of(span.start), span.size(), MADV_POPULATE_WRITE);
+            std::memset(shadow::of(span.start), shadow::kNoAccess, span.size());
+          },
+      // The shadow's huge pages straddle the heap's, so the advice runs ahead.
+      .on_dense = [](Range region) { madvise(shadow::of(region.start), 2 * region.size(), MADV_HUGEPAGE); }};
+}
+
+}  // namespace
+
+Checker* the_checker;
+
+Checker::Checker(tool::Process& owner)
+    : process(owner),
+      options(owner.options.memcheck),
+      contexts(owner.reporter.frames_to_record()),
+      heap(owner.space, heap_settings(owner.options)),
+      allocator_names(tool::allocator_functions().size()) {
+  for (const Range range : options.ignore_ranges) ignored.add(range);
+}
+
+report::Stack Checker::stack_of(tool::StackId id) const {
+  report::Stack stack;
+  for (const Address pc : contexts.trace(id)) stack.push_back(process.stack_entry(pc));
+  return stack;
+}
+
+report::Stack Checker::stack_of(tool::StackId callers, std::uint8_t allocator_function) const {
+  report::Stack stack = stack_of(callers);
+  stack.insert(stack.begin(), process.stack_entry(allocator_names[allocator_function]));
+  if (stack.size() > std::max(process.reporter.frames_to_record(), 1U)) stack.pop_back();
+  return stack;
+}
+
+void Checker::note_unaddressable(Range range) {
+  if (check_stack_stores) return;
+  bool on_a_stack = false;
+  process.world.for_each_thread(
+      [&](guest::Thread& thread) { on_a_stack |= thread.calls.home().overlaps(range); });
+  if (on_a_stack && !check_stack_stores.exchange(true)) process.translations->invalidate(guest::kGuestSpace);
+}
+
+}  // namespace mylna::memcheck

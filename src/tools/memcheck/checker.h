@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "base/range_set.h"
+#include "tool/allocator_functions.h"
+#include "tool/process.h"
+#include "tools/memcheck/register_shadow.h"
+
+namespace mylna::memcheck {
+
+// What all parts of Memcheck share. There is one, since helpers have no other way to it.
+struct Checker {
+  explicit Checker(tool::Process& process);
+
+  // The stack that a block was allocated or freed at, with the function on top.
+  report::Stack stack_of(tool::StackId callers, std::uint8_t allocator_function) const;
+  report::Stack stack_of(tool::StackId id) const;
+
+  // Stores relative to the stack pointer go unchecked until a part of some stack is made unaddressable.
+  void note_unaddressable(Range range);
+
+  tool::Process& process;
+  const options::MemcheckOptions& options;
+  tool::CallContexts contexts;
+  tool::Heap heap;
+  std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()
+  Address fail_allocation = 0;
+  Range dynamic_linker;
+  RangeSet ignored;  // no address errors here; changed only with the world stopped
+  std::atomic<bool> check_stack_stores = false;
+  std::atomic<bool> saw_undefined = false;
+
+  // For --stats.
+  std::atomic<std::uint64_t> finished_helper_calls = 0;
+  std::uint64_t leak_search_cycles = 0;
+};
+
+extern Checker* the_checker;
+inline Checker& checker() { return *the_checker; }
+
+}  // namespace mylna::memcheck

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "tool/block_builder.h"
+
+// A block has two versions.
+//
+// The fast one (kMain) runs only while every register that it names is defined. It propagates nothing:
+// it checks that the shadow of what it loads is zero, and zeroes that of what it stores. At any other
+// shadow it leaves for the precise version at that instruction.
+//
+// The precise one (kSecond) makes the same tests for each instruction, and where one fails runs the
+// instruction's rule. It ends at the first branch, and each successor chooses anew.
+namespace mylna::memcheck {
+
+void instrument_block(tool::BlockBuilder& block);
+bool ends_block(const x86::Instruction& instruction, tool::Version version);
+
+}  // namespace mylna::memcheck

@@ -1,0 +1,227 @@
+#include "tools/memcheck/leak_search.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/cycle_clock.h"
+#include "guest/memory.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/shadow.h"
+
+namespace mylna::memcheck {
+namespace {
+
+using options::Heuristic;
+using options::LeakKind;
+constexpr std::uint64_t kWord = sizeof(Address);
+
+// Which pages the guest has ever touched, so that a terabyte reservation is not read.
+class TouchedPages {
+ public:
+  TouchedPages() : fd_(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) {}
+  ~TouchedPages() {
+    if (fd_ >= 0) close(fd_);
+  }
+  TouchedPages(const TouchedPages&) = delete;
+  TouchedPages& operator=(const TouchedPages&) = delete;
+
+  bool has(Address page) {
+    constexpr std::uint64_t kPresentOrSwapped = 3ULL << 62;
+    const std::uint64_t number = page / kPageSize;
+    if (number - first_ >= entries_.size()) {
+      first_ = number;
+      if (pread(fd_, entries_.data(), sizeof entries_, static_cast<off_t>(number * kWord)) != sizeof entries_)
+        entries_.fill(kPresentOrSwapped);
+    }
+    return (entries_[number - first_] & kPresentOrSwapped) != 0;
+  }
+
+ private:
+  int fd_;
+  std::uint64_t first_ = ~0ULL >> 1;
+  std::array<std::uint64_t, 2048> entries_{};
+};
+
+std::optional<std::uint64_t> defined_word(Address address) {
+  return guest::in_guest_space(address, kWord) && shadow::is_defined(address, kWord)
+             ? guest::read<std::uint64_t>(address)
+             : std::nullopt;
+}
+
+// Its first entries lead to code. Some may be null.
+bool looks_like_vtable(Address address) {
+  constexpr int kEntriesTried = 20;
+  const guest::AddressSpace& space = checker().process.space;
+  const auto table = space.find(address);
+  if (!table || !table->path) return false;
+  for (int index = 0; index < kEntriesTried; ++index) {
+    const auto entry = guest::read<Address>(address + index * kWord);
+    if (entry != 0) return entry && space.allows(Range::sized(*entry, 1), PROT_EXEC);
+  }
+  return false;
+}
+
+bool explains(Heuristic heuristic, const SearchedBlock& block, Address pointer) {
+  const std::uint64_t offset = pointer - block.start;
+  const auto first = offset % kWord == 0 ? defined_word(block.start) : std::nullopt;
+  if (!first) return false;
+  switch (heuristic) {
+    case Heuristic::kStdString: {  // length, capacity and a reference count, then the characters
+      const auto capacity = offset == 3 * kWord ? defined_word(block.start + kWord) : std::nullopt;
+      return capacity && *first <= *capacity && offset + *capacity + 1 == block.size;
+    }
+    case Heuristic::kLength64: return offset == kWord && *first == block.size - kWord;
+    case Heuristic::kNewArray: return offset == kWord && *first != 0 && (block.size - kWord) % *first == 0;
+    default: return looks_like_vtable(*first) && looks_like_vtable(defined_word(pointer).value_or(0));
+  }
+}
+
+class Search {
+ public:
+  explicit Search(options::Set<Heuristic> heuristics) : shared_(checker()), heuristics_(heuristics) {}
+
+  std::vector<SearchedBlock> run() {
+    const tool::Heap::Totals totals = shared_.heap.totals();
+    blocks_.reserve(totals.allocations - totals.frees);
+    shared_.heap.for_each_live([this](const tool::HeapBlock& block) {
+      block.record->freed_at = blocks_.size();
+      blocks_.push_back({block.start, block.size, block.record->allocated_at, block.record->allocator});
+    });
+    if (blocks_.empty()) return {};
+    scan_roots();
+    group_lost_blocks();
+    if (showed_progress_) shared_.process.log.write("\r\033[K");
+    return std::move(blocks_);
+  }
+
+ private:
+  SearchedBlock* block_at(Address pointer) {
+    const tool::HeapBlock found = shared_.heap.find(pointer);
+    const bool inside = found.is_live() && pointer - found.start < std::max<std::uint64_t>(found.size, 1);
+    return inside ? &blocks_[found.record->freed_at] : nullptr;
+  }
+
+  // Calls `visit` with each aligned, defined word that could point into the heap.
+  template <class Visit>
+  void scan(Range range, bool is_anonymous, Visit&& visit) {
+    constexpr std::uint64_t kWorthAsking = 256 * kKiB;
+    const bool skips_untouched = is_anonymous && range.size() >= kWorthAsking;
+    range = {align_up(range.start, kWord), align_down(range.end, kWord)};
+    for (Address start = range.start; start < range.end; start = page_down(start) + kPageSize) {
+      const std::uint64_t size = std::min(range.end, page_down(start) + kPageSize) - start;
+      if ((skips_untouched && !touched_.has(page_down(start))) || !guest::copy_in(page_.data(), start, size))
+        continue;
+      for (std::uint64_t index = 0; index < size / kWord; ++index) {
+        const bool is_candidate = guest::kHeapZone.contains(page_[index]);
+        if (is_candidate && *reinterpret_cast<const std::uint64_t*>(shadow::of(start + index * kWord)) == 0)
+          visit(page_[index]);
+      }
+    }
+  }
+
+  void reach(Address pointer, bool is_certain) {
+    SearchedBlock* block = block_at(pointer);
+    if (block == nullptr) return;
+    if (block->kind == LeakKind::kReachable) {
+      if (is_certain && pointer == block->start) block->heuristic = SearchedBlock::kNoHeuristic;
+      return;
+    }
+    bool is_start = pointer == block->start;
+    for (const Heuristic heuristic : {Heuristic::kStdString, Heuristic::kLength64, Heuristic::kNewArray,
+                                      Heuristic::kMultipleInheritance}) {
+      if (is_start || !is_certain || !heuristics_.has(heuristic) || !explains(heuristic, *block, pointer))
+        continue;
+      is_start = true;
+      block->heuristic = static_cast<std::uint8_t>(heuristic);
+    }
+    const LeakKind kind = is_certain && is_start ? LeakKind::kReachable : LeakKind::kPossible;
+    if (std::exchange(block->kind, kind) != kind) enqueue(*block);
+  }
+
+  void enqueue(SearchedBlock& block) {
+    if (!std::exchange(block.queued, true)) pending_.push_back(&block - blocks_.data());
+  }
+
+  template <class Visit>
+  void drain(Visit&& visit) {
+    while (!pending_.empty()) {
+      SearchedBlock& block = blocks_[pending_.back()];
+      pending_.pop_back();
+      block.queued = false;
+      scan(Range::sized(block.start, block.size), true, [&](Address pointer) { visit(block, pointer); });
+      if (++scanned_ % kProgressStep == 0) show_progress();
+    }
+  }
+
+  void scan_roots() {
+    const auto reach_certainly = [this](Address pointer) { reach(pointer, true); };
+    shared_.process.world.for_each_thread([&](guest::Thread& thread) {
+      for (int index = 0; index < x86::kGprCount; ++index) {
+        if (registers_of(thread).of(x86::Gpr(index)) == 0) reach_certainly(thread.regs.gpr[index]);
+      }
+    });
+    for (const guest::Mapping& mapping : shared_.process.space.within(guest::kGuestSpace)) {
+      // Reading a device's memory may have effects.
+      const bool is_device = mapping.path && mapping.path->starts_with("/dev/") &&
+                             !mapping.path->starts_with("/dev/zero") &&
+                             !mapping.path->starts_with("/dev/shm/");
+      const bool may_hold_pointers =
+          mapping.allows(PROT_WRITE) ||
+          (mapping.allows(PROT_READ) && !mapping.shared && !mapping.allows(PROT_EXEC));
+      if (!may_hold_pointers || mapping.kind == guest::Mapping::Kind::kHeap || is_device) continue;
+      // A private page that is not present holds nothing that the program has written.
+      scan(mapping.range, !mapping.shared, reach_certainly);
+    }
+    drain([this](const SearchedBlock& from, Address pointer) {
+      reach(pointer, from.kind == LeakKind::kReachable);
+    });
+  }
+
+  // Each lost block takes the blame for the lost ones that it points to, unless a later one takes it for all
+  // of them.
+  void group_lost_blocks() {
+    for (SearchedBlock& leader : blocks_) {
+      if (leader.kind != LeakKind::kDefinite) continue;
+      enqueue(leader);
+      drain([&](const SearchedBlock& /*from*/, Address pointer) {
+        SearchedBlock* block = block_at(pointer);
+        if (block == nullptr || block == &leader || block->kind != LeakKind::kDefinite) return;
+        block->kind = LeakKind::kIndirect;
+        leader.indirect_bytes += block->size + std::exchange(block->indirect_bytes, 0);
+        // An earlier leader has been through what it points to, but for a way back to this one.
+        if (block > &leader) enqueue(*block);
+      });
+    }
+  }
+
+  void show_progress() {
+    if (!shared_.process.log.is_pretty() || seconds_of(cycles_now() - started_) < 1) return;
+    showed_progress_ = true;
+    shared_.process.log.write(fmt::format("\rSearching for leaks: {}% of {} blocks",
+                                          std::min<std::uint64_t>(100 * scanned_ / blocks_.size(), 99),
+                                          report::with_commas(blocks_.size())));
+  }
+
+  static constexpr std::uint64_t kProgressStep = 1 << 18;
+  Checker& shared_;
+  const options::Set<Heuristic> heuristics_;
+  const std::uint64_t started_ = cycles_now();
+  std::vector<SearchedBlock> blocks_;
+  std::vector<std::uint32_t> pending_;
+  TouchedPages touched_;
+  std::array<Address, kPageSize / kWord> page_{};
+  std::uint64_t scanned_ = 0;
+  bool showed_progress_ = false;
+};
+
+}  // namespace
+
+std::vector<SearchedBlock> search_for_leaks(options::Set<Heuristic> heuristics) {
+  const std::uint64_t started = cycles_now();
+  auto blocks = Search(heuristics).run();
+  checker().leak_search_cycles += cycles_now() - started;
+  return blocks;
+}
+
+}  // namespace mylna::memcheck

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "guest/thread.h"
+#include "options/options.h"
+#include "tool/call_contexts.h"
+
+namespace mylna::memcheck {
+
+// A live block, and what the search has found out about it.
+struct SearchedBlock {
+  static constexpr std::uint8_t kNoHeuristic = 0xFF;
+
+  Address start;
+  std::uint64_t size;
+  tool::StackId allocated_at;
+  std::uint8_t allocator;
+  options::LeakKind kind = options::LeakKind::kDefinite;
+  std::uint8_t heuristic = kNoHeuristic;  // the options::Heuristic that alone made it reachable
+  bool queued = false;
+  std::uint64_t indirect_bytes = 0;  // of the blocks that are lost with it
+};
+
+// Classifies every live block, in the order of addresses. The world must be stopped.
+std::vector<SearchedBlock> search_for_leaks(options::Set<options::Heuristic> heuristics);
+
+}  // namespace mylna::memcheck

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "guest/vector_state.h"
+#include "x86/instruction.h"
+
+namespace mylna::memcheck {
+
+class Step;
+
+// The operands of an instruction that is run on shadow bits. A memory operand is `operand[kMemory]`.
+struct ReplayFile {
+  static constexpr int kMemory = 0;
+  alignas(64) std::array<guest::VectorBytes, x86::Instruction::kMaxOperands + 1> operand;
+  std::uint64_t mask;
+
+  guest::VectorBytes& of(const x86::Instruction& instruction, int index) {
+    return operand[instruction.operand[index].is_memory() ? kMemory : index + 1];
+  }
+};
+
+// How definedness passes through one class of instruction.
+struct Rule {
+  enum class Precision : std::uint8_t {
+    kDefault,  // any undefined input makes all outputs undefined
+    kLanes,    // the same within each element; the natural rule for floating point
+    kExact,    // bit by bit, as far as the docs say
+  };
+  enum class Control : std::uint8_t { kNone, kLast, kFirstSource, kDestination };
+
+  void (*apply)(Step&) = nullptr;
+  Precision precision = Precision::kDefault;
+  std::uint8_t element = 0;  // in bytes
+  std::uint8_t detail = 0;   // the rule's own
+  bool replays = false;
+  Control control = Control::kNone;  // the operand of a replayed instruction that keeps its real value
+};
+
+const Rule& rule_for(const x86::Instruction& instruction);
+
+// What the precise version keeps for an instruction.
+struct Plan {
+  x86::Instruction instruction;
+  const Rule* rule;
+  void (*replay)(ReplayFile*);
+};
+
+// Each family of rules, in a file of its own. They take the mnemonic's name, and give no `apply` for a
+// stranger.
+Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category);
+Rule bulk_rule(const x86::Instruction& instruction, std::string_view name);
+Rule x87_rule(std::string_view name);
+Rule vector_rule(std::string_view name);
+void apply_default(Step& step);
+
+// Whether its memory is more than one plain operand, so that no inline check can stand for it.
+bool needs_helper(const x86::Instruction& instruction);
+
+}  // namespace mylna::memcheck

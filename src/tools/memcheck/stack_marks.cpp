@@ -1,0 +1,143 @@
+#include "tools/memcheck/stack_marks.h"
+
+#include "tools/memcheck/register_shadow.h"
+#include "tools/memcheck/shadow.h"
+
+namespace mylna::memcheck {
+namespace {
+
+using x86::Condition;
+using Kind = x86::StackEffect::Kind;
+namespace reg = x86::reg;
+constexpr int kRedZoneBytes = guest::kRedZone;
+
+x86::Mem stack_shadow(int offset) { return shadow_of(x86::at(x86::kRsp, offset)); }
+
+// `size` bytes from rsp + `offset`.
+void emit_undefine(tool::BlockBuilder& block, int offset, int size) {
+  constexpr int kByWords = 56, kByVectors = 320;
+  x86::Emitter& code = block.code();
+  if (size <= kByWords) return emit_shadow_fill(block, stack_shadow(offset), size, -1);
+  if (size <= kByVectors) {
+    // Legacy SSE leaves the upper bits of the register alone.
+    const x86::Mem slot = x86::resized(MYLNA_CONTEXT(vector_spill), 16);
+    block.restore_vector();
+    code.movaps(slot, reg::xmm15);
+    code.pcmpeqd(reg::xmm15, reg::xmm15);
+    for (int done = 0; done < size; done += 16)
+      code.movups(x86::resized(stack_shadow(offset + std::min(done, size - 16)), 16), reg::xmm15);
+    code.movaps(reg::xmm15, slot);
+    return;
+  }
+  for (const x86::Gpr used : {x86::kRax, x86::kRcx, x86::kRdi}) block.spill(used);
+  code.mov(reg::rdi, guest::kShadowOffset + offset);
+  code.lea(reg::rdi, asmjit::x86::ptr(reg::rsp, reg::rdi));
+  code.mov(reg::ecx, size);
+  code.mov(reg::eax, -1);
+  code.rep().stosb();
+  block.restore_gprs();
+}
+
+void follow_large_release(guest::Thread& thread, const tool::Site& /*site*/) {
+  thread.calls.follow_stack_pointer(thread.previous_sp, thread.sp());
+}
+
+// From the previous stack pointer up to the present one, both less `shift`.
+void emit_computed_release(tool::BlockBuilder& block, const x86::Instruction& instruction, int shift) {
+  constexpr int kLargestInline = 4096;
+  x86::Emitter& code = block.code();
+  block.restore_vector();
+  const bool keeps_flags = block.flags_live_after(instruction);
+  if (keeps_flags) block.save_flags();
+  block.spill(x86::kRsi);
+  const tool::Scratch inside = block.scratch();
+  code.mov(reg::rsi, MYLNA_CONTEXT(previous_sp));
+  code.sub(reg::rsi, reg::rsp);
+  const auto lowered = code.skip_if(Condition::kAboveOrEqual);
+  code.cmp(reg::rsi, -kLargestInline);
+  x86::HostCode back = nullptr;
+  code.jump_if(Condition::kLess, block.out_of_line([&] {
+    block.call_helper(follow_large_release);
+    back = code.jump(code.here());
+  }));
+  x86::HostCode loop = code.here();
+  code.mov(shadow_of(asmjit::x86::qword_ptr(reg::rsp, reg::rsi, 0, -shift)), -1);
+  code.add(reg::rsi, 8);
+  code.cmp(reg::rsi, -8);
+  code.jump_if(Condition::kLessOrEqual, loop);
+  code.land(lowered);
+  block.assume(inside);
+  block.restore_all();
+  x86::Emitter::set_target(back, code.here());
+}
+
+}  // namespace
+
+x86::Mem shadow_of(x86::Mem guest_memory) {
+  guest_memory.setSegment(reg::gs);
+  return guest_memory;
+}
+
+x86::Mem dirty_half(int half) {
+  return tool::tool_slot(offsetof(ThreadState, registers.dirty) + 4 * half, 4);
+}
+
+void emit_shadow_fill(tool::BlockBuilder& block, const x86::Mem& shadow, int size, int value) {
+  for (int done = 0; done < size;) {
+    const int piece = static_cast<int>(std::bit_floor<unsigned>(std::min(size - done, 8)));
+    block.code().mov(x86::resized(shadow, piece, done), value);
+    done += piece;
+  }
+}
+
+void emit_red_zone_note(tool::BlockBuilder& block) {
+  block.code().mov(tool::tool_slot(offsetof(ThreadState, red_zone_written), 1), 1);
+}
+
+void emit_before_release(tool::BlockBuilder& block, const x86::Instruction& instruction,
+                         x86::StackEffect effect) {
+  if (instruction.flow == x86::Flow::kReturn) return emit_undefine(block, 0, 8);
+  if (effect.kind == Kind::kLeave || effect.kind == Kind::kComputed)
+    block.code().mov(MYLNA_CONTEXT(previous_sp), reg::rsp);
+}
+
+void emit_after_release(tool::BlockBuilder& block, const x86::Instruction& instruction,
+                        x86::StackEffect effect, bool is_final) {
+  if (instruction.flow == x86::Flow::kReturn) return;
+  // Otherwise what is dropped is the new red zone, and what dies is the far end of the old one.
+  const int shift = is_final ? 0 : kRedZoneBytes;
+  if (!is_final) emit_red_zone_note(block);
+  if (effect.kind == Kind::kLeave || effect.kind == Kind::kComputed)
+    return emit_computed_release(block, instruction, shift);
+  emit_undefine(block, -effect.bytes - shift, effect.bytes);
+}
+
+void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& instruction) {
+  const x86::Mem written = tool::tool_slot(offsetof(ThreadState, red_zone_written), 1);
+  block.restore_vector();
+  x86::Emitter& code = block.code();
+  const auto clear = [&] {
+    code.mov(written, 0);
+    // A call's own slot has its shadow already.
+    emit_undefine(block, -kRedZoneBytes, instruction.is_call() ? kRedZoneBytes - 8 : kRedZoneBytes);
+  };
+  if (block.flags_live_before(instruction)) block.save_flags();
+  code.cmp(written, 0);
+  block.rarely_if(Condition::kNotEqual, clear);
+  block.restore_flags();
+}
+
+void release_stack(guest::Thread& thread, Range range) {
+  range = {range.start - guest::kRedZone, range.end - guest::kRedZone};
+  if (!guest::in_guest_space(range.start, range.size())) return;
+  state_of(thread).red_zone_written = true;
+  if (range.size() >= shadow::kLazyBytes) {
+    thread.save_extended_state();
+    return shadow::fill(range, shadow::kUndefined);
+  }
+  std::uint8_t* first = shadow::of(range.start);
+  std::uint64_t size = range.size();
+  asm volatile("rep stosb" : "+D"(first), "+c"(size) : "a"(shadow::kUndefined) : "memory");
+}
+
+}  // namespace mylna::memcheck
