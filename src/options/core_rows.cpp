@@ -178,8 +178,11 @@ constexpr Row kHeapRows[] = {
     {"--realloc-zero-bytes-frees=no|yes", "yes", "realloc to size 0 frees the block and returns null",
      [](O o, V v) { o.realloc_zero_bytes_frees = v.yes(); }},
     {"--xtree-memory=none|allocs|full", "none",
-     "write a heap profile at exit: of live blocks, or of all allocations and frees",
-     [](O o, V v) { o.xtree_memory = v.choice<XtreeMemory>(); }},
+     "under Memcheck, write the blocks that are live at exit as a Callgrind file; full is refused",
+     [](O o, V v) {
+       if (v.is("full")) throw Error("--xtree-memory=full is not supported: use --tool=massif");
+       o.xtree_memory = v.choice<XtreeMemory>();
+     }},
     {"--xtree-memory-file=<file>", "xtmemory.kcg.%p", "the file of --xtree-memory",
      [](O o, V v) { o.xtree_memory_file = v.file(); }},
     {"--xtree-compress-strings=no|yes", "yes", "write each name once in such files",

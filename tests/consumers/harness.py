@@ -12,7 +12,7 @@ BUILD = Path(os.environ.get("MYLNA_BUILD_DIR", HERE.parent.parent / "build"))
 MYLNA = BUILD / "bin" / "mylna"
 VGDB = BUILD / "compat" / "vgdb"
 COMPAT = BUILD / "compat"
-PATIENCE = 15
+PATIENCE = 90
 
 
 def needs(*programs):

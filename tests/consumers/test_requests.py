@@ -1,4 +1,4 @@
-"""The core client requests, and the options that watch descriptors and symbols."""
+"""Client requests and monitor commands, and the options that watch descriptors and symbols."""
 
 import os
 import unittest
@@ -17,6 +17,25 @@ class Requests(Case):
             self.run_program(plugin).stdout, "** [  -42|ab  |xy|10000000000|  q|2.5|%|%n|end]\n", "** printed 45\n",
             "main (requests.c:", "VALGRIND_CLO_CHANGE is ignored", "(vgdb-error 77)", "'nonsense' not recognised",
             "called 1234\nwrapped 1012\nreplaced 9 -3 9\nrequests.c:", "commands 0 1")
+
+    def test_leak_searches_and_monitor_commands(self):
+        output = run(MYLNA, "-q", self.build("monitored.c")).stdout
+        self.assert_in_order(
+            output, "** first", "16 bytes in 1 blocks are still reachable in loss record 1 of 3",
+            "56 (16 direct, 40 indirect) bytes in 1 blocks are definitely lost in loss record 3 of 3",
+            "[16]\n  0x", "[40] indirect loss record 2", 'inside data symbol "kept"',
+            "** added", "7 (+7) bytes in 1 (+1) blocks are definitely lost", "freed since the last leak_check",
+            "** changed", "0 (-56) bytes in 0 (-1) blocks are definitely lost",
+            "** bits", "00000000 ____0000 ffffffff", "not defined", "Invalid write", "5 bytes inside")
+        self.assertEqual(output.count("Invalid write"), 1)
+        self.assertNotIn("lose_list", output.split("** added")[1].split("** changed")[0])
+        self.assertNotIn("lose_more", output.split("** changed")[1])
+
+    def test_execution_trees(self):
+        run(MYLNA, "--xtree-leak=yes", "--xtree-leak-file=leaks", "--xtree-memory=allocs",
+            "--xtree-memory-file=memory", "--xtree-compress-strings=no", self.build("faulty.c"), cwd=self.folder)
+        self.assertRegex((self.folder / "leaks").read_text(), r"(?s)events: RB PB IB DB .*fn=leak\n.*totals: 0 0 0 24 ")
+        self.assertRegex((self.folder / "memory").read_text(), r"(?s)events: curB curBk.*fn=leak\n.*totals: 24 1")
 
     def test_track_fds(self):
         result = self.run_program("descriptors", "--track-fds=yes", "--error-exitcode=9")

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tools/memcheck/checker.h"
+#include "tools/memcheck/client_blocks.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -113,6 +114,7 @@ std::string describe_mapping(Address address) {
 }  // namespace
 
 std::vector<Note> describe_address(guest::Thread& thread, Address address) {
+  if (auto notes = client_blocks().describe(address); !notes.empty()) return notes;
   if (const tool::HeapBlock block = nearest_block(address)) return describe_block(block, address);
   if (auto notes = describe_stack(thread, address); !notes.empty()) return notes;
   return {{fmt::format("Address {:#x} is {}", address, describe_mapping(address))}};

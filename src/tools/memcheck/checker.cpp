@@ -1,5 +1,6 @@
 #include "tools/memcheck/checker.h"
 
+#include "tools/memcheck/leak_search.h"
 #include "tools/memcheck/shadow.h"
 
 namespace mylna::memcheck {
@@ -40,6 +41,7 @@ report::Stack Checker::stack_of(tool::StackId id) const {
 
 report::Stack Checker::stack_of(tool::StackId callers, std::uint8_t allocator_function) const {
   report::Stack stack = stack_of(callers);
+  if (allocator_function == kClientAllocator) return stack;
   stack.insert(stack.begin(), process.stack_entry(allocator_names[allocator_function]));
   if (stack.size() > std::max(process.reporter.frames_to_record(), 1U)) stack.pop_back();
   return stack;

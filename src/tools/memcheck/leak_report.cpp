@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/leak_search.h"
+#include "tools/memcheck/client_blocks.h"
+#include "tools/memcheck/stack_tree.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -15,175 +15,168 @@ namespace {
 using options::LeakKind;
 using report::with_commas;
 
-struct Amount {
-  std::uint64_t bytes = 0, blocks = 0;
-
-  void add(const Amount& other) {
-    bytes += other.bytes;
-    blocks += other.blocks;
+// For each record, its figures in the previous search. Those that have gone since are added, empty.
+std::vector<LossRecord> match_with_previous(std::vector<LossRecord>& records, const LeakQuery& query) {
+  std::map<std::vector<Address>, LossRecord> previous;
+  for (const LossRecord& old : query.previous->records) {
+    if (old.direct.blocks != 0) previous.emplace(loss_key(old.kind, old.allocated_at, old.allocator), old);
   }
-  std::string text() const {
-    return fmt::format("{} bytes in {} blocks", with_commas(bytes), with_commas(blocks));
+  std::vector<LossRecord> before;
+  for (const LossRecord& record : records) {
+    const auto old = previous.extract(loss_key(record.kind, record.allocated_at, record.allocator));
+    before.push_back(old ? old.mapped() : LossRecord{});
   }
-};
-
-constexpr int kKinds = 4, kHeuristics = 4;
-
-// The blocks of one kind from one stack.
-struct LossRecord {
-  LeakKind kind;
-  tool::StackId allocated_at;
-  std::uint8_t allocator;
-  Amount direct;
-  std::uint64_t indirect_bytes = 0;
-  std::array<Amount, kHeuristics> by_heuristic;
-
-  std::uint64_t total() const { return direct.bytes + indirect_bytes; }
-};
-
-struct KindNames {
-  const char* phrase;
-  const char* xml;
-  const char* total;
-};
-constexpr std::array<KindNames, kKinds> kKindNames{
-    {{"definitely lost", "Leak_DefinitelyLost", "definitely_lost"},
-     {"indirectly lost", "Leak_IndirectlyLost", "indirectly_lost"},
-     {"possibly lost", "Leak_PossiblyLost", "possibly_lost"},
-     {"still reachable", "Leak_StillReachable", "still_reachable"}}};
-
-std::vector<LossRecord> group_into_records(const std::vector<SearchedBlock>& blocks) {
-  const Checker& shared = checker();
-  const options::LeakResolution resolution = shared.options.leak_resolution;
-  const std::size_t frames =
-      std::min(shared.process.options.num_callers, resolution == options::LeakResolution::kLow      ? 2
-                                                   : resolution == options::LeakResolution::kMedium ? 4
-                                                                                                    : ~0U);
-  std::vector<LossRecord> records;
-  std::unordered_map<std::uint64_t, std::size_t> by_id;
-  std::map<std::vector<Address>, std::size_t> by_frames;
-  for (const SearchedBlock& block : blocks) {
-    const std::uint64_t kind_and_function = block.allocator * kKinds + static_cast<int>(block.kind);
-    const auto [place, is_new] = by_id.try_emplace(kind_and_function << 32 | block.allocated_at);
-    if (is_new) {
-      std::vector<Address> key = shared.contexts.trace(block.allocated_at);
-      key.resize(std::min(key.size(), frames - 1));
-      key.push_back(kind_and_function);
-      place->second = by_frames.try_emplace(std::move(key), records.size()).first->second;
-      if (place->second == records.size())
-        records.push_back({block.kind, block.allocated_at, block.allocator});
-    }
-    LossRecord& record = records[place->second];
-    record.direct.add({block.size, 1});
-    record.indirect_bytes += block.indirect_bytes;
-    if (block.heuristic != SearchedBlock::kNoHeuristic)
-      record.by_heuristic[block.heuristic].add({block.size, 1});
+  if (query.change != LeakQuery::Change::kChanged) return before;
+  for (const auto& [key, old] : previous) {
+    records.insert(records.begin(), {old.kind, old.allocated_at, old.allocator});
+    before.insert(before.begin(), old);
   }
-  std::stable_sort(records.begin(), records.end(), [](const LossRecord& a, const LossRecord& b) {
-    return std::tuple(a.total(), b.kind, a.direct.blocks) < std::tuple(b.total(), a.kind, b.direct.blocks);
-  });
-  return records;
+  return before;
 }
 
-report::Report describe(const LossRecord& record, std::size_t number, std::size_t count,
-                        const guest::Thread& thread) {
-  const KindNames& names = kKindNames[static_cast<int>(record.kind)];
-  const std::string parts = record.indirect_bytes == 0
-                                ? ""
-                                : fmt::format(" ({} direct, {} indirect)", with_commas(record.direct.bytes),
-                                              with_commas(record.indirect_bytes));
-  return {.kind = names.xml,
-          .headline = fmt::format("{}{} bytes in {} blocks are {} in loss record {} of {}",
-                                  with_commas(record.total()), parts, with_commas(record.direct.blocks),
-                                  names.phrase, with_commas(number), with_commas(count)),
-          .thread = tool::Process::identify(thread),
-          .stack = checker().stack_of(record.allocated_at, record.allocator),
-          .suppression_kind = "Memcheck:Leak",
-          .leak = report::Leak{record.kind, record.total(), record.direct.blocks, record.direct.bytes}};
+bool has_changed(LeakQuery::Change change, const LossRecord& now, const LossRecord& before) {
+  if (change == LeakQuery::Change::kNew) return before.direct.blocks == 0;
+  if (change == LeakQuery::Change::kChanged)
+    return now.direct != before.direct || now.total() != before.total();
+  return now.direct.bytes > before.direct.bytes || now.direct.blocks > before.direct.blocks ||
+         now.indirect_bytes > before.indirect_bytes;
 }
 
-struct LeakTotals {
-  std::array<Amount, kKinds> by_kind;
-  std::array<Amount, kHeuristics> by_heuristic;
-  Amount suppressed;
-};
+std::vector<profile::Event> leak_events() {
+  return {{"RB", "Reachable Bytes"},
+          {"PB", "Possibly lost Bytes"},
+          {"IB", "Indirectly lost Bytes"},
+          {"DB", "Definitely lost Bytes (direct plus indirect)"},
+          {"DIB", "Definitely Indirectly lost Bytes (subset of DB)"},
+          {"RBk", "reachable Blocks"},
+          {"PBk", "Possibly lost Blocks"},
+          {"IBk", "Indirectly lost Blocks"},
+          {"DBk", "Definitely lost Blocks"}};
+}
 
-void print_summary(const LeakTotals& totals) {
-  constexpr std::array kHeuristicNames{"stdstring", "length64", "newarray", "multipleinheritance"};
-  const Checker& shared = checker();
-  std::string text = "LEAK SUMMARY:\n";
-  for (int kind = 0; kind < kKinds; ++kind)
-    text += fmt::format("{:>18}: {}\n", kKindNames[kind].phrase, totals.by_kind[kind].text());
-  const char* heading = "                      of which reachable via heuristic:\n";
-  for (int heuristic = 0; heuristic < kHeuristics; ++heuristic) {
-    if (totals.by_heuristic[heuristic].blocks == 0) continue;
-    text += fmt::format("{}{:24}{:19}: {}\n", std::exchange(heading, ""), "", kHeuristicNames[heuristic],
-                        totals.by_heuristic[heuristic].text());
-  }
-  text += fmt::format("{:>18}: {}\n", "suppressed", totals.suppressed.text());
+profile::Costs leak_costs(const LossRecord& record) {
+  constexpr int kIndirectPart = 4, kFirstBlocks = 5;
+  const int column = kLeakKindCount - 1 - static_cast<int>(record.kind);
+  profile::Costs costs(kFirstBlocks + kLeakKindCount);
+  costs[column] = record.total();
+  costs[kIndirectPart] = record.indirect_bytes;
+  costs[kFirstBlocks + column] = record.direct.blocks;
+  return costs;
+}
+
+std::string leak_advice(const LeakTotals& totals, const LeakQuery& query) {
   const bool any = std::any_of(totals.by_kind.begin(), totals.by_kind.end(),
-                               [](const Amount& amount) { return amount.blocks != 0; });
-  if (shared.options.leak_check != options::LeakCheck::kFull) {
-    if (any) text += "Rerun with --leak-check=full to see details of leaked memory\n";
-  } else if (totals.by_kind[static_cast<int>(LeakKind::kReachable)].blocks != 0 &&
-             !shared.options.show_leak_kinds.has(LeakKind::kReachable)) {
-    text +=
-        "Reachable blocks (those to which a pointer was found) are not shown.\nTo see them, rerun with: "
-        "--leak-check=full --show-leak-kinds=all\n";
+                               [](const LeakAmount& amount) { return amount.blocks != 0; });
+  if (!query.in_full) {
+    return !any                      ? ""
+           : query.answer != nullptr ? "To see details of leaked memory, give 'full' arg to leak_check\n"
+                                     : "Rerun with --leak-check=full to see details of leaked memory\n";
   }
-  shared.process.log.info(text);
-}
-
-void check_for_leaks(guest::Thread& thread) {
-  const Checker& shared = checker();
-  report::Reporter& reporter = shared.process.reporter;
-  const std::vector<LossRecord> records = group_into_records(search_for_leaks(shared.options.heuristics));
-  const bool in_full = shared.options.leak_check == options::LeakCheck::kFull;
-  const bool has_summary = shared.process.options.verbosity > 0 || !shared.process.options.json_file.empty();
-  LeakTotals totals;
-  reporter.begin_leak_search();
-  for (std::size_t index = 0; index < records.size(); ++index) {
-    const LossRecord& record = records[index];
-    const bool is_shown = in_full && shared.options.show_leak_kinds.has(record.kind);
-    const bool is_error = in_full && shared.options.errors_for_leak_kinds.has(record.kind);
-    if (!is_shown && !is_error && !has_summary) continue;
-    const report::Report report = describe(record, index + 1, records.size(), thread);
-    if (reporter.suppress_leak(report, is_error)) {
-      totals.suppressed.add(record.direct);
-      continue;
-    }
-    totals.by_kind[static_cast<int>(record.kind)].add(record.direct);
-    for (int heuristic = 0; heuristic < kHeuristics; ++heuristic)
-      totals.by_heuristic[heuristic].add(record.by_heuristic[heuristic]);
-    if (reporter.leak(report, is_shown, is_error) == report::Verdict::kExit)
-      shared.process.obey(report::Verdict::kExit, thread);
-  }
-  for (int kind = 0; kind < kKinds; ++kind) {
-    reporter.set_total(fmt::format("{}_bytes", kKindNames[kind].total), totals.by_kind[kind].bytes);
-    reporter.set_total(fmt::format("{}_blocks", kKindNames[kind].total), totals.by_kind[kind].blocks);
-  }
-  print_summary(totals);
+  if (totals.by_kind[static_cast<int>(LeakKind::kReachable)].blocks == 0 ||
+      query.shown.has(LeakKind::kReachable))
+    return {};
+  return fmt::format(
+      "Reachable blocks (those to which a pointer was found) are not shown.\nTo see them, {}\n",
+      query.answer != nullptr ? "add 'reachable any' args to leak_check"
+                              : "rerun with: --leak-check=full --show-leak-kinds=all");
 }
 
 }  // namespace
 
+LeakQuery LeakQuery::of_options(bool in_full) {
+  const options::MemcheckOptions& options = checker().options;
+  return {in_full, options.show_leak_kinds, options.errors_for_leak_kinds, options.heuristics};
+}
+
+std::string loss_record_text(const std::vector<LossRecord>& records, std::size_t index,
+                             const LossRecord* before) {
+  const report::Report report = describe_loss(records, index, before);
+  return fmt::format("{}\n{}\n", report.headline, checker().process.reporter.format_stack(report.stack));
+}
+
+LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
+  const tool::Process& process = checker().process;
+  LeakFindings found{search_for_leaks(query.heuristics)};
+  found.records = group_into_records(found.blocks);
+  const bool compares = query.change != LeakQuery::Change::kAny;
+  const auto before = compares ? match_with_previous(found.records, query) : std::vector<LossRecord>();
+  const bool needs_totals =
+      query.previous != nullptr || process.options.verbosity > 0 || !process.options.json_file.empty();
+  StackTree tree(process, leak_events());
+  std::vector<std::size_t> answered;
+  process.reporter.begin_leak_search();
+  for (std::size_t index = 0; index < found.records.size(); ++index) {
+    const LossRecord& record = found.records[index];
+    const bool is_wanted = query.in_full && (!compares || has_changed(query.change, record, before[index]));
+    const bool is_shown = is_wanted && query.shown.has(record.kind);
+    const bool is_error = is_wanted && query.errors.has(record.kind) && record.direct.blocks != 0;
+    if (!is_shown && !is_error && !needs_totals) continue;
+    const report::Report report = describe_loss(found.records, index, compares ? &before[index] : nullptr);
+    if (process.reporter.suppress_leak(report, is_error)) {
+      found.totals.suppressed.add(record.direct);
+      continue;
+    }
+    found.totals.by_kind[static_cast<int>(record.kind)].add(record.direct);
+    for (int heuristic = 0; heuristic < kHeuristicCount; ++heuristic)
+      found.totals.by_heuristic[heuristic].add(record.by_heuristic[heuristic]);
+    const bool is_logged = query.tree_file == nullptr && query.answer == nullptr;
+    if (is_shown && !is_logged)
+      query.tree_file != nullptr ? tree.add(report.stack, leak_costs(record)) : answered.push_back(index);
+    if (process.reporter.leak(report, is_shown && is_logged, is_error) == report::Verdict::kExit)
+      process.obey(report::Verdict::kExit, thread);
+  }
+  found.totals.add_to_json();
+
+  std::string text;
+  for (const std::size_t index : std::span(answered).last(std::min(answered.size(), query.limit)))
+    text += loss_record_text(found.records, index, compares ? &before[index] : nullptr) + '\n';
+  if (query.tree_file != nullptr) text += tree.write("xtree leak report", *query.tree_file) + '\n';
+  text += found.totals.text(compares ? &query.previous->totals : nullptr) + leak_advice(found.totals, query);
+  query.answer != nullptr ? void(*query.answer = text) : process.log.info(text);
+  return found;
+}
+
+std::string write_memory_tree(const options::FilePattern& file) {
+  const Checker& shared = checker();
+  std::map<std::pair<tool::StackId, std::uint8_t>, LeakAmount> by_stack;
+  shared.heap.for_each_live([&](const tool::HeapBlock& block) {
+    by_stack[{block.record->allocated_at, block.record->allocator}].add({block.size, 1});
+  });
+  for (const ClientBlock& block : client_blocks().innermost_live())
+    by_stack[{block.allocated_at, kClientAllocator}].add({block.range.size(), 1});
+  StackTree tree(shared.process,
+                 {{"curB", "currently allocated Bytes"}, {"curBk", "currently allocated Blocks"}});
+  for (const auto& [site, amount] : by_stack)
+    tree.add(shared.stack_of(site.first, site.second),
+             profile::Costs{profile::Cost(amount.bytes), profile::Cost(amount.blocks)});
+  return tree.write("xtree memory report", file);
+}
+
 void report_heap_at_exit(guest::Thread& thread) {
   const Checker& shared = checker();
   const options::Options& options = shared.process.options;
-  const bool is_heard = options.verbosity > 0 || !options.json_file.empty() ||
-                        shared.options.leak_check == options::LeakCheck::kFull;
-  if (!is_heard) return;
-  Amount in_use;
+  if (options.xtree_memory != options::XtreeMemory::kNone)
+    shared.process.log.info(write_memory_tree(options.xtree_memory_file));
+  const bool in_full = shared.options.leak_check == options::LeakCheck::kFull;
+  if (options.verbosity == 0 && options.json_file.empty() && !in_full) return;
+  LeakAmount in_use;
   shared.heap.for_each_live([&in_use](const tool::HeapBlock& block) { in_use.add({block.size, 1}); });
-  const tool::Heap::Totals totals = shared.heap.totals();
+  for (const ClientBlock& block : client_blocks().innermost_live()) in_use.add({block.range.size(), 1});
+  const tool::Heap::Totals heap = shared.heap.totals(), own = client_blocks().totals();
   shared.process.log.info(fmt::format(
       "HEAP SUMMARY:\n    in use at exit: {}\n  total heap usage: {} allocs, {} frees, {} bytes allocated\n",
-      in_use.text(), with_commas(totals.allocations), with_commas(totals.frees), with_commas(totals.bytes)));
-  if (shared.options.leak_check == options::LeakCheck::kNo)
+      in_use.text(), with_commas(heap.allocations + own.allocations), with_commas(heap.frees + own.frees),
+      with_commas(heap.bytes + own.bytes)));
+  LeakQuery query = LeakQuery::of_options(in_full);
+  if (shared.options.xtree_leak) {
+    query.shown = options::kAllLeakKinds;
+    query.tree_file = &shared.options.xtree_leak_file;
+  } else if (shared.options.leak_check == options::LeakCheck::kNo) {
     return shared.process.log.info("For a detailed leak analysis, rerun with: --leak-check=full\n");
-  if (in_use.blocks == 0)
+  } else if (in_use.blocks == 0) {
     return shared.process.log.info("All heap blocks were freed -- no leaks are possible\n");
-  check_for_leaks(thread);
+  }
+  check_for_leaks(thread, query);
 }
 
 }  // namespace mylna::memcheck

@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/cycle_clock.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
+#include "tools/memcheck/client_blocks.h"
 #include "tools/memcheck/shadow.h"
 
 namespace mylna::memcheck {
@@ -84,10 +87,18 @@ class Search {
   std::vector<SearchedBlock> run() {
     const tool::Heap::Totals totals = shared_.heap.totals();
     blocks_.reserve(totals.allocations - totals.frees);
+    own_blocks_ = client_blocks().innermost_live();
     shared_.heap.for_each_live([this](const tool::HeapBlock& block) {
-      block.record->freed_at = blocks_.size();
+      const auto inner = first_own_block_from(block.start);
+      const bool is_arena = inner != own_blocks_.end() && block.range().contains(inner->range.start);
+      block.record->freed_at = is_arena ? kArena : blocks_.size();
+      if (is_arena) return arenas_.push_back(block.range());
       blocks_.push_back({block.start, block.size, block.record->allocated_at, block.record->allocator});
     });
+    for (const ClientBlock& block : own_blocks_) {
+      blocks_.push_back({block.range.start, block.range.size(), block.allocated_at, kClientAllocator});
+      candidates_.start = std::min(candidates_.start, block.range.start);
+    }
     if (blocks_.empty()) return {};
     scan_roots();
     group_lost_blocks();
@@ -95,14 +106,32 @@ class Search {
     return std::move(blocks_);
   }
 
- private:
-  SearchedBlock* block_at(Address pointer) {
-    const tool::HeapBlock found = shared_.heap.find(pointer);
-    const bool inside = found.is_live() && pointer - found.start < std::max<std::uint64_t>(found.size, 1);
-    return inside ? &blocks_[found.record->freed_at] : nullptr;
+  std::vector<Address> pointers_into(Range range) {
+    std::vector<Address> places;
+    const auto note = [&](Address /*pointer*/, Address place) { places.push_back(place); };
+    candidates_ = range;
+    scan_mappings(note);
+    shared_.heap.for_each_live([&](const tool::HeapBlock& block) { scan(block.range(), true, note); });
+    return places;
   }
 
-  // Calls `visit` with each aligned, defined word that could point into the heap.
+ private:
+  std::vector<ClientBlock>::const_iterator first_own_block_from(Address address) const {
+    return std::partition_point(own_blocks_.begin(), own_blocks_.end(), [address](const ClientBlock& block) {
+      return std::max(block.range.end, block.range.start + 1) <= address;
+    });
+  }
+
+  SearchedBlock* block_at(Address pointer) {
+    if (const auto own = first_own_block_from(pointer);
+        own != own_blocks_.end() && own->range.start <= pointer)
+      return &blocks_[blocks_.size() - (own_blocks_.end() - own)];
+    const tool::HeapBlock found = shared_.heap.find(pointer);
+    const bool inside = found.is_live() && pointer - found.start < std::max<std::uint64_t>(found.size, 1);
+    return inside && found.record->freed_at != kArena ? &blocks_[found.record->freed_at] : nullptr;
+  }
+
+  // Calls `visit` with each aligned, defined word that could point to a block, and with its address.
   template <class Visit>
   void scan(Range range, bool is_anonymous, Visit&& visit) {
     constexpr std::uint64_t kWorthAsking = 256 * kKiB;
@@ -113,9 +142,9 @@ class Search {
       if ((skips_untouched && !touched_.has(page_down(start))) || !guest::copy_in(page_.data(), start, size))
         continue;
       for (std::uint64_t index = 0; index < size / kWord; ++index) {
-        const bool is_candidate = guest::kHeapZone.contains(page_[index]);
+        const bool is_candidate = candidates_.contains(page_[index]);
         if (is_candidate && *reinterpret_cast<const std::uint64_t*>(shadow::of(start + index * kWord)) == 0)
-          visit(page_[index]);
+          visit(page_[index], start + index * kWord);
       }
     }
   }
@@ -149,18 +178,24 @@ class Search {
       SearchedBlock& block = blocks_[pending_.back()];
       pending_.pop_back();
       block.queued = false;
-      scan(Range::sized(block.start, block.size), true, [&](Address pointer) { visit(block, pointer); });
+      scan(Range::sized(block.start, block.size), true,
+           [&](Address pointer, Address /*place*/) { visit(block, pointer); });
       if (++scanned_ % kProgressStep == 0) show_progress();
     }
   }
 
-  void scan_roots() {
-    const auto reach_certainly = [this](Address pointer) { reach(pointer, true); };
-    shared_.process.world.for_each_thread([&](guest::Thread& thread) {
-      for (int index = 0; index < x86::kGprCount; ++index) {
-        if (registers_of(thread).of(x86::Gpr(index)) == 0) reach_certainly(thread.regs.gpr[index]);
-      }
-    });
+  template <class Visit>
+  void scan_around_own_blocks(Range range, bool is_anonymous, Visit&& visit) {
+    for (auto own = first_own_block_from(range.start);
+         own != own_blocks_.end() && own->range.start < range.end; ++own) {
+      if (own->range.start > range.start) scan({range.start, own->range.start}, is_anonymous, visit);
+      range.start = own->range.end;
+    }
+    if (!range.empty()) scan(range, is_anonymous, visit);
+  }
+
+  template <class Visit>
+  void scan_mappings(Visit&& visit) {
     for (const guest::Mapping& mapping : shared_.process.space.within(guest::kGuestSpace)) {
       // Reading a device's memory may have effects.
       const bool is_device = mapping.path && mapping.path->starts_with("/dev/") &&
@@ -171,8 +206,19 @@ class Search {
           (mapping.allows(PROT_READ) && !mapping.shared && !mapping.allows(PROT_EXEC));
       if (!may_hold_pointers || mapping.kind == guest::Mapping::Kind::kHeap || is_device) continue;
       // A private page that is not present holds nothing that the program has written.
-      scan(mapping.range, !mapping.shared, reach_certainly);
+      scan_around_own_blocks(mapping.range, !mapping.shared, visit);
     }
+  }
+
+  void scan_roots() {
+    const auto reach_certainly = [this](Address pointer, Address /*place*/) { reach(pointer, true); };
+    shared_.process.world.for_each_thread([&](guest::Thread& thread) {
+      for (int index = 0; index < x86::kGprCount; ++index) {
+        if (registers_of(thread).of(x86::Gpr(index)) == 0) reach(thread.regs.gpr[index], true);
+      }
+    });
+    scan_mappings(reach_certainly);
+    for (const Range arena : arenas_) scan_around_own_blocks(arena, true, reach_certainly);
     drain([this](const SearchedBlock& from, Address pointer) {
       reach(pointer, from.kind == LeakKind::kReachable);
     });
@@ -204,10 +250,14 @@ class Search {
   }
 
   static constexpr std::uint64_t kProgressStep = 1 << 18;
+  static constexpr tool::StackId kArena = ~tool::StackId{0};
   Checker& shared_;
   const options::Set<Heuristic> heuristics_;
   const std::uint64_t started_ = cycles_now();
   std::vector<SearchedBlock> blocks_;
+  std::vector<ClientBlock> own_blocks_;  // they are the last of blocks_ too
+  std::vector<Range> arenas_;            // heap blocks that hold some of those, and count as roots
+  Range candidates_ = guest::kHeapZone;
   std::vector<std::uint32_t> pending_;
   TouchedPages touched_;
   std::array<Address, kPageSize / kWord> page_{};
@@ -223,5 +273,7 @@ std::vector<SearchedBlock> search_for_leaks(options::Set<Heuristic> heuristics) 
   checker().leak_search_cycles += cycles_now() - started;
   return blocks;
 }
+
+std::vector<Address> find_pointers_into(Range range) { return Search({}).pointers_into(range); }
 
 }  // namespace mylna::memcheck

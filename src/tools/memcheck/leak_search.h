@@ -8,6 +8,9 @@
 
 namespace mylna::memcheck {
 
+// Stands for the allocator of a block that the program has announced, whose stack is complete.
+inline constexpr std::uint8_t kClientAllocator = 0xFF;
+
 // A live block, and what the search has found out about it.
 struct SearchedBlock {
   static constexpr std::uint8_t kNoHeuristic = 0xFF;
@@ -22,7 +25,9 @@ struct SearchedBlock {
   std::uint64_t indirect_bytes = 0;  // of the blocks that are lost with it
 };
 
-// Classifies every live block, in the order of addresses. The world must be stopped.
+// Classifies every live block, the heap's and then the program's own. The world must be stopped.
 std::vector<SearchedBlock> search_for_leaks(options::Set<options::Heuristic> heuristics);
+// The places, of those that a search looks at, that point into `range`.
+std::vector<Address> find_pointers_into(Range range);
 
 }  // namespace mylna::memcheck

@@ -9,9 +9,11 @@
 #include "tools/memcheck/allocator.h"
 #include "tools/memcheck/bit_rules.h"
 #include "tools/memcheck/checker.h"
+#include "tools/memcheck/client_requests.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrumenter.h"
 #include "tools/memcheck/leak_report.h"
+#include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/stack_marks.h"
@@ -162,6 +164,14 @@ class Memcheck final : public tool::Tool {
     if (!shadow::fill_on_fault(host_address)) return false;
     if (shadow::wants_sweep() && Thread::current() != nullptr) Thread::current()->interrupt();
     return true;
+  }
+
+  std::optional<std::uint64_t> on_client_request(Thread& thread,
+                                                 const tool::ClientRequest& request) override {
+    return serve_client_request(thread, request);
+  }
+  std::optional<std::string> on_monitor_command(Thread& thread, std::string_view command) override {
+    return answer_monitor_command(thread, command);
   }
 
   void on_fork_child(Thread& /*thread*/) override { shadow::set_single_threaded(true); }
