@@ -10,6 +10,8 @@ inline constexpr Range kGuestSpace{0, kGuestEnd};
 
 // Code here reaches its data with absolute addresses, and its return addresses fit an immediate.
 inline constexpr Range kLowZone{64 * kMiB, 2 * kGiB - kMiB};
+// Our own guest code is loaded first, and so lies below where any program is linked.
+inline constexpr Address kSupportBase = 0xF0000;
 inline constexpr Address kPieBase = 0x108000;
 inline constexpr Range kBreakZone{1200 * kGiB, 1700 * kGiB};
 // A tool's heap lies above every stack, where integers do not look like pointers.

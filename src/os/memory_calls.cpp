@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "os/kernel_placement.h"
 #include "os/termination.h"
 
 namespace mylna::os {
@@ -116,16 +117,25 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
   } else if ((flags & (MAP_STACK | MAP_GROWSDOWN)) != 0) {
     mapping.kind = Mapping::Kind::kStack;
   }
+  const bool kernel_places = !fixed && mapping.path && mapping.path->ends_with("[io_uring]");
   {
+    std::optional<guest::StoppedWorld> stopped;
+    if (kernel_places) stopped.emplace(process().world, *Thread::current());
     const auto lock = process().space.lock();
     if (!fixed) {
       const auto chosen = choose_address(address, size, protection, flags);
       if (!chosen) return -ENOMEM;
       address = *chosen;
     }
-    const long result = raw_syscall(SYS_mmap, address, size, readable(protection),
-                                    fixed ? flags : flags | MAP_FIXED, fd, offset);
+    const auto map = [&](Address at, int more_flags) {
+      return raw_syscall(SYS_mmap, at, size, readable(protection), flags | more_flags, fd, offset);
+    };
+    const long result = kernel_places ? map_below(address + size, [&] { return map(0, 0); }) : map(address, fixed ? 0 : MAP_FIXED);
     if (syscall_failed(result)) return result;
+    if (!guest::in_guest_space(address = result, size)) {
+      raw_syscall(SYS_munmap, address, size);
+      return -ENOMEM;
+    }
     mapping.range = Range::sized(address, size);
     record_mapping(mapping);
   }

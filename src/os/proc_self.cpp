@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "os/kernel_placement.h"
 
 extern "C" char __executable_start, etext, edata;
 
@@ -42,12 +43,8 @@ int path_argument(std::uint64_t number) {
 
 // A snapshot without the lines of the runtime, which lie above the guest's.
 long open_maps(int flags) {
-  const int real = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-  if (real < 0) return -errno;
-  std::string text;
-  std::array<char, 8192> piece;
-  for (ssize_t got = 0; (got = read(real, piece.data(), piece.size())) > 0;) text.append(piece.data(), got);
-  close(real);
+  const std::string text = read_host_maps();
+  if (text.empty()) return -errno;
   std::string kept;
   for (std::size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
     const Address address = std::strtoull(&text[start], nullptr, 16);

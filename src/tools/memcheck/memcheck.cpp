@@ -140,6 +140,8 @@ class Memcheck final : public tool::Tool {
 
   // Unmapped memory has no shadow to say so, and is found by the fault.
   void on_access_fault(Thread& thread, Address address) override {
+    // The stack has overflowed, which the report of the signal says.
+    if (thread.sp() < thread.calls.home().start + guest::kRedZone && guest::kMainStackZone.contains(address)) return;
     const Address pc = thread.regs.rip;
     x86::Instruction instruction;
     const Address end = process_.space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
