@@ -9,11 +9,13 @@
 
 namespace mylna::os {
 
-std::string read_host_maps() {
+std::string read_host_maps(std::size_t expected_size) {
   const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
   std::string text;
+  text.reserve(expected_size);
   std::array<char, 8192> piece;
-  for (ssize_t got = 0; fd >= 0 && (got = read(fd, piece.data(), piece.size())) > 0;) text.append(piece.data(), got);
+  for (ssize_t got = 0; fd >= 0 && (got = read(fd, piece.data(), piece.size())) > 0;)
+    text.append(piece.data(), got);
   if (fd >= 0) close(fd);
   return text;
 }
@@ -21,8 +23,11 @@ std::string read_host_maps() {
 long map_below(Address end, const std::function<long()>& map) {
   // The kernel maps nothing in the gap that the runtime's stack grows into.
   const Address host_stack = address_of(environ) - 64 * kMiB;
-  const std::string maps = read_host_maps();
+  // Our own allocations change the map, so they come before the reading that counts.
+  const std::size_t room = 2 * read_host_maps().size();
   std::vector<Range> gaps;
+  gaps.reserve(room / 32);
+  const std::string maps = read_host_maps(room);
   for (std::size_t line = 0; line < maps.size(); line = maps.find('\n', line) + 1) {
     char* rest = nullptr;
     const Address start = std::strtoull(&maps[line], &rest, 16);

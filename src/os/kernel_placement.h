@@ -11,6 +11,6 @@ namespace mylna::os {
 long map_below(Address end, const std::function<long()>& map);
 
 // The text of the real /proc/self/maps; empty if it cannot be read.
-std::string read_host_maps();
+std::string read_host_maps(std::size_t expected_size = 0);
 
 }  // namespace mylna::os

@@ -60,7 +60,8 @@ Address choose_bias(const std::string& path, const debuginfo::ElfImage& image, R
   }
   const Range range = image.load_range();
   if (role == Role::kProgram) return align_up(guest::kPieBase, alignment);
-  if (role == Role::kOurs && process().space.is_free(Range::sized(guest::kSupportBase, range.size()))) return guest::kSupportBase;
+  if (role == Role::kOurs && process().space.is_free(Range::sized(guest::kSupportBase, range.size())))
+    return guest::kSupportBase;
   auto start = process().space.place_low(range.size(), alignment);
   if (!start) start = process().space.place(0, range.size(), alignment);
   if (!start) throw Error(fmt::format("{}: is too large to load", path), 126);

@@ -130,7 +130,8 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
     const auto map = [&](Address at, int more_flags) {
       return raw_syscall(SYS_mmap, at, size, readable(protection), flags | more_flags, fd, offset);
     };
-    const long result = kernel_places ? map_below(address + size, [&] { return map(0, 0); }) : map(address, fixed ? 0 : MAP_FIXED);
+    const long result = kernel_places ? map_below(address + size, [&] { return map(0, 0); })
+                                      : map(address, fixed ? 0 : MAP_FIXED);
     if (syscall_failed(result)) return result;
     if (!guest::in_guest_space(address = result, size)) {
       raw_syscall(SYS_munmap, address, size);

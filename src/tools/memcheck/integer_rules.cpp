@@ -68,6 +68,13 @@ void add_or_subtract(Step& step) {
   const Shadowed a = cancels ? Shadowed{} : source(step, 0);
   const Shadowed b = cancels ? Shadowed{} : source(step, 1);
   const std::uint64_t result = arithmetic(step, a, b, kCarries ? carry_of(step) : Shadowed{}, kSubtracts);
+  if (!kSubtracts && !kCarries && step.same_register(0, 1)) {
+    const bool top_undefined = (a.undefined & sign_bit(step.size())) != 0;
+    const std::uint16_t flags = result_flags({a.value << 1, a.undefined << 1}, step.size()) |
+                                flag_if((a.undefined & 8) != 0, kAdjust);
+    step.set_flags(flags | flag_if(top_undefined, kCarry) |
+                   flag_if(top_undefined || (flags & kSign) != 0, kOverflow));
+  }
   if (kWrites) step.set(0, !kSubtracts && !kCarries && step.same_register(0, 1) ? a.undefined << 1 : result);
 }
 
@@ -118,7 +125,10 @@ void load_address(Step& step) {
   const int width = step.instruction.address32 ? 4 : 8;
   const Shadowed base = address.reg ? step.get_gpr(x86::Gpr(address.reg.index), width) : Shadowed{};
   const Shadowed index = address.index ? step.get_gpr(x86::Gpr(address.index.index), width) : Shadowed{};
-  const Shadowed sum = add(base, {index.value * address.scale, index.undefined * address.scale});
+  // Compilers double a register this way to get at a bit-field, and a doubling has no undefined carries.
+  const bool doubles = address.reg == address.index && address.scale == 1;
+  const Shadowed sum = doubles ? Shadowed{base.value << 1, base.undefined << 1}
+                               : add(base, {index.value * address.scale, index.undefined * address.scale});
   step.set(0, add(sum, {static_cast<std::uint64_t>(address.value)}).undefined & size_mask(width));
 }
 
