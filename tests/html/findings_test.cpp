@@ -47,7 +47,7 @@ const std::string kJson = R"json({"format": "mylna-errors", "version": 1, "pid":
     "stack": [{"ip": "0x40141D", "function": "sum(std::vector<int>&)", "directory": "/src", "file": "app.cpp", "line": 7}],
     "notes": [{"what": "Address 0x4d is 0 bytes after a block", "stack": [{"ip": "0x1", "function": "make", "file": "app.cpp", "line": 3}]}],
     "suppression": "{\n   name\n   Memcheck:Addr4\n   fun:sum\n}\n"}],
-  "fatal_signal": {"number": 11, "name": "SIGSEGV", "what": "Access not within mapped region", "stack": []}})json";
+  "fatal_signal": {"number": 11, "name": "SIGSEGV", "stack": []}})json";
 
 MergedReport merged(const std::vector<std::string>& files) {
   std::vector<ProcessReport> reports;

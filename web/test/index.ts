@@ -2,6 +2,7 @@
 import "./names";
 import "./profile";
 import "./comparison";
+import "./own_tools";
 import "./heap";
 import "./memcheck";
 import "./awkward_files";

@@ -71,8 +71,8 @@ ProcessReport json_process(const json& root, std::string_view name) {
   for (const json& error : list_in(root, "errors")) process.findings.push_back(json_finding(error));
   if (root.contains("fatal_signal")) {
     const json& signal = root.at("fatal_signal");
-    process.findings.push_back(fatal_signal(count_in(signal, "number"), text_in(signal, "name"),
-                                            text_in(signal, "what"), json_section("", signal).frames));
+    process.findings.push_back(fatal_signal(count_in(signal, "number"), text_in(signal, "name"), "",
+                                            json_section("", signal).frames));
   }
   return process;
 }
