@@ -43,6 +43,7 @@ class Server final : public os::Debugger {
   const std::span<const char* const> environment_;
   Listener listener_;
   bool conversing_ = false;  // or running a command: an error on the way must not stop again
+  int last_signal_shown_ = 0;
   bool finished_ = false;
 };
 

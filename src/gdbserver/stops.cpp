@@ -92,9 +92,10 @@ void Server::stop_at_exit(Thread& thread, int status, int signal) {
   const auto& events = options_.vgdb_stop_at;
   const bool wanted =
       events.has(StopEvent::kExit) || ((signal != 0 || status != 0) && events.has(StopEvent::kAbnormalExit));
-  const bool crash_is_news =
-      signal != 0 && (os::signal_bit(signal) & (os::kFaultSignals | os::signal_bit(SIGABRT))) != 0 &&
-      !attached && (options_.gdb || process_.reporter.counts().contexts >= options_.vgdb_error);
+  const bool crash_is_news = signal != 0 &&
+                             (os::signal_bit(signal) & (os::kFaultSignals | os::signal_bit(SIGABRT))) != 0 &&
+                             !attached && signal != last_signal_shown_ &&
+                             (options_.gdb || process_.reporter.counts().contexts >= options_.vgdb_error);
   if (wanted || crash_is_news) stop_and_wait(thread, "at exit", {signal != 0 ? signal : SIGTRAP});
   finished_ = true;
   if (attached) {
@@ -114,6 +115,7 @@ bool Server::allows_signal(Thread& thread, const siginfo_t& info) {
   if (orders.raised_signal != signal) {
     if (!session.reports_signal(signal) && orders.motion != Motion::kStep) return true;
     stop_world_when_released(thread);
+    last_signal_shown_ = signal;
     converse(thread, {signal});
     process_.world.resume();
     if (!attached) return signal != SIGINT && signal != SIGTRAP;

@@ -38,6 +38,12 @@ constexpr std::string_view kDefaultSuppressions = R"({
    fun:_GLOBAL__sub_I_eh_alloc.cc
 }
 {
+   tcmalloc: the extension object that it replaces at start-up
+   Memcheck:Leak
+   fun:_Znwm
+   fun:_ZN15MallocExtension8RegisterEPS_
+}
+{
    GNAT: the environment task
    Memcheck:Leak
    match-leak-kinds: possible,reachable

@@ -1,6 +1,9 @@
 """gdb and vgdb against running programs."""
 
+import contextlib
 import os
+import pty
+import select
 import signal
 import time
 import unittest
@@ -22,7 +25,7 @@ class Debugging(Case):
         return self.start(MYLNA, "-q", self.TOOL, *flags, self.build("debuggee.c"), scene)
 
     def debug(self, scene, *commands):
-        process = self.launch(scene, "--vgdb-error=0")
+        process = self.launch(scene, "--vgdb-stop-at=startup")
         return run(*gdb_command(process, commands)).stdout, process.communicate(timeout=PATIENCE)[0]
 
 
@@ -84,6 +87,40 @@ class Gdb(Debugging):
         self.assertEqual(process.wait(PATIENCE), 3)
 
 
+class GdbUnderMemcheck(Gdb):
+    TOOL = "--tool=memcheck"
+
+    def test_stops_at_an_error(self):
+        process = self.start(MYLNA, "-q", "--vgdb-error=0", self.build("faulty.c"))
+        session = run(*gdb_command(process, [
+            "continue", "print count", "print twice(count)", 'eval "monitor xb %p 18", numbers',
+            "monitor leak_check full definiteleak any", "next", "next", "print count", "continue", "continue"])).stdout
+        self.assert_in_order(session, "Invalid write of size 4", "overflow () at", "$1 = 4", "$2 = 8",
+                             "ff\t  ff", "__\t  __",
+                             "24 bytes in 1 blocks are definitely lost", "count = 5;", "$3 = 5", "Conditional jump",
+                             "decide () at", "exited normally")
+
+    def test_a_crash_that_gdb_has_seen_does_not_wait_for_another(self):
+        process = self.launch("signals", "--vgdb-error=0")
+        session = run(*gdb_command(process, ["continue", "continue", "continue", "detach"])).stdout
+        self.assert_in_order(session, "SIGUSR1", "Invalid read of size 4", "SIGTRAP", "SIGSEGV")
+        self.assertEqual(process.wait(PATIENCE), -signal.SIGSEGV)
+
+    def test_gdb_in_the_same_terminal(self):
+        pid, terminal = pty.fork()
+        if pid == 0:
+            os.execve(MYLNA, [MYLNA, "-q", "--gdb", self.build("faulty.c")],
+                      {"PATH": os.environ["PATH"], "TERM": "dumb"})
+        self.addCleanup(os.close, terminal)
+        os.write(terminal, b"print count\ncontinue\ncontinue\nquit\n")
+        shown = b""
+        with contextlib.suppress(OSError):
+            while select.select([terminal], [], [], PATIENCE)[0]:
+                shown += os.read(terminal, 4096)
+        self.assert_in_order(shown.decode(), "Invalid write", "$1 = 4", "in decide ()", "finished", "exited normally")
+        self.assertEqual(os.waitpid(pid, 0)[1], 0)
+
+
 class Vgdb(Debugging):
     def test_the_program_cannot_tell_that_it_is_asked(self):
         process = self.launch("waits")
@@ -117,6 +154,7 @@ class Vgdb(Debugging):
     def test_a_signal_ends_the_wait_for_gdb(self):
         process = self.launch("count", "--vgdb-error=0")
         self.read_until(process, "target remote |")
+        self.assertEqual(run(VGDB, f"--pid={process.pid}", "status").returncode, 0)
         process.terminate()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
 

@@ -1,0 +1,114 @@
+"""The programs that run Valgrind and read what it says, given mylna under that name."""
+
+import os
+import re
+import shutil
+import unittest
+
+from harness import COMPAT, HERE, MYLNA, Case, needs, run
+
+VALGRIND = COMPAT / "valgrind"
+WITH_COMPAT = {**os.environ, "PATH": f"{COMPAT}:{os.environ['PATH']}"}
+
+
+class Drivers(Case):
+    def project(self, name, file, text):
+        folder = self.folder / name
+        folder.mkdir()
+        (folder / file).write_text(text)
+        return folder
+
+    def test_version_and_bare_call(self):
+        self.assertRegex(run(VALGRIND, "--version").stdout, r"\Avalgrind-3\.\d+\.\d+\n\Z")
+        self.assertEqual(run(VALGRIND).returncode, 1)
+
+    @needs("ctest")
+    def test_ctest_counts_the_defects(self):
+        folder = self.project("ctest", "CMakeLists.txt", f"""
+            cmake_minimum_required(VERSION 3.20)
+            project(planted NONE)
+            include(CTest)
+            add_test(NAME faulty COMMAND {self.build("faulty.c")})""")
+        self.assertEqual(run("cmake", "-B", "build", cwd=folder, env=WITH_COMPAT).returncode, 0)
+        output = run("ctest", "-T", "memcheck", cwd=folder / "build").stdout
+        self.assertIn(str(VALGRIND), (folder / "build" / "DartConfiguration.tcl").read_text())
+        self.assert_in_order(output, "Defects: 3", "Memory Leak - 1", "Uninitialized Memory Conditional - 1")
+
+    @needs("meson")
+    def test_meson_fails_on_them(self):
+        folder = self.project("meson", "meson.build", f"""project('planted')
+test('faulty', find_program('{self.build("faulty.c")}'))
+test('sound', find_program('true'))""")
+        self.assertEqual(run("meson", "setup", "build", cwd=folder).returncode, 0)
+        result = run("meson", "test", "-C", "build", "--wrapper", "valgrind --error-exitcode=1", cwd=folder,
+                     env=WITH_COMPAT)
+        self.assertRegex(result.stdout, r"faulty +FAIL")
+        self.assertRegex(result.stdout, r"sound +OK")
+        self.assertEqual(result.returncode, 1)
+
+    @needs("perl")
+    def test_perls_test_valgrind_reads_the_xml(self):
+        if run("perl", "-MTest::Valgrind::Session", "-MXML::Twig", "-e1").returncode != 0:
+            self.skipTest("Test::Valgrind is not installed")
+        output = run("perl", HERE / "programs" / "test_valgrind.pl", VALGRIND, self.build("faulty.c"),
+                     env={**os.environ, "HOME": str(self.folder)}).stdout
+        for kind in ("InvalidWrite", "UninitCondition", "Leak_DefinitelyLost"):
+            self.assertRegex(output, rf"not ok \d+ - {kind}")
+        self.assertRegex(output, r"(?m)^ok \d+ - InvalidRead")
+        self.assertRegex(output, r"overflow \(.*faulty\) \[faulty.c:10\]")
+
+
+@needs("valgrind")
+class Suppressions(Case):
+    def silence(self, writer, reader):
+        program = self.build("faulty.c")
+        log = run(writer, "--leak-check=full", "--gen-suppressions=all", program).stdout
+        entries = re.findall(r"(?ms)^\{$.*?^\}$", log)
+        self.assertEqual(len(entries), 3, log)
+        file = self.folder / "generated.supp"
+        file.write_text("\n".join(entries) + "\n")
+        self.assertIn("ERROR SUMMARY: 0 errors from 0 contexts (suppressed: 3 from 3)",
+                      run(reader, "--leak-check=full", f"--suppressions={file}", program).stdout)
+
+    def test_valgrinds_silence_mylna(self):
+        self.silence(shutil.which("valgrind"), MYLNA)
+
+    def test_mylnas_silence_valgrind(self):
+        self.silence(MYLNA, shutil.which("valgrind"))
+
+
+class Allocators(Case):
+    def check(self, program, **arguments):
+        output = run(MYLNA, "--leak-check=full", program, **arguments).stdout
+        self.assert_in_order(output, "Invalid write of size 4", "overflow (faulty.c:10)",
+                             "0 bytes after a block of size 16", "decide (faulty.c:17)", "finished",
+                             "24 bytes in 1 blocks are definitely lost", "leak (faulty.c:22)",
+                             "ERROR SUMMARY: 3 errors from 3 contexts")
+
+    def check_library(self, name):
+        path = run("gcc", f"-print-file-name={name}").stdout.strip()
+        if not os.path.isabs(path):
+            self.skipTest(f"{name} is not installed")
+        with self.subTest("linked"):
+            self.check(self.build("faulty.c", path, name=f"with-{name}"))
+        with self.subTest("preloaded"):
+            self.check(self.build("faulty.c"), env={**os.environ, "LD_PRELOAD": path})
+
+    @needs("musl-gcc")
+    def test_musl(self):
+        for flags in ([], ["-static"]):
+            with self.subTest(flags):
+                self.check(self.build("faulty.c", *flags, compiler="musl-gcc", name=f"musl{len(flags)}"))
+
+    def test_jemalloc(self):
+        self.check_library("libjemalloc.so.2")
+
+    def test_tcmalloc(self):
+        self.check_library("libtcmalloc_minimal.so.4")
+
+    def test_mimalloc(self):
+        self.check_library("libmimalloc.so.2")
+
+
+if __name__ == "__main__":
+    unittest.main()
