@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <unistd.h>
 
 #include "guest/memory.h"
@@ -10,11 +11,13 @@
 namespace mylna::gdbserver {
 namespace {
 
-std::string as_xml_attribute(std::string_view text) {
+// A thread's name may be cut in the middle of a character.
+std::string as_xml_attribute(std::string_view text, bool is_path = false) {
   std::string safe;
   for (const char byte : text) {
     const bool plain = std::string_view("<>&\"").find(byte) == std::string_view::npos;
-    safe += byte < ' ' || byte > '~' ? "?" : plain ? std::string(1, byte) : fmt::format("&#{};", int{byte});
+    const bool is_legal = static_cast<unsigned char>(byte) >= ' ' && (byte > 0 || is_path);
+    safe += !is_legal ? "?" : plain ? std::string(1, byte) : fmt::format("&#{};", int{byte});
   }
   return safe;
 }
@@ -32,6 +35,30 @@ std::optional<std::uint32_t> module_id_offset() {
     });
   }
   return offset;
+}
+
+Address dynamic_section(const guest::Module& module) {
+  const auto image = debuginfo::ElfImage::open(module.path);
+  if (!image) return 0;
+  for (const Elf64_Phdr& segment : image->program_headers()) {
+    if (segment.p_type == PT_DYNAMIC) return module.bias + segment.p_vaddr;
+  }
+  return 0;
+}
+
+// 0 for a static program, and until the dynamic linker has made its list.
+Address first_link_map(const guest::Module& program) {
+  for (Address place = dynamic_section(program);; place += sizeof(Elf64_Dyn)) {
+    const auto entry = guest::read<Elf64_Dyn>(place);
+    if (!entry || entry->d_tag == DT_NULL) return 0;
+    if (entry->d_tag == DT_DEBUG)
+      return address_of(guest::read<r_debug>(entry->d_un.d_ptr).value_or(r_debug{}).r_map);
+  }
+}
+
+std::string library_element(std::string_view path, Address link_map, Address bias, Address dynamic) {
+  return fmt::format(R"(<library name="{}" lm="{:#x}" l_addr="{:#x}" l_ld="{:#x}" lmid="0x0"/>)",
+                     as_xml_attribute(path, true), link_map, bias, dynamic);
 }
 
 }  // namespace
@@ -57,6 +84,31 @@ std::string thread_list_xml() {
     xml += fmt::format(R"(<thread id="{:x}"{}>tid {}</thread>)", thread->tid, name, thread->number);
   }
   return xml + "</threads>";
+}
+
+std::string library_list_xml() {
+  using Role = guest::Module::Role;
+  constexpr int kMaxLibraries = 1 << 16;
+  const auto modules = os::process().modules.loaded();
+  Address first = 0;
+  for (const auto& module : modules) {
+    if (module->role == Role::kProgram) first = first_link_map(*module);
+  }
+  std::string xml = fmt::format(R"(<library-list-svr4 version="1.0" main-lm="{:#x}">)", first);
+  Address place = first;
+  for (int count = 0; count < kMaxLibraries; ++count) {
+    const auto map = guest::read<link_map>(place);
+    if (!map) break;
+    const std::string path = guest::read_string(address_of(map->l_name)).value_or("");
+    if (place != first && !path.empty() && !os::kernel().vdso.contains(address_of(map->l_ld)))
+      xml += library_element(path, place, map->l_addr, address_of(map->l_ld));
+    place = address_of(map->l_next);
+  }
+  for (const auto& module : modules) {
+    if (module->role == Role::kOurs || (module->role == Role::kInterpreter && first == 0))
+      xml += library_element(module->path, 0, module->bias, dynamic_section(*module));
+  }
+  return xml + "</library-list-svr4>";
 }
 
 std::string read_memory(Range range) {

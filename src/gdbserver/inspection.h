@@ -7,12 +7,14 @@
 
 #include "guest/thread.h"
 
-// The stopped program's threads and memory.
+// The stopped program's threads, libraries and memory.
 namespace mylna::gdbserver {
 
 std::vector<guest::Thread*> all_threads();
 guest::Thread* find_thread(std::uint64_t tid);
 std::string thread_list_xml();
+// The dynamic linker's list, and the objects that a tool has loaded behind its back.
+std::string library_list_xml();
 
 // As much of the range's start as can be read.
 std::string read_memory(Range range);

@@ -174,7 +174,7 @@ std::string Session::answer_query(std::string_view query) {
     return fmt::format(
         "PacketSize={:x};QStartNoAckMode+;QPassSignals+;swbreak+;hwbreak+;vContSupported+;qXfer:features:"
         "read+;"
-        "qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:threads:read+",
+        "qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:threads:read+;qXfer:libraries-svr4:read+",
         kMaxPacketBytes);
   }
   if (query == "vCont?") return "vCont;c;C;s;S";
@@ -211,6 +211,8 @@ std::string Session::transfer(std::string_view request) {
     document = os::kernel().executable;
   } else if (request.starts_with("threads:read:")) {
     document = thread_list_xml();
+  } else if (request.starts_with("libraries-svr4:read:")) {
+    document = library_list_xml();
   } else {
     return kUnsupported;
   }

@@ -71,10 +71,15 @@ void Server::take_detour(Thread& thread, Address rip, Address sp) {
 
 void Server::stop_at_error(Thread& thread) {
   if (conversing_ || finished_ || os::shares_parents_memory()) return;
+  // In a function that it has taken over, a tool may have set rip to what its reports should name.
+  const Address reported_pc = thread.regs.rip;
+  if (thread.site > translate::kUnknownCall && translator.is_intercepted(translator.site(thread.site).pc))
+    thread.regs.rip = translator.site(thread.site).pc;
   const Address rip = thread.regs.rip, sp = thread.sp();
   const std::uint64_t flushes = translator.flush_count();
   stop_and_wait(thread, "on error", {SIGTRAP, "", true});
   if (thread.regs.rip != rip) take_detour(thread, rip, sp);
+  thread.regs.rip = reported_pc;
   // The rest of the present block knows nothing of gdb's wishes, so the instruction starts over if it can.
   constexpr std::uint64_t kLongestBlock = translate::kMaxBlockInstructions * x86::kMaxInstructionLength;
   const bool steps = session.orders(thread).motion != Motion::kRun;

@@ -62,6 +62,11 @@ class Gdb(Debugging):
         session, _ = self.debug("forks", "break twice", "continue", "continue")
         self.assert_in_order(session, "twice (value=4)", "exited with code 010")
 
+    def test_a_library_that_is_loaded_later(self):
+        session, _ = self.debug("loads", "set breakpoint pending on", "break ilogb", "continue", "backtrace",
+                                "continue")
+        self.assert_in_order(session, "in ilogb", "libm.so.6", "in main (", "exited with code 03")
+
     def test_ctrl_c(self):
         process = self.launch("spins")
         self.read_until(process, "started")
@@ -99,6 +104,13 @@ class GdbUnderMemcheck(Gdb):
                              "ff\t  ff", "__\t  __",
                              "24 bytes in 1 blocks are definitely lost", "count = 5;", "$3 = 5", "Conditional jump",
                              "decide () at", "exited normally")
+
+    def test_errors_in_functions_that_memcheck_replaces(self):
+        process = self.launch("misuses", "--vgdb-error=0")
+        session = run(*gdb_command(process, ["continue", "backtrace", "print twice(4)", "watch setting", "continue",
+                                             "backtrace", "continue", "continue"])).stdout
+        self.assert_in_order(session, "Invalid free", "free ()", "in misuses ()", "$1 = 8", "Invalid read", "strlen",
+                             "in misuses ()", "New value = 0", "exited normally")
 
     def test_a_crash_that_gdb_has_seen_does_not_wait_for_another(self):
         process = self.launch("signals", "--vgdb-error=0")

@@ -1,4 +1,5 @@
-// A correct program with a scene for each thing that gdb can do.
+// A program with a scene for each thing that gdb can do.
+#include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -70,6 +71,19 @@ static int waits(void) {
   return 0;
 }
 
+static int misuses(void) {
+  char* volatile text = calloc(1, 1);
+  free(text);
+  free(text);
+  setting = strlen(text);
+  return 0;
+}
+
+static int loads(void) {
+  int (*exponent)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "ilogb");
+  return exponent(8);
+}
+
 int main(int argc, char** argv) {
   const char* scene = argc > 1 ? argv[1] : "count";
   puts("started");
@@ -77,6 +91,8 @@ int main(int argc, char** argv) {
   if (strcmp(scene, "threads") == 0) return threads();
   if (strcmp(scene, "signals") == 0) return signals();
   if (strcmp(scene, "forks") == 0) return forks();
+  if (strcmp(scene, "misuses") == 0) return misuses();
+  if (strcmp(scene, "loads") == 0) return loads();
   if (strcmp(scene, "waits") == 0) return waits();
   if (strcmp(scene, "reads") == 0) return printf("read %zd\n", read(0, &counter, 4)) < 0;
   if (strcmp(scene, "count") == 0) return count();
