@@ -11,7 +11,7 @@
 namespace mylna::guest {
 namespace {
 
-// Translated code polls by storing to this page: one instruction, no flags and no branch.
+// Translated code polls by touching this page: one instruction and no branch.
 alignas(kPageSize) thread_local std::array<std::uint8_t, kPageSize> poll_page;
 alignas(Thread) thread_local std::array<std::uint8_t, sizeof(Thread)> thread_storage;
 thread_local Thread* current_thread;
@@ -79,7 +79,7 @@ void Thread::put_back(const Scratch& scratch) {
   if (scratch.vector) set_vector_value(*this, Scratch::kVector, vector_spill);
 }
 
-void Thread::interrupt() { raw_syscall(SYS_mprotect, poll_page_, kPageSize, PROT_READ); }
+void Thread::interrupt() { raw_syscall(SYS_mprotect, poll_page_, kPageSize, PROT_NONE); }
 void Thread::clear_interrupt() { raw_syscall(SYS_mprotect, poll_page_, kPageSize, PROT_READ | PROT_WRITE); }
 bool Thread::is_poll_address(Address address) const { return address == mylna::address_of(poll_page_); }
 

@@ -24,6 +24,8 @@ struct Kernel {
   std::function<void(const guest::Module&, const debuginfo::ElfImage&)> on_module_loaded;
   std::function<void(const guest::Module&)> on_module_unloaded;
 
+  std::function<std::string()> statistics;
+
   std::string executable;  // what /proc/self/exe would name
   Range vdso;
   Address return_instruction = 0;

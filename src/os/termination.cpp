@@ -35,6 +35,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   reporter.program_ended();
   report_open_descriptors(thread);
   tool().on_program_end(thread);
+  if (process().options.stats) process().log.debug(kernel().statistics());
   reporter.finish();
   if (ending->signal != 0) die_of_signal(ending->signal);
   _exit(reporter.exit_status(ending->status));

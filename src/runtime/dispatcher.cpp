@@ -50,7 +50,7 @@ void dispatch(guest::Thread* thread) noexcept {
     thread->regs.rip = site.pc;
     thread->resume = site.resume;
     site.helper(*thread, site);
-  } else {
+  } else if (thread->site != translate::kHelperDone) {
     thread->resume = nullptr;
     if (thread->site == translate::kInterrupted) os::complete_interruption(*thread);
     translator->complete_branch(*thread, static_cast<translate::SpecialSite>(thread->site));

@@ -34,10 +34,10 @@ void report_internal_failure(std::string_view what) {
   process.reporter.finish();
 }
 
-void print_statistics(const translate::Translator& translator) {
-  const tool::Process& process = os::process();
-  process.log.debug(fmt::format("elapsed: {:.3f} s\n{}", seconds_since_start(), translator.statistics()));
-  if (const std::string lines = process.tool->statistics(); !lines.empty()) process.log.debug(lines);
+std::string statistics(const translate::Translator& translator) {
+  const std::string of_tool = os::tool().statistics();
+  return fmt::format("elapsed: {:.3f} s\n{}{}{}", seconds_since_start(), translator.statistics(),
+                     of_tool.empty() ? "" : "\n", of_tool);
 }
 
 }  // namespace
@@ -78,8 +78,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   instance->on_thread_start(thread, nullptr);
   os::load_program(thread, program, environment, cpu_level(options));
   translator.set_return_instruction(os::kernel().return_instruction);
-  if (options.stats)
-    os::add_exit_hook([&translator](guest::Thread&, int, int) { print_statistics(translator); });
+  os::kernel().statistics = [&translator] { return statistics(translator); };
 
   reporter.start();
   set_failure_reporter(report_internal_failure);

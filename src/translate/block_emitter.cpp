@@ -87,16 +87,19 @@ bool BlockEmitter::can_loop() const {
   });
 }
 
-void BlockEmitter::emit_poll() {
+void BlockEmitter::emit_poll(bool keeps_flags) {
   static const std::int32_t poll = guest::Thread::poll_offset();
-  if (may_poll_) code_.mov(x86::segment_slot(reg::fs, poll, 4), reg::eax);
+  if (!may_poll_) return;
+  // A load is cheaper: a store in a tight loop keeps the loop's own stores from merging.
+  const x86::Mem page = x86::segment_slot(reg::fs, poll, 4);
+  keeps_flags ? code_.mov(page, reg::eax) : code_.test(page, reg::eax);
 }
 
 void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   needs_ = needs;
   past_guard_ = code_.here();
-  if (services_.always_poll || can_loop()) emit_poll();
+  if (services_.always_poll || can_loop()) emit_poll(flags_live_at(0));
   if (window_.changeable) emit_change_check();
 }
 
@@ -273,7 +276,7 @@ void BlockEmitter::emit_interception(Address pc, const tool::Interception& inter
   if (services_.always_poll) {  // a debugger sees the function's entry, and not the `ret` that stands for it
     pc_ = pc;
     mark();
-    emit_poll();
+    emit_poll(true);
     omit_poll();
     begin(instructions_.front());
   }
@@ -285,8 +288,7 @@ void BlockEmitter::emit_interception(Address pc, const tool::Interception& inter
   if (interception.helper == nullptr) return decline();
   auto* call = keep(tool::InterceptedCall{interception.data, out_of_line(decline)});
   auto* site = keep(tool::Site{interception.helper, pc, nullptr, call});
-  enter_site(*site, services_.trampolines.function_helper);
-  site->resume = code_.here();
+  site->resume = services_.trampolines.emit_function_call(code_, *site);
 }
 
 }  // namespace mylna::translate

@@ -68,7 +68,7 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   bool flags_live_at(std::size_t index);
   bool can_loop() const;
-  void emit_poll();
+  void emit_poll(bool keeps_flags);
   void emit_change_check();
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
   x86::HostCode emit_stub(const tool::Site& site);
@@ -81,6 +81,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   void load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch);
   x86::Mem table_slot(std::int32_t table, x86::Gpr scratch);
   void push_return_address(Address address);
+  void emit_expected_jump(const x86::Instruction& jump);
   void emit_call(const x86::Instruction& instruction);
   void emit_return_site(const x86::Instruction& call);
   void subtract_from_rcx(Address address, x86::Gpr scratch);

@@ -2,6 +2,7 @@
 // stack gets the guest's return address; the host's goes into a Frame.
 
 #include "guest/layout.h"
+#include "guest/memory.h"
 #include "translate/block_emitter.h"
 
 namespace mylna::translate {
@@ -140,6 +141,20 @@ void BlockEmitter::emit_return_site(const Instruction& call) {
   continuation_ = &link_if(Condition::kAlways, call.next(), Entry::kMain, 0);
 }
 
+// A jump through a PLT slot goes where it went before, and can be linked like a direct one.
+void BlockEmitter::emit_expected_jump(const Instruction& jump) {
+  const x86::Operand& slot = jump.operand[0];
+  if (!window_.trusted || !slot.rip_relative || !slot.is_absolute() || !is_low(slot.value) ||
+      services_.before_access != nullptr)
+    return;
+  const auto target = guest::read<Address>(slot.value);
+  if (!target || !is_low(*target) || services_.process.tool->owns_gs()) return;
+  code_.cmp(address_of(jump, slot), *target);
+  link_if(Condition::kEqual, *target, Entry::kMain, promised_);
+  // Before lazy binding the slot leads to the entry's own push, and the block is made again afterwards.
+  if (*target == jump.next()) call_helper(services_.stale_code, keep(Range{jump.pc, jump.next()}));
+}
+
 void BlockEmitter::emit_transfer(const Instruction& instruction) {
   switch (instruction.flow) {
     case Flow::kBranch: link_if(instruction.condition, instruction.target(), Entry::kMain, promised_); break;
@@ -153,6 +168,7 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
       break;
     }
     case Flow::kIndirectJump:
+      emit_expected_jump(instruction);
       load_branch_target(instruction, kJumpScratch);
       code_.jmp(table_slot(kJumpTable, kJumpScratch));
       scratch_ = {};

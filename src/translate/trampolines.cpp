@@ -78,9 +78,8 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
   restore_arithmetic_flags(code);
   restore_gprs_and_resume(code);
 
-  function_helper = code.here();
-  save_gprs(code);
-  code.mov(MYLNA_CONTEXT(regs.rflags), 0x202);
+  function_done = code.here();
+  code.mov(MYLNA_CONTEXT(site), kHelperDone);
   call_dispatch(code, dispatch);
   HostCode function_return = code.here();
   code.cmp(MYLNA_CONTEXT(extended_saved), 0);
@@ -110,6 +109,32 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
   code.mov(MYLNA_CONTEXT(host_sp), reg::rsp);
   code.mov(MYLNA_CONTEXT(site), kInterrupted);
   code.jump(dispatching);
+}
+
+// Inline, so that each site has branches of its own for the predictor: malloc and memcpy come this way.
+HostCode Trampolines::emit_function_call(x86::Emitter& code, const tool::Site& site) const {
+  save_gprs(code);
+  code.mov(MYLNA_CONTEXT(regs.rflags), 0x202);
+  code.mov(reg::rax, site.pc);
+  code.mov(MYLNA_CONTEXT(regs.rip), reg::rax);
+  code.long_().mov(reg::rbx, 0);
+  HostCode resume_field = code.here() - sizeof(HostCode);
+  code.mov(MYLNA_CONTEXT(resume), reg::rbx);
+  code.mov(reg::rdi, MYLNA_CONTEXT(self));
+  code.mov(reg::rsi, address_of(&site));
+  code.mov(reg::rax, reinterpret_cast<Address>(site.helper));
+  code.call(reg::rax);
+  code.cmp(MYLNA_CONTEXT(resume), reg::rbx);
+  code.jump_if(Condition::kNotEqual, function_done);
+  code.cmp(MYLNA_CONTEXT(extended_saved), 0);
+  code.jump_if(Condition::kNotEqual, function_done);
+  // The helper has kept the others.
+  for (int index = 0; index <= x86::kR11; ++index) {
+    if (index != x86::kRbp) code.mov(x86::gpr(index), saved_gpr(index));
+  }
+  HostCode resume = code.here();
+  std::memcpy(resume_field, &resume, sizeof resume);
+  return resume;
 }
 
 }  // namespace mylna::translate

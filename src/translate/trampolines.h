@@ -1,12 +1,18 @@
 #pragma once
 
-#include "guest/thread.h"
+#include "tool/helper.h"
 #include "x86/emitter.h"
 
 namespace mylna::translate {
 
-// Values of Context::site that name no Site. In all of them rip is yet to be worked out, or set already.
-enum SpecialSite : std::uint32_t { kInterrupted = 1, kUnknownReturn, kUnknownJump, kUnknownCall };
+// Values of Context::site that name no Site.
+enum SpecialSite : std::uint32_t {
+  kHelperDone = 1,
+  kInterrupted,
+  kUnknownReturn,
+  kUnknownJump,
+  kUnknownCall
+};
 
 // Holds the top frame during a call or a return. It carries no argument, so nothing waits for its reload.
 inline constexpr x86::Gpr kCallScratch = x86::kR11;
@@ -19,8 +25,11 @@ struct Trampolines {
 
   Trampolines(x86::Emitter& code, Dispatch dispatch);
 
-  x86::HostCode helper;           // saves the guest's registers, dispatches, and goes on at `resume`
-  x86::HostCode function_helper;  // the same without flags and xmm registers
+  // Calls the site's helper without saving flags and xmm registers. Returns where the code goes on.
+  x86::HostCode emit_function_call(x86::Emitter& code, const tool::Site& site) const;
+
+  x86::HostCode helper;         // saves the guest's registers, dispatches, and goes on at `resume`
+  x86::HostCode function_done;  // after a function's helper that does not simply return
   x86::HostCode escape;
   x86::HostCode interrupted;
   x86::HostCode unknown_return, unknown_jump, unknown_call;

@@ -141,6 +141,11 @@ Block* Translator::build(Address pc, Version version, Link*& continuation) {
   if (instructions.empty()) return nullptr;
   if (instructions.back().is_call()) learn_from_call(window, instructions.back());
 
+  // A short loop should lie in as few fetch lines as it can.
+  constexpr std::uint64_t kLoopAlignment = 32;
+  if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
+    cache_.code().nops(static_cast<int>(-address_of(cache_.code().here()) % kLoopAlignment));
+  }
   Block& block = add_block(pc, static_cast<Entry>(version), cache_.code().here());
   HostCode cold_start = cache_.cold_position();
   BlockEmitter emitter(services_, window, instructions, version);

@@ -121,6 +121,11 @@ class AllocatorCall {
   }
 
  private:
+  tool::StackId capture_stack() {
+    const Stopwatch watch(state_.activities, kStacks);
+    return shared_.contexts.capture(thread_);
+  }
+
   void give(std::uint64_t result) {
     thread_.gpr(x86::kRax) = result;
     state_.registers.define(x86::kRax);
@@ -198,7 +203,7 @@ class AllocatorCall {
         *state_.heap_cache, size, std::max<std::uint64_t>(alignment, shared_.process.options.alignment));
     if (!block) return block;
     tool::BlockRecord& record = *block.record;
-    record.allocated_at = shared_.contexts.capture(thread_);
+    record.allocated_at = capture_stack();
     record.allocator = entry_.found.function;
     record.tool_bits = (entry_.found.ambiguous ? kAmbiguous : 0) | std::bit_width(alignment)
                                                                        << kAlignmentShift;
@@ -220,7 +225,7 @@ class AllocatorCall {
   }
 
   void release(const HeapBlock& block) {
-    block.record->freed_at = shared_.contexts.capture(thread_);
+    block.record->freed_at = capture_stack();
     block.record->deallocator = entry_.found.function;
     if (shared_.options.free_fill)
       std::memset(pointer_to(block.start), *shared_.options.free_fill, block.size);
@@ -273,6 +278,7 @@ class AllocatorCall {
 
 template <void (AllocatorCall::*kOperation)()>
 [[gnu::flatten]] void serve(guest::Thread& thread, const tool::Site& site) {
+  const Stopwatch watch(state_of(thread).activities, kHeapCalls);
   (AllocatorCall(thread, site).*kOperation)();
 }
 

@@ -33,7 +33,8 @@ struct Checker {
   std::atomic<bool> saw_undefined = false;
 
   // For --stats.
-  std::atomic<std::uint64_t> finished_helper_calls = 0;
+  std::mutex activities_mutex;
+  Activities finished_activities{};  // of threads that have ended
   std::uint64_t leak_search_cycles = 0;
 };
 

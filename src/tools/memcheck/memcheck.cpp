@@ -45,6 +45,7 @@ class Memcheck final : public tool::Tool {
     state.each_byte_one = kEachByte;
     state.each_byte_escaped = kEachByte * shadow::kEscaped;
     state.each_byte_sign = kEachByte * 0x80;
+    state.activities.timed = process_.options.stats;
     state.heap_cache = checker_.heap.open_cache();
     state.interrupted = new std::vector<InterruptedShadow>;
     if (parent == nullptr) return process_.load_support_object(libexec_path("mylna-intercepts.so"));
@@ -55,7 +56,10 @@ class Memcheck final : public tool::Tool {
   void on_thread_exit(Thread& thread) override {
     ThreadState& state = state_of(thread);
     checker_.heap.close_cache(state.heap_cache);
-    checker_.finished_helper_calls += std::exchange(state.helper_calls, 0);
+    {
+      const std::lock_guard lock(checker_.activities_mutex);
+      checker_.finished_activities.add(std::exchange(state.activities, {}));
+    }
     delete std::exchange(state.interrupted, nullptr);
     // Its last frames would keep blocks reachable. The top of the first thread's stack holds the environment.
     const Range home = thread.calls.home();
@@ -141,7 +145,8 @@ class Memcheck final : public tool::Tool {
   // Unmapped memory has no shadow to say so, and is found by the fault.
   void on_access_fault(Thread& thread, Address address) override {
     // The stack has overflowed, which the report of the signal says.
-    if (thread.sp() < thread.calls.home().start + guest::kRedZone && guest::kMainStackZone.contains(address)) return;
+    if (thread.sp() < thread.calls.home().start + guest::kRedZone && guest::kMainStackZone.contains(address))
+      return;
     const Address pc = thread.regs.rip;
     x86::Instruction instruction;
     const Address end = process_.space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
@@ -185,15 +190,17 @@ class Memcheck final : public tool::Tool {
   }
 
   std::string statistics() const override {
-    std::uint64_t helper_calls = checker_.finished_helper_calls;
-    process_.world.for_each_thread([&](Thread& thread) { helper_calls += state_of(thread).helper_calls; });
-    const tool::Heap::Totals totals = checker_.heap.totals();
-    return fmt::format(
-        "slow paths: {} instructions needed their rule\nheap: {} allocations, {} frees\nstacks: {} "
-        "distinct\nleak search: {:.3f} s",
-        report::with_commas(helper_calls), report::with_commas(totals.allocations),
-        report::with_commas(totals.frees), report::with_commas(checker_.contexts.size()),
-        seconds_of(checker_.leak_search_cycles));
+    Activities all = checker_.finished_activities;
+    process_.world.for_each_thread([&all](Thread& thread) { all.add(state_of(thread).activities); });
+    const auto line = [&all](const char* name, Activity activity, const char* unit) {
+      return fmt::format("{}: {:.3f} s for {} {}\n", name, seconds_of(all.cycles[activity]),
+                         report::with_commas(all.count[activity]), unit);
+    };
+    return line("slow paths", kSlowPaths, "instructions") + line("string functions", kStrings, "calls") +
+           line("heap", kHeapCalls, "calls") + line("stacks (within heap)", kStacks, "captures") +
+           fmt::format("distinct stacks: {}\nleak search: {:.3f} s",
+                       report::with_commas(checker_.contexts.size()),
+                       seconds_of(checker_.leak_search_cycles));
   }
 
  private:

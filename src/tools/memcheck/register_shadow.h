@@ -5,6 +5,7 @@
 
 #include "guest/vector_state.h"
 #include "tool/heap.h"
+#include "tools/memcheck/activities.h"
 
 namespace mylna::memcheck {
 
@@ -13,11 +14,12 @@ using Origin = std::uint32_t;
 
 // Numbers of the bits in RegisterShadow::dirty. General registers have their own; rsp is always defined.
 enum Slot : std::uint8_t {
+  // One of ymm0 to ymm15 may have undefined bits above its xmm part. It borrows the bit of rsp.
+  kUpperSlot = x86::kRsp,
   kFlagsSlot = 16,
   kVectorSlots = 17,
   kMaskSlots = 49,
-  kX87Slot = 57,    // the x87 and MMX registers and the x87 condition codes
-  kUpperSlot = 58,  // one of ymm0 to ymm15 may have undefined bits above its xmm part
+  kX87Slot = 57,  // the x87 and MMX registers and the x87 condition codes
   kSlotCount,
 };
 constexpr std::uint64_t slot_bit(int slot) { return 1ULL << slot; }
@@ -48,8 +50,10 @@ struct RegisterShadow {
 
   bool is_dirty(int slot) const { return (dirty & slot_bit(slot)) != 0; }
   void set_dirty(int slot, bool is) { dirty = is ? dirty | slot_bit(slot) : dirty & ~slot_bit(slot); }
-  std::uint64_t of(x86::Gpr index) const { return is_dirty(index) ? gpr[index] : 0; }
-  void define(x86::Gpr index) { set_dirty(index, false); }
+  std::uint64_t of(x86::Gpr index) const { return index != x86::kRsp && is_dirty(index) ? gpr[index] : 0; }
+  void define(x86::Gpr index) {
+    if (index != x86::kRsp) set_dirty(index, false);
+  }
 };
 
 // The registers' shadow of code that a signal has interrupted.
@@ -69,7 +73,7 @@ struct ThreadState {
   // An operator new that has failed asks malloc again, once the new-handler has run.
   std::uint64_t retried_new_size;
   std::uint8_t retried_new;
-  std::uint64_t helper_calls;
+  Activities activities;
 };
 
 inline ThreadState& state_of(guest::Thread& thread) { return thread.state<ThreadState>(); }

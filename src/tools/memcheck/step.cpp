@@ -362,7 +362,7 @@ void apply_default(Step& step) {
 }
 
 void propagate(guest::Thread& thread, const tool::Site& site) {
-  ++state_of(thread).helper_calls;
+  const Stopwatch watch(state_of(thread).activities, kSlowPaths);
   Step step(thread, site.data_as<Plan>());
   if (step.prepare()) step.plan.rule->apply(step);
 }

@@ -212,7 +212,8 @@ struct StringFunction {
 enum Arguments : std::uint8_t { kOne = 1, kTwo = 2, kThree = 3, kSecondIsByte = 4 };
 
 template <Answer (*kAnswer)(const StringCall&), int kArguments>
-void serve(guest::Thread& thread, const tool::Site& site) {
+[[gnu::flatten]] void serve(guest::Thread& thread, const tool::Site& site) {
+  const Stopwatch watch(state_of(thread).activities, kStrings);
   const auto& intercepted = site.data_as<tool::InterceptedCall>();
   RegisterShadow& registers = registers_of(thread);
   constexpr int kCount = kArguments & 3;
