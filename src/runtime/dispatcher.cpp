@@ -7,10 +7,10 @@
 namespace mylna::runtime {
 namespace {
 
-translate::Translator* translator;
+translate::Translator* the_translator;
 
 void raise_fetch_fault(guest::Thread& thread) {
-  const Address address = translator->fetch_fault_address(thread.regs.rip);
+  const Address address = the_translator->fetch_fault_address(thread.regs.rip);
   os::tool().on_fetch_fault(thread);
   if ((address + 128 * kTiB) >> 48 != 0) return os::raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
   os::raise_fault(thread, SIGSEGV, os::process().space.find(address) ? SEGV_ACCERR : SEGV_MAPERR, address);
@@ -29,7 +29,7 @@ void raise_fetch_fault(guest::Thread& thread) {
       if (thread.resume != nullptr) return;
       continue;
     }
-    thread.resume = translator->entry(thread, thread.regs.rip);
+    thread.resume = the_translator->entry(thread, thread.regs.rip);
     if (thread.resume != nullptr) return;
     raise_fetch_fault(thread);
   }
@@ -37,23 +37,23 @@ void raise_fetch_fault(guest::Thread& thread) {
 
 }  // namespace
 
-void attach_dispatcher(translate::Translator& instance) { translator = &instance; }
+void attach_dispatcher(translate::Translator& instance) { the_translator = &instance; }
 
 void continue_unintercepted(guest::Thread& thread, Address pc) {
   thread.regs.rip = pc;
-  thread.resume = translator->entry(thread, pc, tool::Version::kUnintercepted);
+  thread.resume = the_translator->entry(thread, pc, tool::Version::kUnintercepted);
 }
 
 void dispatch(guest::Thread* thread) noexcept {
   if (thread->site > translate::kUnknownCall) [[likely]] {
-    const tool::Site& site = translator->site(thread->site);
+    const tool::Site& site = the_translator->site(thread->site);
     thread->regs.rip = site.pc;
     thread->resume = site.resume;
     site.helper(*thread, site);
   } else if (thread->site != translate::kHelperDone) {
     thread->resume = nullptr;
     if (thread->site == translate::kInterrupted) os::complete_interruption(*thread);
-    translator->complete_branch(*thread, static_cast<translate::SpecialSite>(thread->site));
+    the_translator->complete_branch(*thread, static_cast<translate::SpecialSite>(thread->site));
   }
   if (thread->resume == nullptr) continue_at_rip(*thread);
   if (thread->extended_saved) guest::extended_image(*thread);
