@@ -1,6 +1,7 @@
 #include "os/descriptor_checks.h"
 
 #include <fcntl.h>
+#include <linux/close_range.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -83,6 +84,11 @@ void note_opened_descriptor(const Thread& thread, int fd) {
 
 void note_closed_descriptor(const Thread& thread, int fd) {
   if (tracks_descriptors()) descriptor_tracker->closed(fd, process().stack_of(thread));
+}
+
+void note_closed_range(const Thread& thread, const Call& call) {
+  if (!tracks_descriptors() || (call.args[2] & CLOSE_RANGE_CLOEXEC) != 0) return;
+  descriptor_tracker->closed_range(call.args[0], call.args[1], process().stack_of(thread));
 }
 
 void report_open_descriptors(Thread& thread) {

@@ -158,7 +158,7 @@ long perform(Thread& thread, const Call& call) {
 
     case SYS_dup2:
     case SYS_dup3: return duplicate_descriptor(thread, call);
-    case SYS_close_range: return close_descriptors(call);
+    case SYS_close_range: note_closed_range(thread, call); return close_descriptors(call);
     case SYS_getdents64: return read_directory(thread, call);
     default: break;
   }

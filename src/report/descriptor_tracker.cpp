@@ -102,6 +102,15 @@ void DescriptorTracker::closed(int fd, Stack stack) {
   history.open = false;
 }
 
+void DescriptorTracker::closed_range(unsigned first, unsigned last, const Stack& stack) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [fd, history] : histories_) {
+    if (!history.open || static_cast<unsigned>(fd) < first || static_cast<unsigned>(fd) > last) continue;
+    history.closed_at = stack;
+    history.open = false;
+  }
+}
+
 Verdict DescriptorTracker::misused(int fd, bool by_close, const Thread& thread, Stack stack) {
   if (fcntl(fd, F_GETFD) >= 0 && !PrivateFd::is_private(fd)) return Verdict::kGoOn;
   std::unique_lock lock(mutex_);

@@ -17,6 +17,7 @@ class DescriptorTracker {
   // After a system call that made or closed `fd`.
   void opened(int fd, Stack stack);
   void closed(int fd, Stack stack);
+  void closed_range(unsigned first, unsigned last, const Stack& stack);
 
   // A system call was given `fd` and failed with EBADF. Nothing is reported if `fd` is in fact open.
   Verdict misused(int fd, bool by_close, const Thread& thread, Stack stack);

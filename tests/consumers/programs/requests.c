@@ -25,7 +25,7 @@ static long weigh(long thread, long a, long b, long c) { return thread * 1000 + 
 
 static void misuse_descriptors(void) {
   int twice = open("/dev/null", O_RDONLY);
-  close(twice);
+  closefrom(twice);
   close(twice);
   printf("left open: %d\n", open("/dev/zero", O_RDONLY));
   write(77, "", 1);
@@ -33,7 +33,8 @@ static void misuse_descriptors(void) {
 
 int main(int argc, char** argv) {
   if (strcmp(argv[1], "descriptors") == 0) return misuse_descriptors(), 0;
-  int length = VALGRIND_PRINTF("[%5d|%-4s|%.2s|%llx|%*c|%.1f|%%|%n|%s]\n", -42, "ab", "xyz", 1ULL << 40, 3, 'q', 2.5, "end");
+  int length = VALGRIND_PRINTF("[%5d|%-4s|%.2s|%llx|%*c|%.1f|%%|%n|%s]\n", -42, "ab", "xyz", 1ULL << 40, 3,
+                               'q', 2.5, "end");
   VALGRIND_PRINTF_BACKTRACE("printed %d\n", length);
   printf("called %ld\n", (long)VALGRIND_NON_SIMD_CALL3(weigh, 2, 3, 4));
   printf("wrapped %ld\n", atol("912"));

@@ -1,4 +1,5 @@
 // A meta-pool's chunk takes its blocks along. Of nested blocks in a heap block, only the innermost can leak.
+// VALGRIND-DIFFERS: it also reports the chunk that holds the two blocks as lost
 #include <valgrind/memcheck.h>
 
 #include "support.h"

@@ -29,9 +29,9 @@ static void prepare(ucontext_t* context, char* stack, void (*function)(void), uc
 }
 
 int main(void) {
-  prepare(&lower, stacks[0], on_lower, &upper);
-  prepare(&upper, stacks[1], on_upper, &home);
-  swapcontext(&home, &lower);
+  prepare(&lower, stacks[0], on_lower, &home);
+  prepare(&upper, stacks[1], on_upper, &lower);
+  swapcontext(&home, &upper);
   CHECK(sum == 11);
   return 0;
 }
