@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include <deque>
+
 #include "base/cycle_clock.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
@@ -169,14 +171,17 @@ class Search {
   }
 
   void enqueue(SearchedBlock& block) {
-    if (!std::exchange(block.queued, true)) pending_.push_back(&block - blocks_.data());
+    if (std::exchange(block.queued, true)) return;
+    pending_.push_back(&block - blocks_.data());
+    __builtin_prefetch(pointer_to(block.start));
+    __builtin_prefetch(shadow::of(block.start));
   }
 
   template <class Visit>
   void drain(Visit&& visit) {
     while (!pending_.empty()) {
-      SearchedBlock& block = blocks_[pending_.back()];
-      pending_.pop_back();
+      SearchedBlock& block = blocks_[pending_.front()];
+      pending_.pop_front();
       block.queued = false;
       scan(Range::sized(block.start, block.size), true,
            [&](Address pointer, Address /*place*/) { visit(block, pointer); });
@@ -258,7 +263,8 @@ class Search {
   std::vector<ClientBlock> own_blocks_;  // they are the last of blocks_ too
   std::vector<Range> arenas_;            // heap blocks that hold some of those, and count as roots
   Range candidates_ = guest::kHeapZone;
-  std::vector<std::uint32_t> pending_;
+  // Breadth first: a depth-first search would wait for one cache miss after another.
+  std::deque<std::uint32_t> pending_;
   TouchedPages touched_;
   std::array<Address, kPageSize / kWord> page_{};
   std::uint64_t scanned_ = 0;
