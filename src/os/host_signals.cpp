@@ -53,7 +53,17 @@ bool absorb_memory_fault(Thread* thread, Address address, greg_t* registers) {
   return false;
 }
 
+// Our code between the guest's instructions is not aligned, so no access is held to the alignment check:
+// one that fails it takes a single step without the flag.
+bool absorb_alignment_check(const siginfo_t& info, greg_t& flags) {
+  thread_local constinit bool stepping = false;
+  const bool stepped = std::exchange(stepping, info.si_signo == SIGBUS && info.si_code == BUS_ADRALN);
+  if (stepped || stepping) flags ^= kAlignmentCheckFlag | x86::kTrapFlag;
+  return stepping || (stepped && info.si_signo == SIGTRAP);
+}
+
 void on_fault(const siginfo_t& info, greg_t* registers) {
+  if (absorb_alignment_check(info, registers[REG_EFL])) return;
   Thread* thread = Thread::current();
   const Address address = address_of(info.si_addr);
   if ((signal_bit(info.si_signo) & kOurSignals) != 0 && absorb_memory_fault(thread, address, registers))
@@ -73,6 +83,8 @@ void on_fault(const siginfo_t& info, greg_t* registers) {
 }
 
 void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
+  // The kernel leaves the guest's alignment check switched on.
+  if ((__builtin_ia32_readeflags_u64() & kAlignmentCheckFlag) != 0) __builtin_ia32_writeeflags_u64(0x202);
   auto& context = *static_cast<ucontext_t*>(context_pointer);
   auto* registers = static_cast<greg_t*>(context.uc_mcontext.gregs);
   if ((signal_bit(signal) & kFaultSignals) != 0 && info->si_code > 0) return on_fault(*info, registers);

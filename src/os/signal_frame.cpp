@@ -129,7 +129,7 @@ long return_from_signal(Thread& thread) {
   const auto* slots = static_cast<const greg_t*>(frame->machine.gregs);
   if (!is_on_alternate_stack(thread.sp())) change_alternate_stack(thread, frame->stack);
   for (int index = 0; index < x86::kGprCount; ++index) thread.regs.gpr[index] = slots[kContextSlots[index]];
-  constexpr std::uint64_t kSettable = x86::kArithmeticFlags | x86::kDirection;
+  constexpr std::uint64_t kSettable = x86::kArithmeticFlags | x86::kDirection | kAlignmentCheckFlag;
   thread.regs.rflags = (thread.regs.rflags & ~kSettable) | (slots[REG_EFL] & kSettable);
   thread.regs.rip = slots[REG_RIP];
   thread.calls.follow_signal_return(start + sizeof(Address), thread.sp());

@@ -10,6 +10,8 @@ namespace reg = x86::reg;
 using x86::Condition;
 using x86::HostCode;
 
+constexpr int kAlignmentCheck = 1 << 18;
+
 x86::Mem saved_gpr(int index) { return tool::context_slot(offsetof(guest::Context, regs.gpr) + 8 * index); }
 x86::Mem saved_xmm(int index) {
   return tool::context_slot(offsetof(guest::Context, regs.xmm) + 16 * index, 16);
@@ -48,10 +50,11 @@ HostCode emit_full_return(x86::Emitter& code) {
 // popf takes 20 cycles more than this.
 void restore_arithmetic_flags(x86::Emitter& code) {
   code.mov(reg::rcx, MYLNA_CONTEXT(regs.rflags));
-  code.test(reg::ecx, x86::kDirection);
-  const auto forward = code.skip_if(Condition::kEqual);
-  code.std();
-  code.land(forward);
+  code.test(reg::ecx, x86::kDirection | kAlignmentCheck);
+  const auto usual = code.skip_if(Condition::kEqual);
+  code.push(reg::rcx);
+  code.popfq();
+  code.land(usual);
   code.bt(reg::ecx, __builtin_ctz(x86::kOverflow));
   code.setc(reg::al);
   code.add(reg::al, INT8_MAX);
@@ -67,8 +70,15 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
   helper = code.here();
   save_gprs(code);
   code.pushfq();
-  code.pop(MYLNA_CONTEXT(regs.rflags));
-  code.cld();
+  code.pop(reg::rax);
+  code.mov(MYLNA_CONTEXT(regs.rflags), reg::rax);
+  // The runtime's own code bears neither. Programs flip the second to identify the processor.
+  code.test(reg::eax, x86::kDirection | kAlignmentCheck);
+  const auto usual = code.skip_if(Condition::kEqual);
+  code.and_(reg::eax, ~(x86::kDirection | kAlignmentCheck));
+  code.push(reg::rax);
+  code.popfq();
+  code.land(usual);
   for (int index = 0; index < 16; ++index) code.movaps(saved_xmm(index), asmjit::x86::xmm(index));
   HostCode dispatching = code.here();
   call_dispatch(code, dispatch);
