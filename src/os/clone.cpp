@@ -300,6 +300,8 @@ long clone_task(Thread& thread, const Call& call) {
   return result;
 }
 
+Address tid_address() { return task.clear_tid; }
+
 long set_tid_address(Thread& thread, Address address) {
   task.clear_tid = address;
   return thread.tid;

@@ -7,6 +7,7 @@ namespace mylna::os {
 
 // fork, vfork, clone and clone3.
 long clone_task(Thread& thread, const Call& call);
+Address tid_address();
 long set_tid_address(Thread& thread, Address address);
 long exit_thread(Thread& thread, int status);
 

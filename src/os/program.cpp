@@ -59,21 +59,22 @@ std::string read_head(const std::string& path) {
 }
 
 void refuse_sanitizers(const std::string& path, const debuginfo::ElfImage& image) {
-  const auto symbols = image.dynamic_symbols();
-  for (const Elf64_Sym& entry : symbols.entries) {
-    if (ELF64_ST_BIND(entry.st_info) == STB_WEAK) continue;
-    const std::string_view name = symbols.name_of(entry);
+  const auto check = [&path](std::string_view name) {
     const char* sanitizer = name == "__asan_init"   ? "AddressSanitizer"
                             : name == "__tsan_init" ? "ThreadSanitizer"
                             : name == "__msan_init" ? "MemorySanitizer"
                                                     : nullptr;
-    if (sanitizer != nullptr) {
-      refuse(path,
-             fmt::format(
-                 "is built with {}, whose fixed mappings collide with mylna's; rebuild it without -fsanitize",
-                 sanitizer));
-    }
+    if (sanitizer == nullptr) return;
+    refuse(path, fmt::format("is built with {}, whose fixed mappings collide with mylna's; rebuild it "
+                             "without -fsanitize",
+                             sanitizer));
+  };
+  const auto symbols = image.dynamic_symbols();
+  for (const Elf64_Sym& entry : symbols.entries) {
+    if (ELF64_ST_BIND(entry.st_info) != STB_WEAK) check(symbols.name_of(entry));
   }
+  // A runtime that is linked in need not be exported.
+  image.for_each_symbol([&check](const debuginfo::ElfSymbol& symbol) { check(symbol.name); });
 }
 
 debuginfo::ElfImage check_elf(const std::string& path, std::string_view head) {

@@ -73,6 +73,7 @@ long arch_prctl(Thread& thread, const Call& call) {
 
 long process_control(Thread& thread, const Call& call) {
   if (call.args[0] == PR_SET_SYSCALL_USER_DISPATCH) return -EINVAL;
+  if (call.args[0] == PR_GET_TID_ADDRESS) return guest::write(call.args[1], tid_address()) ? 0 : -EFAULT;
   const long result = blocking_syscall(thread, call);
   if (result == 0 && call.args[0] == PR_SET_NAME) {
     std::array<char, 17> name{};
