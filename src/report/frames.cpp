@@ -20,12 +20,6 @@ bool is_intercept(const StackEntry& entry) {
   return entry.module != nullptr && entry.module->path.ends_with("/mylna-intercepts.so");
 }
 
-bool is_start_up(std::string_view symbol) {
-  const std::string_view name = symbol.substr(0, symbol.find('@'));
-  return name == "_start" || name == "__libc_start_main" || name == "__libc_start_main_impl" ||
-         name == "__libc_start_call_main" || name == "libc_start_main_stage2";
-}
-
 bool is_library(const Frame& frame) {
   return frame.intercept || frame.below_main || frame.object.empty() ||
          starts_with_any(frame.object, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]"}) ||
@@ -99,6 +93,12 @@ std::span<const Frame> classic_part(std::span<const Frame> frames, const options
   while (!frames.empty() && frames.back().depth >= options.num_callers)
     frames = frames.first(frames.size() - 1);
   return down_to_main(frames, options);
+}
+
+bool is_start_up(std::string_view symbol) {
+  const std::string_view name = symbol.substr(0, symbol.find('@'));
+  return name == "_start" || name == "__libc_start_main" || name == "__libc_start_main_impl" ||
+         name == "__libc_start_call_main" || name == "libc_start_main_stage2";
 }
 
 bool is_in_c_library(const Frame& frame) {

@@ -29,6 +29,7 @@ std::span<const Frame> down_to_main(std::span<const Frame> frames, const options
 // Those, within --num-callers.
 std::span<const Frame> classic_part(std::span<const Frame> frames, const options::Options& options);
 
+bool is_start_up(std::string_view symbol);
 bool is_in_c_library(const Frame& frame);
 const Frame* first_user_frame(std::span<const Frame> frames);
 

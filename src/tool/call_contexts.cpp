@@ -5,9 +5,6 @@
 namespace mylna::tool {
 namespace {
 
-// Past this many, a new stack is cut to its innermost frame.
-constexpr StackId kMaxDeepNodes = 1U << 26;
-constexpr StackId kMaxNodes = kMaxDeepNodes + (1U << 24);
 constexpr std::uint64_t kHashBase = 0x9E3779B97F4A7C15;
 constexpr std::uint64_t kTopSalt = 0x5851F42D4C957F2D;
 

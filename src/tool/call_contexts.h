@@ -20,6 +20,10 @@ using StackId = std::uint32_t;
 // Recursion of any depth adds no nodes once the window repeats. Thread-safe; lookups take no lock.
 class CallContexts {
  public:
+  // Past this many, a new stack is cut to its innermost frame.
+  static constexpr StackId kMaxDeepNodes = 1U << 26;
+  static constexpr StackId kMaxNodes = kMaxDeepNodes + (1U << 24);
+
   explicit CallContexts(unsigned depth);
 
   // The thread's callers. It uses Frame::tool_data. A new node needs the C++ library.
@@ -32,6 +36,9 @@ class CallContexts {
 
   // The innermost first: addresses inside the calls, after that of with_top() if there is one.
   std::vector<Address> trace(StackId id) const;
+  // The same a frame at a time. Frames beyond the depth may be those of another stack.
+  Address top(StackId id) const { return nodes_[id].return_address - 1; }
+  StackId callers(StackId id) const { return nodes_[id].parent; }
   std::size_t size() const { return count_; }
 
  private:

@@ -185,6 +185,14 @@ HeapBlock Heap::allocate_large(std::uint64_t size, std::uint64_t slot_size) {
   return {*start + settings_.red_zone, size, span->records, kLarge};
 }
 
+bool Heap::resize(HeapBlock& block, std::uint64_t size) {
+  if (size > slot_of(block).end - settings_.red_zone - block.start) return false;
+  if (block.size_class == kLarge) span_at(block.start)->large_size = size;
+  block.record->small_size = static_cast<std::uint32_t>(size);
+  block.size = size;
+  return true;
+}
+
 void Heap::zero(const HeapBlock& block) {
   const Range pages{page_up(block.start), page_down(block.start + block.size)};
   if (block.size < kWorthDiscarding) {

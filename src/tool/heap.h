@@ -65,6 +65,8 @@ class Heap {
   // A live block with only its size and alignment recorded; none if there is no memory.
   HeapBlock allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment);
   void free(Cache& cache, const HeapBlock& block);
+  // Gives the block another size where it lies. False if its slot is too small.
+  bool resize(HeapBlock& block, std::uint64_t size);
   // Makes the bytes zero, at no cost for pages that stay unused.
   static void zero(const HeapBlock& block);
   // From a block that is about to be freed. Untouched pages stay untouched.

@@ -113,10 +113,7 @@ class PartSink final : public CostSink {
 
 Dumper::Dumper(Shared& shared)
     : shared_(shared), sources_(shared.process), path_(shared.settings.options.out_file.expand(getpid())) {
-  const std::string folder = path_.substr(0, path_.rfind('/') + 1) + '.';
-  const bool writable =
-      access(path_.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0);
-  if (!writable) throw Error(fmt::format("cannot write the profile to {}: {}", path_, std::strerror(errno)));
+  profile::require_writable(path_);
 }
 
 void Dumper::zero(const Recorders& recorders) {
