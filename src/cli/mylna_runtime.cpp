@@ -14,6 +14,7 @@
 #include "os/exec.h"
 #include "runtime/runtime.h"
 #include "tools/callgrind/callgrind.h"
+#include "tools/massif/massif.h"
 #include "tools/memcheck/memcheck.h"
 
 namespace mylna {
@@ -54,6 +55,7 @@ runtime::ToolChoice choose_tool(options::Tool tool) {
       return {{"callgrind", "Callgrind, a call-graph generating cache profiler"}, callgrind::make_tool};
     case options::Tool::kCachegrind:
       return {{"cachegrind", "Cachegrind, a high-precision tracing profiler"}, callgrind::make_tool};
+    case options::Tool::kMassif: return {{"massif", "Massif, a heap profiler"}, massif::make_tool};
     case options::Tool::kNone:
       return {{"none", "Nulgrind, translation alone"},
               [](tool::Process&) { return std::make_unique<tool::Tool>(); }};

@@ -1,0 +1,221 @@
+#include "tools/massif/allocator.h"
+
+#include <bit>
+#include <cerrno>
+#include <cstring>
+
+#include "guest/memory.h"
+
+namespace mylna::massif {
+
+using tool::AllocatorFunction;
+using tool::HeapBlock;
+
+class Allocator::Call {
+  using Operation = AllocatorFunction::Operation;
+
+ public:
+  template <void (Call::*kOperation)()>
+  [[gnu::flatten]] static void serve(guest::Thread& thread, const tool::Site& site) {
+    (Call(thread, site).*kOperation)();
+  }
+
+  static tool::Helper helper_for(Operation operation) {
+    switch (operation) {
+      case Operation::kAllocate: return serve<&Call::allocate>;
+      case Operation::kFree: return serve<&Call::free>;
+      case Operation::kReallocate: return serve<&Call::reallocate>;
+      default: return serve<&Call::tell_size>;
+    }
+  }
+
+ private:
+  static constexpr std::uint8_t kIgnored = 1;  // in BlockRecord::tool_bits
+
+  Call(guest::Thread& thread, const tool::Site& site)
+      : thread_(thread),
+        site_(site),
+        entry_(*pointer_to<const Entry>(site.data_as<tool::InterceptedCall>().data)),
+        function_(entry_.function),
+        owner_(*entry_.allocator),
+        profiler_(owner_.profiler_) {}
+
+  void allocate() {
+    const std::uint64_t alignment = requested_alignment();
+    if (alignment == 0) return fail(EINVAL);
+    const HeapBlock block = owner_.heap_.allocate(cache(), requested_size(), alignment);
+    if (!block) return fail(ENOMEM);
+    if (wants_zeroes()) tool::Heap::zero(block);
+    Change change;
+    if (acquire(block, change)) profiler_.books.record(thread_, change);
+    if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
+    give(guest::write(thread_.argument(0), block.start) ? 0 : EINVAL);
+  }
+
+  void free() {
+    if (thread_.argument(0) == 0) return;
+    if (const HeapBlock block = live_block()) discard(block);
+  }
+
+  void reallocate() {
+    if (thread_.argument(0) == 0) return allocate();
+    const HeapBlock old = live_block();
+    if (!old) return thread_.resume == site_.resume ? give(0) : void();
+    const std::uint64_t size = requested_size();
+    if (size == 0 && profiler_.process.options.realloc_zero_bytes_frees) {
+      discard(old);
+      return give(0);
+    }
+    Change change;
+    const bool was_counted = release(old, change);
+    const HeapBlock block = resize(old, size);
+    if (!block) return fail(ENOMEM);
+    if (wants_zeroes() && size > old.size)
+      std::memset(pointer_to(block.start + old.size), 0, size - old.size);
+    if (was_counted) {
+      acquire(block, change);
+      profiler_.books.record(thread_, change);
+    } else {
+      block.record->tool_bits = kIgnored;
+    }
+    give(block.start);
+  }
+
+  void tell_size() {
+    if (function_.operation == Operation::kRoundSize) return give(thread_.argument(0));
+    const HeapBlock block = live_block();
+    if (thread_.resume == site_.resume) give(block.size);
+  }
+
+  HeapBlock resize(HeapBlock old, std::uint64_t size) {
+    constexpr std::uint64_t kWorthRoom = 64 * kKiB;
+    tool::Heap& heap = owner_.heap_;
+    const std::uint64_t alignment = requested_alignment();
+    const bool wastes_room = size < old.size && size < heap.slot_of(old).size() / 2;
+    if (!wastes_room && old.start % alignment == 0 && heap.resize(old, size)) return old;
+    // What has grown will grow again, and pages that stay unused cost nothing.
+    HeapBlock block;
+    if (size > old.size && size >= kWorthRoom && size < guest::kHeapZone.size())
+      block = heap.allocate(cache(), 2 * size, alignment);
+    if (!block) block = heap.allocate(cache(), size, alignment);
+    if (!block) return block;
+    heap.resize(block, size);
+    tool::Heap::move_contents(Range::sized(old.start, std::min(old.size, size)), block.start);
+    heap.free(cache(), old);
+    return block;
+  }
+
+  void discard(const HeapBlock& block) {
+    Change change{.short_lived = state_of(thread_).last_block == block.start};
+    if (release(block, change)) profiler_.books.record(thread_, change);
+    owner_.heap_.free(cache(), block);
+  }
+
+  // These two add the block to `change`, and return false if it is ignored.
+  bool acquire(const HeapBlock& block, Change& change) {
+    const StackId stack = profiler_.contexts.capture(thread_);
+    state_of(thread_).last_block = block.start;
+    if (profiler_.call_sites.is_ignored(stack)) {
+      block.record->tool_bits = kIgnored;
+      return false;
+    }
+    block.record->allocated_at = stack;
+    change.acquired = {stack, 1, static_cast<std::int64_t>(block.size)};
+    change.extra += extra_bytes(block);
+    return true;
+  }
+  bool release(const HeapBlock& block, Change& change) const {
+    if (block.record->tool_bits == kIgnored) return false;
+    change.released = {block.record->allocated_at, 1, static_cast<std::int64_t>(block.size)};
+    change.extra -= extra_bytes(block);
+    return true;
+  }
+  std::int64_t extra_bytes(const HeapBlock& block) const {
+    return owner_.admin_bytes_ + static_cast<std::int64_t>(-block.size & (owner_.alignment_ - 1));
+  }
+
+  // A pointer that is no block is passed over, unless the program's own allocator may know it.
+  HeapBlock live_block() {
+    const Address address = thread_.argument(0);
+    const HeapBlock block = owner_.heap_.find(address);
+    if (block.is_live() && block.start == address) [[likely]]
+      return block;
+    if (entry_.has_own_blocks && !guest::kHeapZone.contains(address)) tool::decline(thread_, site_);
+    return {};
+  }
+
+  // A size that overflows comes out as one that no heap can give.
+  std::uint64_t requested_size() const {
+    std::uint64_t size = thread_.argument(function_.size);
+    if (function_.count != AllocatorFunction::kNo &&
+        __builtin_mul_overflow(thread_.argument(function_.count), size, &size))
+      return UINT64_MAX;
+    return function_.has(AllocatorFunction::kWholePages) ? std::max(page_up(size), size) : size;
+  }
+
+  // 0 if the call must fail.
+  std::uint64_t requested_alignment() const {
+    if (function_.has(AllocatorFunction::kPageAligned)) return kPageSize;
+    if (function_.alignment == AllocatorFunction::kNo) return owner_.alignment_;
+    std::uint64_t asked = thread_.argument(function_.alignment);
+    if (function_.has(AllocatorFunction::kJemallocFlags)) asked = 1ULL << (asked & 63);
+    if (function_.has(AllocatorFunction::kLooseAlignment) && asked <= kGiB) asked = std::bit_ceil(asked);
+    const std::uint64_t least = function_.has(AllocatorFunction::kStoresResult) ? sizeof(Address) : 1;
+    return std::has_single_bit(asked) && asked >= least ? std::max(asked, owner_.alignment_) : 0;
+  }
+
+  bool wants_zeroes() const {
+    constexpr std::uint64_t kJemallocZero = 0x40;
+    return function_.has(AllocatorFunction::kZeroes) ||
+           (function_.has(AllocatorFunction::kJemallocFlags) &&
+            (thread_.argument(function_.alignment) & kJemallocZero) != 0);
+  }
+
+  [[gnu::cold]] void fail(int error) {
+    if (function_.has(AllocatorFunction::kStoresResult)) return give(error);
+    // The library's own operator calls the new-handler and throws.
+    if (function_.family != tool::Family::kMalloc) return tool::decline(thread_, site_);
+    thread_.gpr(x86::kRdi) = error;
+    thread_.redirect(owner_.fail_allocation_);
+  }
+
+  void give(std::uint64_t result) { thread_.gpr(x86::kRax) = result; }
+  tool::Heap::Cache& cache() { return *state_of(thread_).heap_cache; }
+
+  guest::Thread& thread_;
+  const tool::Site& site_;
+  const Entry& entry_;
+  const AllocatorFunction& function_;
+  Allocator& owner_;
+  Profiler& profiler_;
+};
+
+Allocator::Allocator(Profiler& profiler)
+    : profiler_(profiler),
+      alignment_(profiler.process.options.alignment),
+      admin_bytes_(profiler.options.heap_admin),
+      heap_(profiler.process.space, {.big_block_bytes = UINT64_MAX}) {}
+
+void Allocator::add_module(const guest::Module& module, const debuginfo::ElfImage& image) {
+  const std::lock_guard lock(mutex_);
+  if (module.role == guest::Module::Role::kOurs) {
+    return image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
+      if (symbol.name == "fail_allocation") fail_allocation_ = symbol.value + module.bias;
+      if (symbol.name == "libc_errno_location") errno_location_slot_ = symbol.value + module.bias;
+    });
+  }
+  if (tool::is_c_library(module, image) && guest::read<Address>(errno_location_slot_) == 0) {
+    image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
+      if (symbol.unversioned_name() == "__errno_location")
+        guest::write(errno_location_slot_, symbol.value + module.bias);
+    });
+  }
+  for (const tool::FoundAllocator& found : finder_.find(module, image)) {
+    const Entry& entry =
+        entries_.emplace_back(Entry{this, tool::allocator_functions()[found.function], found.has_own_blocks});
+    profiler_.process.translations->intercept(
+        found.address, {Call::helper_for(entry.function.operation), address_of(&entry)});
+  }
+}
+
+}  // namespace mylna::massif

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "tool/allocator_functions.h"
+#include "tool/heap.h"
+#include "tools/massif/profiler.h"
+
+namespace mylna::massif {
+
+// Takes the place of the program's malloc and new, and records what they do.
+class Allocator {
+ public:
+  explicit Allocator(Profiler& profiler);
+
+  void add_thread(guest::Thread& thread) { state_of(thread).heap_cache = heap_.open_cache(); }
+  void remove_thread(guest::Thread& thread) { heap_.close_cache(state_of(thread).heap_cache); }
+  void add_module(const guest::Module& module, const debuginfo::ElfImage& image);
+  tool::Heap::Totals totals() const { return heap_.totals(); }
+
+ private:
+  class Call;
+  struct Entry {
+    Allocator* allocator;
+    tool::AllocatorFunction function;
+    bool has_own_blocks;
+  };
+
+  Profiler& profiler_;
+  const std::uint64_t alignment_;
+  const std::int64_t admin_bytes_;
+  tool::Heap heap_;
+  // In mylna-intercepts.so.
+  Address fail_allocation_ = 0;
+  Address errno_location_slot_ = 0;
+
+  std::mutex mutex_;
+  tool::AllocatorFinder finder_;
+  std::deque<Entry> entries_;
+};
+
+}  // namespace mylna::massif

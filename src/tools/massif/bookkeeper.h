@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "options/options.h"
+#include "tools/massif/ledger.h"
+#include "tools/massif/thread_state.h"
+
+namespace mylna::massif {
+
+// For sections of a few dozen instructions.
+class SpinLock {
+ public:
+  void lock() {
+    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]]
+      wait_and_lock();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  void wait_and_lock();
+  std::atomic<bool> held_ = false;
+};
+
+// A thread's changes that the ledger has not seen.
+struct alignas(64) Account {
+  SpinLock lock;  // others take it only to settle the account
+  bool open = false;
+  std::int64_t granted = 0;
+  std::int64_t credit = 0;  // `granted` less the growth of `changes`
+  std::size_t count = 0;
+  std::array<Change, 256> changes;
+
+  // Only the thread itself uses these.
+  Range stack;  // ends at the first stack pointer
+  std::int64_t stack_bytes = 0;
+};
+
+// Brings the changes of all threads to the ledger, and keeps the clock.
+//
+// The room below the peak is lent to threads as credit. A change within a thread's credit cannot make a peak,
+// so it waits in the thread's account. One that might make a peak settles all accounts first.
+class Bookkeeper {
+ public:
+  Bookkeeper(const options::MassifOptions& options, const tool::CallContexts& contexts);
+
+  void add_thread(guest::Thread& thread);
+  void remove_thread(guest::Thread& thread);
+  // In the child of a fork.
+  void keep_only(guest::Thread& thread);
+
+  void record(guest::Thread& thread, const Change& change) {
+    ThreadState& state = state_of(thread);
+    if (unit_ == options::TimeUnit::kBytes) state.ticks[0] += std::abs(change.heap_growth());
+    watches_stacks_ ? record_with_stack(thread, change) : enter(state, change);
+  }
+  // Puts the thread's time on the shared clock.
+  void publish_time(ThreadState& state);
+
+  // Up to date. The world must be stopped while it is in use.
+  const Ledger& settled_ledger();
+
+ private:
+  std::int64_t time_for(const ThreadState& state) const {
+    if (unit_ == options::TimeUnit::kMilliseconds) return milliseconds();
+    std::int64_t time = published_time_.load(std::memory_order_relaxed);
+    // One at a time: a wide load would wait for the narrow stores.
+    for (const volatile std::int64_t& ticks : state.ticks) time += ticks;
+    return time;
+  }
+  void enter(ThreadState& state, const Change& change) {
+    threaded_ ? enter_among_threads(state, change) : ledger_.commit(change, time_for(state));
+  }
+  std::int64_t milliseconds() const;
+  void enter_among_threads(ThreadState& state, const Change& change);
+  void enter_under_lock(ThreadState& state, const Change& change);
+  void record_with_stack(guest::Thread& thread, Change change);
+  void settle(Account& account);
+  void settle_all();
+
+  const options::TimeUnit unit_;
+  const bool watches_stacks_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool threaded_ = false;  // changes only while no other thread runs
+  std::atomic<std::int64_t> next_snapshot_time_ = 0;
+  alignas(64) std::atomic<std::int64_t> published_time_ = 0;
+
+  alignas(64) SpinLock lock_;  // taken before an account's
+  std::int64_t granted_ = 0;   // never more than the ledger's headroom
+  std::vector<Account*> open_accounts_;
+  std::vector<std::unique_ptr<Account>> accounts_;
+  Ledger ledger_;
+};
+
+}  // namespace mylna::massif

@@ -1,0 +1,158 @@
+// Massif's answers to the engine's events.
+
+#include "tools/massif/massif.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/install_paths.h"
+#include "profile/files.h"
+#include "profile/writers.h"
+#include "tool/command_words.h"
+#include "tools/massif/allocator.h"
+#include "tools/massif/instrumenter.h"
+#include "tools/massif/profile_builder.h"
+#include "tools/massif/regions.h"
+
+namespace mylna::massif {
+namespace {
+
+using guest::Thread;
+
+constexpr std::string_view kMonitorHelp = R"(massif monitor commands:
+  snapshot [<file>]           write the present size of the heap
+  detailed_snapshot [<file>]  the same, with the tree of allocation stacks
+  all_snapshots [<file>]      write the profile so far
+The default file is massif.vgdb.out.
+)";
+
+Bookkeeper* the_books;
+
+void note_stack_size(Thread& thread, const tool::Site& /*site*/) {
+  thread.save_extended_state();
+  the_books->record(thread, {});
+}
+
+class Massif final : public tool::Tool {
+ public:
+  explicit Massif(tool::Process& process)
+      : process_(process), profiler_(process), path_(options_.out_file.expand(getpid())) {
+    if (process.options.xtree_memory != options::XtreeMemory::kNone)
+      throw Error("--xtree-memory needs --tool=memcheck; Massif's own file has the figures by stack");
+    profile::require_writable(path_);
+    the_books = &books_;
+    if (options_.pages_as_heap) {
+      pages_.emplace(profiler_);
+    } else if (options_.heap) {
+      allocator_.emplace(profiler_);
+    }
+  }
+
+  void instrument(tool::BlockBuilder& block) override { instrument_block(block, options_, note_stack_size); }
+
+  void on_thread_start(Thread& thread, Thread* parent) override {
+    state_of(thread) = {};
+    books_.add_thread(thread);
+    if (!allocator_) return;
+    allocator_->add_thread(thread);
+    if (parent == nullptr) process_.load_support_object(libexec_path("mylna-intercepts.so"));
+  }
+  void on_thread_exit(Thread& thread) override {
+    if (allocator_) allocator_->remove_thread(thread);
+    books_.remove_thread(thread);
+  }
+
+  void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
+    if (allocator_) allocator_->add_module(module, image);
+  }
+  void on_mapped(const guest::Mapping& mapping) override {
+    if (pages_) pages_->on_mapped(*Thread::current(), mapping.range);
+  }
+  void on_unmapped(Range range) override {
+    if (pages_) pages_->on_unmapped(*Thread::current(), range);
+  }
+
+  // The thread may sleep for long, and the others should know how it stands.
+  void on_kernel_enter(Thread& thread) override {
+    if (pages_) pages_->on_kernel_enter(thread);
+    if (options_.stacks) books_.record(thread, {});
+    books_.publish_time(state_of(thread));
+  }
+  // There may be a second thread now.
+  void on_kernel_leave(Thread& thread) override { state_of(thread).fuel = 0; }
+
+  std::optional<std::uint64_t> on_client_request(Thread& thread,
+                                                 const tool::ClientRequest& request) override {
+    if (allocator_ && client_blocks_.serve(thread, request)) return 0;
+    return std::nullopt;
+  }
+
+  std::optional<std::string> on_monitor_command(Thread& /*thread*/, std::string_view command) override {
+    tool::CommandWords words(command);
+    const std::string_view name = words.take_if({"help", "snapshot", "detailed_snapshot", "all_snapshots"});
+    if (name.empty()) return std::nullopt;
+    if (name == "help") return std::string(kMonitorHelp);
+    const std::string path(words.empty() ? "massif.vgdb.out" : words.take());
+    if (!words.empty()) throw Error(fmt::format("{} takes one file name, without spaces", name));
+    const Ledger& ledger = settled_ledger();
+    write(path, ledger,
+          name == "all_snapshots" ? ledger.history() : std::vector{ledger.present(name != "snapshot")});
+    return "";
+  }
+
+  void on_fork_child(Thread& thread) override {
+    books_.keep_only(thread);
+    path_ = options_.out_file.expand(getpid());
+    is_forked_ = true;
+  }
+  // A child that only starts another program has nothing to show but its parent's past.
+  void on_exec(Thread& /*thread*/) override {
+    if (!is_forked_) write_profile();
+  }
+  void on_program_end(Thread& /*thread*/) override { write_profile(); }
+
+  std::string statistics() const override {
+    const tool::Heap::Totals totals = allocator_ ? allocator_->totals() : tool::Heap::Totals{};
+    return fmt::format("heap: {} allocations, {} frees\nstacks: {} distinct",
+                       report::with_commas(totals.allocations), report::with_commas(totals.frees),
+                       report::with_commas(profiler_.contexts.size()));
+  }
+
+ private:
+  const Ledger& settled_ledger() {
+    process_.world.for_each_thread([this](Thread& thread) { books_.publish_time(state_of(thread)); });
+    return books_.settled_ledger();
+  }
+
+  void write(const std::string& path, const Ledger& ledger, const std::vector<Snapshot>& snapshots) {
+    profile::write_file(path, profile::massif_text(build_profile(profiler_, ledger, snapshots)));
+  }
+
+  void write_profile() {
+    const Ledger& ledger = settled_ledger();
+    try {
+      write(path_, ledger, ledger.history());
+      process_.log.info(fmt::format("Peak: {} bytes. For the report, run: mylna-report {}",
+                                    report::with_commas(ledger.peak_bytes()), path_));
+    } catch (const Error& error) {
+      process_.log.print(fmt::format("Error: {}", error.what()));
+    }
+  }
+
+  tool::Process& process_;
+  Profiler profiler_;
+  const options::MassifOptions& options_ = profiler_.options;
+  Bookkeeper& books_ = profiler_.books;
+  std::optional<Allocator> allocator_;
+  std::optional<MappedPages> pages_;
+  ClientBlocks client_blocks_{profiler_};
+  std::string path_;
+  bool is_forked_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<tool::Tool> make_tool(tool::Process& process) { return std::make_unique<Massif>(process); }
+
+}  // namespace mylna::massif

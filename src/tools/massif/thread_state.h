@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "guest/thread.h"
+#include "tool/heap.h"
+
+namespace mylna::massif {
+
+struct Account;
+
+// The end of a vfork rolls this back, so whatever must agree with the ledger is in the Account.
+struct ThreadState {
+  // Time that is not on the shared clock yet. Successive adds to one word would wait for each other.
+  std::array<std::int64_t, 4> ticks;
+  // With --stacks, translated code calls the tool when rsp leaves these bounds or the fuel runs out.
+  Address lowest_sp, highest_sp;
+  std::int64_t fuel;  // in instructions
+
+  Account* account;
+  tool::Heap::Cache* heap_cache;
+  Address last_block;  // that this thread allocated
+};
+
+inline ThreadState& state_of(guest::Thread& thread) { return thread.state<ThreadState>(); }
+
+}  // namespace mylna::massif
