@@ -1,8 +1,10 @@
 #include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/cycle_clock.h"
 #include "base/fatal.h"
 #include "base/knock.h"
 #include "base/raw_syscall.h"
@@ -62,6 +64,21 @@ bool absorb_alignment_check(const siginfo_t& info, greg_t& flags) {
   return stepping || (stepped && info.si_signo == SIGTRAP);
 }
 
+// prctl(PR_SET_TSC) makes rdtsc and rdtscp fault for the runtime too.
+bool absorb_counter_fault(const siginfo_t& info, greg_t* registers) {
+  if (info.si_signo != SIGSEGV || info.si_code != SI_KERNEL) return false;
+  const std::uint8_t* code = pointer_to(registers[REG_RIP]);
+  const int length = code[0] != 0x0F ? 0 : code[1] == 0x31 ? 2 : code[1] == 0x01 && code[2] == 0xF9 ? 3 : 0;
+  if (length == 0) return false;
+  raw_syscall(SYS_prctl, PR_SET_TSC, PR_TSC_ENABLE);
+  const std::uint64_t now = cycles_now();
+  raw_syscall(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
+  registers[REG_RAX] = static_cast<std::uint32_t>(now);
+  registers[REG_RDX] = static_cast<std::uint32_t>(now >> 32);
+  registers[REG_RIP] += length;
+  return true;
+}
+
 void on_fault(const siginfo_t& info, greg_t* registers) {
   if (absorb_alignment_check(info, registers[REG_EFL])) return;
   Thread* thread = Thread::current();
@@ -71,6 +88,7 @@ void on_fault(const siginfo_t& info, greg_t* registers) {
   ThreadSignals& signals = signals_of_thread;
   if (thread != nullptr) signals.recovery = process().translations->recover(registers[REG_RIP]);
   if (!signals.recovery) {
+    if (absorb_counter_fault(info, registers)) return;
     internal_failure(fmt::format("signal {} at host address {:#x}, on address {:#x}", info.si_signo,
                                  registers[REG_RIP], address));
   }
@@ -87,7 +105,9 @@ void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   if ((__builtin_ia32_readeflags_u64() & kAlignmentCheckFlag) != 0) __builtin_ia32_writeeflags_u64(0x202);
   auto& context = *static_cast<ucontext_t*>(context_pointer);
   auto* registers = static_cast<greg_t*>(context.uc_mcontext.gregs);
-  if ((signal_bit(signal) & kFaultSignals) != 0 && info->si_code > 0) return on_fault(*info, registers);
+  // Crash handlers send themselves the fault that they caught, which arrives at the end of a call.
+  const bool is_sent = info->si_code <= 0 || registers[REG_RIP] == code_address(mylna_syscall_done);
+  if ((signal_bit(signal) & kFaultSignals) != 0 && !is_sent) return on_fault(*info, registers);
 
   Thread* thread = Thread::current();
   ThreadSignals& signals = signals_of_thread;
