@@ -12,6 +12,7 @@
 #include "options/parser.h"
 #include "os/clone.h"
 #include "os/debugger.h"
+#include "os/limits.h"
 #include "os/memory_calls.h"
 #include "os/proc_self.h"
 #include "os/program.h"
@@ -60,7 +61,7 @@ bool can_follow(const std::string& path) {
   }
 }
 
-long replace_process(Thread& thread, const Call& call, bool traced) {
+long replace_process(Thread& thread, const Call& call, bool traced, bool limited = false) {
   const bool own_report = !shares_parents_memory();
   const ThreadSignals& signals = thread_signals();
   if (own_report) {
@@ -78,7 +79,9 @@ long replace_process(Thread& thread, const Call& call, bool traced) {
     }
   }
   raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals.mask, nullptr, sizeof(SignalSet));
+  if (limited) pass_on_memory_limits();
   const long result = blocking_syscall(thread, call);
+  if (limited) take_back_memory_limits();
 
   raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kOurSignals, nullptr, sizeof(SignalSet));
   for (int signal = 1; signal <= kSignalCount; ++signal) {
@@ -123,7 +126,9 @@ long execute(Thread& thread, const Call& call) {
   }
   Call native = call;
   if (names_own_executable(*given)) native.args[first] = address_of(path.c_str());
-  return replace_process(thread, native, false);
+  // A hard limit cannot be taken back if the call fails.
+  const bool may_succeed = given->empty() || raw_syscall(SYS_access, path.c_str(), X_OK) == 0;
+  return replace_process(thread, native, false, may_succeed);
 }
 
 }  // namespace mylna::os

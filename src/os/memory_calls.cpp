@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "guest/memory_limits.h"
 #include "os/kernel_placement.h"
 #include "os/termination.h"
 
@@ -51,6 +52,10 @@ void record_mapping(const Mapping& mapping) {
   if (!process().space.is_free(mapping.range)) record_unmapping(mapping.range);
   process().space.add(mapping);
   tool().on_mapped(mapping);
+}
+
+bool may_add(const Mapping& mapping, std::uint64_t bytes) {
+  return guest::within_memory_limits(process().space, bytes, mapping.allows(PROT_WRITE) && !mapping.shared);
 }
 
 bool is_placeable(Address address, std::uint64_t size) {
@@ -122,7 +127,9 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
     std::optional<guest::StoppedWorld> stopped;
     if (kernel_places) stopped.emplace(process().world, *Thread::current());
     const auto lock = process().space.lock();
+    // A fixed mapping nearly always replaces a reservation, which has been counted.
     if (!fixed) {
+      if (!may_add(mapping, size)) return -ENOMEM;
       const auto chosen = choose_address(address, size, protection, flags);
       if (!chosen) return -ENOMEM;
       address = *chosen;
@@ -196,6 +203,7 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
   const auto lock = process().space.lock();
   auto mapping = process().space.find(from);
   if (!mapping) return -EFAULT;
+  if (new_size > old.size() && !may_add(*mapping, new_size - old.size())) return -ENOMEM;
   const Range growth{old.end, from + new_size};
   const bool has_room =
       growth.empty() || (growth.end <= guest::kMappingZone.end && process().space.is_free(growth));
@@ -248,7 +256,8 @@ long set_break(Address address) {
   } else if (!growth.empty()) {
     constexpr int kProtection = PROT_READ | PROT_WRITE;
     constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-    if (syscall_failed(raw_syscall(SYS_mmap, growth.start, growth.size(), kProtection, kFlags, -1)))
+    if (!guest::within_memory_limits(process().space, growth.size(), true) ||
+        syscall_failed(raw_syscall(SYS_mmap, growth.start, growth.size(), kProtection, kFlags, -1)))
       return static_cast<long>(current);
     record_mapping({growth, kProtection, Mapping::Kind::kBreak});
   }

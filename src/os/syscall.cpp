@@ -3,7 +3,6 @@
 #include <asm/prctl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 
 #include <cerrno>
@@ -19,6 +18,7 @@
 #include "os/descriptors.h"
 #include "os/exec.h"
 #include "os/kernel.h"
+#include "os/limits.h"
 #include "os/memory_calls.h"
 #include "os/proc_self.h"
 #include "os/signals.h"
@@ -125,12 +125,9 @@ long perform(Thread& thread, const Call& call) {
     case SYS_shmdt: return detach_shared_memory(args[0]);
     case SYS_io_setup: return set_up_async_io(args[0], args[1]);
     case SYS_mlockall: return lock_all_memory(args[0]);
+    case SYS_getrlimit:
     case SYS_setrlimit:
-    case SYS_prlimit64: {
-      const long result = blocking_syscall(thread, call);
-      if (result == 0 && args[call.number == SYS_setrlimit ? 0 : 1] == RLIMIT_STACK) follow_stack_limit();
-      return result;
-    }
+    case SYS_prlimit64: return access_limit(thread, call);
 
     case SYS_rt_sigaction: return set_signal_action(call);
     case SYS_rt_sigprocmask: return set_signal_mask(thread, call);

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/raw_syscall.h"
+#include "guest/memory_limits.h"
 
 namespace mylna::tool {
 namespace {
@@ -90,7 +91,7 @@ bool Heap::map_up_to(Zone& zone, Address end) {
   if (end <= zone.mapped_end) return true;
   const Range more{zone.mapped_end, align_up(end, kMappingStep)};
   constexpr int kProtection = PROT_READ | PROT_WRITE;
-  if (more.end > zone.range.end ||
+  if (more.end > zone.range.end || !guest::within_memory_limits(space_, more.size(), true) ||
       syscall_failed(raw_syscall(SYS_mmap, more.start, more.size(), kProtection,
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1))) {
     return false;

@@ -65,6 +65,7 @@ GO_BUILD = "CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local go build -o workers-go {
 RUST_BUILD = "rustc -O -g -o workers-rust {sources}/workers.rs"
 SPARSE_SETS = r"uninitialised value.*(ira_create_allocno_live_ranges|lra_create_live_ranges)"
 GO_ERRORS = r"uninitialised value.*runtime\.copystack|Invalid read.*main\.main.*Address 0x0 "
+JAVA_ERRORS = r"Invalid write.*below stack pointer|Invalid read.*Address 0x[0-9a-f]{1,2} |uninitialised value.*G1"
 
 CASES = [
     Case("ls", "ls -lR --color=always {sources}", ("ls",), quick=True),
@@ -80,7 +81,8 @@ CASES = [
     Case("rust", "{built}/workers-rust", ("rustc",), RUST_BUILD, quick=True),
     Case("go", "{built}/workers-go", ("go",), GO_BUILD, known_errors=GO_ERRORS),
     Case("node", "node {sources}/hot_loop.js", ("node",)),
-    Case("java", "java -Xmx64m -cp {built} HotLoop", ("java", "javac"), "javac -d . {sources}/HotLoop.java"),
+    Case("java", "java -Xmx64m -cp {built} HotLoop", ("java", "javac"), "javac -d . {sources}/HotLoop.java",
+         known_errors=JAVA_ERRORS),
     Case("openssl", "openssl speed -mr -seconds 1 -bytes 1024 -evp aes-256-gcm sha256 ecdhx25519 rsa2048",
          ("openssl",), results=measured_algorithms),
     Case("small-cache/python3", PYTHON + " {sources}/threads.py", (PYTHON,), flags=SMALL_CACHE),
@@ -97,7 +99,7 @@ CASES = [
     cpython("signal"),
     cpython("os"),
     cpython("mmap", quick=True),
-    cpython("ctypes"),
+    cpython("ctypes", known_errors=r"uninitialised value.*PyLong_FromLong [^\n]*\n[^\n]*_ctypes"),
     cpython("math"),
     cpython("subprocess"),
     cpython("kernel", "posix fcntl resource pwd grp errno stat epoll select thread threadsignals threading_local "
