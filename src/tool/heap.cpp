@@ -156,7 +156,7 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
     constexpr std::uint64_t kAhead = 4;
     const Address upcoming = slots.address[slots.count - std::min(slots.count, kAhead)] + settings_.red_zone;
     __builtin_prefetch(pointer_to(upcoming), 1);
-    __builtin_prefetch(pointer_to(upcoming + guest::kShadowOffset), 1);
+    if (settings_.red_zone != 0) __builtin_prefetch(pointer_to(upcoming + guest::kShadowOffset), 1);
   }
   block.start = align_up(block.start, alignment);
   *block.record = BlockRecord{.small_size = static_cast<std::uint32_t>(size),

@@ -133,7 +133,7 @@ class Consumers(unittest.TestCase):
     def test_the_report_names_the_users_code(self):
         heap = Run([build("containers.cpp")]).read()
         report = subprocess.check_output([BIN / "mylna-report", heap.path], text=True)
-        self.assertRegex(report, r"800,000.*fill")
+        self.assertRegex(report, r"800,000.*containers.cpp")
 
     @needs("ms_print")
     def test_valgrinds_ms_print_reads_the_file(self):

@@ -121,7 +121,7 @@ void Bookkeeper::enter_under_lock(ThreadState& state, const Change& change) {
   open_accounts_.push_back(&account);
 }
 
-void Bookkeeper::record_with_stack(guest::Thread& thread, Change change) {
+void Bookkeeper::record_with_stack(guest::Thread& thread, const Change& of_heap) {
   constexpr std::uint64_t kUsualStack = 8 * kMiB;
   constexpr std::uint64_t kTolerance = 1 * kKiB;
   constexpr std::int64_t kMostFuel = 100'000;
@@ -133,6 +133,7 @@ void Bookkeeper::record_with_stack(guest::Thread& thread, Change change) {
   if (account.stack.end == 0) account.stack = {sp - std::min(sp, kUsualStack), sp};
   if (home.contains(account.stack.end - 1)) account.stack.start = home.start;
 
+  Change change = of_heap;
   const bool at_home = sp >= account.stack.start && sp <= account.stack.end;
   if (at_home) {
     change.stack = static_cast<std::int64_t>(account.stack.end - sp) - account.stack_bytes;

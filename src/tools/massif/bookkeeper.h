@@ -78,7 +78,7 @@ class Bookkeeper {
   std::int64_t milliseconds() const;
   void enter_among_threads(ThreadState& state, const Change& change);
   void enter_under_lock(ThreadState& state, const Change& change);
-  void record_with_stack(guest::Thread& thread, Change change);
+  void record_with_stack(guest::Thread& thread, const Change& of_heap);
   void settle(Account& account);
   void settle_all();
 

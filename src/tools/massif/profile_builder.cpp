@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace mylna::massif {
 namespace {
 
 using profile::HeapFigures;
-using profile::HeapStack;
 using profile::LabelId;
 
 // With more stacks than this, the figures of those that are small in every way are merged below some depth.
@@ -69,14 +69,18 @@ class ProfileBuilder {
   // Stacks whose innermost frames agree.
   struct Branch {
     std::uint32_t inner, place;
-    HeapFigures figures;
-    HeapFigures ending;  // of the stacks that go no further
-    bool has_ending = false;
+    std::array<std::uint32_t, 2> recent_outer;  // spares most lookups
   };
+  template <class Weight>
   struct Walker {
     StackId stack;  // the frames that are left
     std::uint32_t branch;
-    HeapFigures figures;
+    Weight weight;
+  };
+  template <class Weight>
+  struct Merged {
+    std::vector<LabelId> frames;
+    Weight weight;
   };
 
   void name_places() {
@@ -99,40 +103,54 @@ class ProfileBuilder {
     for (const std::string& label : site.labels) place.labels.push_back(heap_.labels.intern(label));
   }
 
-  Walker start_of(StackId stack, const HeapFigures& figures) {
-    const bool in_allocator = places_[place_of_[stack]].site->is_allocator();
-    return {in_allocator ? profiler_.call_sites.past_allocators(stack) : stack, 0, figures};
+  StackId start_of(StackId stack) {
+    return places_[place_of_[stack]].site->is_allocator() ? profiler_.call_sites.past_allocators(stack)
+                                                          : stack;
   }
 
-  // Follows all stacks outwards in step, each for as long as `goes_on(figures of its branch, depth)`.
+  // Follows all stacks outwards in step, each for as long as `goes_on(weight of its branch, depth)`.
   // Recursion makes millions of stacks, of which few are worth following far.
-  template <class GoesOn>
-  std::vector<HeapStack> merge(std::vector<Walker> walkers, GoesOn goes_on) const {
-    std::vector<Branch> branches(1);
+  template <class Weight, class GoesOn>
+  std::vector<Merged<Weight>> merge(std::vector<Walker<Weight>> walkers, GoesOn goes_on) const {
+    std::vector<Branch> branches{{0, profile::kNone}};
+    std::vector<Weight> weights(1);
+    std::map<std::uint32_t, Weight> endings;
     for (unsigned depth = 1; !walkers.empty(); ++depth) {
       std::unordered_map<std::uint64_t, std::uint32_t> outer;
-      for (Walker& walker : walkers) {
-        const std::uint32_t place = place_of_[walker.stack];
-        const auto [entry, added] =
-            outer.try_emplace(std::uint64_t{walker.branch} << 32 | place, branches.size());
-        if (added) branches.push_back({walker.branch, place});
-        walker.branch = entry->second;
+      const auto step = [&](std::uint32_t from, std::uint32_t place) {
+        auto& recent = branches[from].recent_outer;
+        const std::uint32_t guess = recent[branches[recent[0]].place != place ? 1 : 0];
+        if (branches[guess].place == place) return guess;
+        const auto [entry, added] = outer.try_emplace(std::uint64_t{from} << 32 | place, branches.size());
+        recent = {entry->second, recent[0]};
+        if (added) {
+          branches.push_back({from, place});
+          weights.emplace_back();
+        }
+        return entry->second;
+      };
+      const std::size_t first = branches.size();
+      for (Walker<Weight>& walker : walkers) {
+        walker.branch = step(walker.branch, place_of_[walker.stack]);
         walker.stack = contexts_.callers(walker.stack);
-        branches[walker.branch].figures += walker.figures;
+        weights[walker.branch] += walker.weight;
       }
-      std::erase_if(walkers, [&](const Walker& walker) {
-        Branch& branch = branches[walker.branch];
-        if (walker.stack != 0 && depth < options_.depth && !places_[branch.place].site->outermost &&
-            goes_on(branch.figures, depth))
-          return false;
-        branch.ending += walker.figures;
-        return branch.has_ending = true;
+      std::vector<bool> continues;
+      for (std::size_t branch = first; branch < branches.size(); ++branch) {
+        continues.push_back(depth < options_.depth && !places_[branches[branch].place].site->outermost &&
+                            goes_on(weights[branch], depth));
+        if (!continues.back()) endings[branch] = weights[branch];
+      }
+      std::erase_if(walkers, [&](const Walker<Weight>& walker) {
+        if (!continues[walker.branch - first]) return true;
+        if (walker.stack == 0) endings[walker.branch] += walker.weight;
+        return walker.stack == 0;
       });
     }
-    std::vector<HeapStack> stacks;
-    for (const Branch& branch : branches) {
-      if (branch.has_ending) stacks.push_back({labels_of(branches, branch), branch.ending});
-    }
+    std::vector<Merged<Weight>> stacks;
+    stacks.reserve(endings.size());
+    for (const auto& [branch, weight] : endings)
+      stacks.push_back({labels_of(branches, branches[branch]), weight});
     return stacks;
   }
 
@@ -150,34 +168,32 @@ class ProfileBuilder {
   }
 
   std::vector<profile::HeapNode> tree_of(const Snapshot& snapshot) {
-    std::vector<Walker> walkers;
+    std::vector<Walker<std::int64_t>> walkers;
     walkers.reserve(snapshot.sites.size());
-    for (const SiteBytes& each : snapshot.sites)
-      walkers.push_back(start_of(each.site, {.peak_bytes = each.bytes}));
+    for (const SiteBytes& each : snapshot.sites) walkers.push_back({start_of(each.site), 0, each.bytes});
     const double least = static_cast<double>(snapshot.useful) * options_.threshold_percent / 100;
-    const std::vector<HeapStack> stacks =
-        merge(std::move(walkers), [least](const HeapFigures& figures, unsigned) {
-          return static_cast<double>(figures.peak_bytes) >= least;
-        });
+    const auto stacks = merge(std::move(walkers), [least](std::int64_t bytes, unsigned /*depth*/) {
+      return static_cast<double>(bytes) >= least;
+    });
     std::vector<profile::LiveBytes> live;
     live.reserve(stacks.size());
-    for (const HeapStack& stack : stacks) live.push_back({stack.frames, stack.figures.peak_bytes});
+    for (const auto& stack : stacks) live.push_back({stack.frames, stack.weight});
     return profile::build_heap_tree(
         heap_.labels, live, options_.threshold_percent,
         options_.pages_as_heap ? profile::kPagesRootLabel : profile::kHeapRootLabel);
   }
 
   void add_figures() {
-    std::vector<Walker> walkers;
+    std::vector<Walker<HeapFigures>> walkers;
     HeapFigures sum;
     for (StackId id = 0; id < place_of_.size(); ++id) {
       const HeapFigures figures = ledger_.figures(id);
       if (figures.total_blocks == 0) continue;
-      walkers.push_back(start_of(id, figures));
+      walkers.push_back({start_of(id), 0, figures});
       sum += figures;
     }
     const bool keeps_all = walkers.size() <= kMostWholeStacks;
-    heap_.stacks = merge(std::move(walkers), [&](const HeapFigures& figures, unsigned depth) {
+    auto stacks = merge(std::move(walkers), [&](const HeapFigures& figures, unsigned depth) {
       const auto counts = [&](profile::Cost HeapFigures::*column) {
         return figures.*column > sum.*column / kSignificantFraction;
       };
@@ -185,6 +201,7 @@ class ProfileBuilder {
              counts(&HeapFigures::total_bytes) || counts(&HeapFigures::total_blocks) ||
              counts(&HeapFigures::unfreed_bytes);
     });
+    for (auto& stack : stacks) heap_.stacks.push_back({std::move(stack.frames), stack.weight});
   }
 
   Profiler& profiler_;
