@@ -142,7 +142,7 @@ constexpr Row kCallgrindRows[] = {
      [](O o, V v) { o.callgrind.separate_recs_of.push_back(v.function_depth()); }},
     {"--skip-plt=no|yes", "yes", "charge PLT stubs to their callers",
      [](O o, V v) { o.callgrind.skip_plt = v.yes(); }},
-    {"--skip-direct-rec=no|yes", "yes", "do not tell levels of direct recursion apart",
+    {"--skip-direct-rec=no|yes", "yes", "leave direct recursion out of the callers of --separate-callers",
      [](O o, V v) { o.callgrind.skip_direct_rec = v.yes(); }},
     {"--fn-skip=<function>", "", "charge this function to its callers",
      [](O o, V v) { o.callgrind.fn_skip.push_back(v.string()); }},
@@ -150,21 +150,12 @@ constexpr Row kCallgrindRows[] = {
           [](O o, V v) { o.callgrind.inlined_functions = v.yes(); }}),
     {"--simulate-cache=no|yes", "no", "same as --cache-sim",
      [](O o, V v) { o.callgrind.cache_sim = v.yes(); }},
-    {"--simulate-wb=no|yes", "no", "count write-backs; implies --cache-sim=yes",
-     [](O o, V v) {
-       o.callgrind.simulate_write_back = v.yes();
-       o.callgrind.cache_sim |= v.yes();
-     }},
-    {"--simulate-hwpref=no|yes", "no", "simulate a hardware prefetcher; implies --cache-sim=yes",
-     [](O o, V v) {
-       o.callgrind.simulate_prefetch = v.yes();
-       o.callgrind.cache_sim |= v.yes();
-     }},
-    {"--cacheuse=no|yes", "no", "measure how well cache lines are used; implies --cache-sim=yes",
-     [](O o, V v) {
-       o.callgrind.cache_use = v.yes();
-       o.callgrind.cache_sim |= v.yes();
-     }},
+    {"--simulate-wb=no", "no", "yes is refused: write-backs are not simulated",
+     [](O, V v) { v.word_index(); }},
+    {"--simulate-hwpref=no", "no", "yes is refused: no prefetcher is simulated",
+     [](O, V v) { v.word_index(); }},
+    {"--cacheuse=no", "no", "yes is refused: the use of cache lines is not measured",
+     [](O, V v) { v.word_index(); }},
     refused("--ct-verbose", "it debugs Valgrind's internals"),
     refused("--ct-vstart", "it debugs Valgrind's internals"),
 };

@@ -48,7 +48,8 @@ class BlockBuilder {
 
   // Faults in the code that follows are the instruction's.
   void begin(const x86::Instruction& instruction);
-  // The instruction itself, or what stands for it. No general register and no flags may be spilled.
+  // The instruction itself, or what stands for it. No general register and no flags may be spilled,
+  // except for r11 at a direct call or a return, which need it themselves.
   virtual void emit_guest(const x86::Instruction& instruction) = 0;
 
   virtual void leave_if(x86::Condition condition, Address pc, Version version) = 0;

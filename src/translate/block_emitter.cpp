@@ -247,7 +247,9 @@ void BlockEmitter::copy(const Instruction& instruction) {
 }
 
 void BlockEmitter::emit_guest(const Instruction& instruction) {
-  require(scratch_.gprs == 0 && !scratch_.flags, "a guest instruction would run on scratch values");
+  const bool shares_scratch = instruction.flow == Flow::kCall || instruction.flow == Flow::kReturn;
+  require((scratch_.gprs & ~(shares_scratch ? 1U << kCallScratch : 0)) == 0 && !scratch_.flags,
+          "a guest instruction would run on scratch values");
   if (services_.before_access != nullptr &&
       (instruction.memory_operand() != nullptr || instruction.flow == Flow::kReturn))
     call_helper(services_.before_access, keep(instruction));

@@ -81,7 +81,8 @@ void BlockEmitter::push_return_address(Address address) {
 void BlockEmitter::emit_call(const Instruction& instruction) {
   const x86::Gp frame = x86::gpr(kCallScratch);
   const bool direct = instruction.flow == Flow::kCall;
-  direct ? spill(kCallScratch) : load_branch_target(instruction, kCallScratch);
+  if (!direct) load_branch_target(instruction, kCallScratch);
+  if (scratch_.gprs == 0) spill(kCallScratch);
   push_return_address(instruction.next());
   if (direct && instruction.target() == instruction.next()) {  // only to learn its own address
     restore(kCallScratch);
@@ -176,7 +177,7 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
     case Flow::kCall:
     case Flow::kIndirectCall: emit_call(instruction); break;
     case Flow::kReturn:
-      spill(kCallScratch);
+      if (scratch_.gprs == 0) spill(kCallScratch);
       code_.mov(x86::gpr(kCallScratch), MYLNA_CONTEXT(frame_top));
       code_.push(x86::at(kCallScratch, offsetof(Frame, host_return)));
       code_.ret();

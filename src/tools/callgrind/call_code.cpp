@@ -11,7 +11,7 @@ using x86::HostCode;
 using x86::Instruction;
 
 // Registers that calls and returns seldom pass a value in, since a spill delays it.
-constexpr x86::Gpr kEdge = x86::kR11, kOther = x86::kR10, kThird = x86::kR9;
+constexpr x86::Gpr kEdge = x86::kR11, kOther = x86::kR10;
 constexpr int kActivationBytes = sizeof(Activation);
 constexpr std::uint8_t kRouteLists = 64;
 
@@ -53,6 +53,12 @@ void on_counted_jump(guest::Thread& thread, const tool::Site& place) {
   Recorder& recorder = Recorder::of(thread);
   const Address target = target_of(site, recorder);
   site.function->range.contains(target) ? recorder.count_jump(site, target) : on_transfer(thread, place);
+}
+
+void restore_flags_from_rax(tool::BlockBuilder& block) {
+  block.code().add(x86::reg::al, INT8_MAX);  // overflows if al is 1
+  block.code().sahf();
+  block.restore(x86::kRax);
 }
 
 }  // namespace
@@ -116,8 +122,16 @@ void CallCode::generate_taken_branch(tool::BlockBuilder& block, const Instructio
 
 void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& jump, HostCode resume) {
   CallCode code(*generating_for, block, generating_for->code.function_at(jump.pc));
-  block.code().mov(x86::gpr(kEdge), MYLNA_AREA(target));
-  code.emit_entry(code.site_of(jump), false);
+  const x86::Gp target = x86::gpr(kEdge);
+  if (const Address start = code.function_.range.start; start <= INT32_MAX) {
+    block.code().lea(target, x86::at(kEdge, static_cast<std::int32_t>(start)));
+    block.code().mov(MYLNA_AREA(target), target);
+  } else {
+    block.code().mov(target, MYLNA_AREA(target));
+  }
+  const bool flags_live = (block.scratch().gprs >> x86::kRax & 1) != 0;
+  if (flags_live) restore_flags_from_rax(block);
+  code.emit_entry(code.site_of(jump), flags_live);
   block.code().jump(resume);
 }
 
@@ -132,28 +146,48 @@ void CallCode::emit_indirect(const Instruction& instruction, bool flags_live) {
   } else {
     code_.mov(target, x86::gpr(operand.reg.index));
   }
-  code_.mov(MYLNA_AREA(target), target);
-
-  const Range own = function_.range;
   if (instruction.is_call() || operand.rip_relative) {
+    code_.mov(MYLNA_AREA(target), target);
     emit_entry(site_of(instruction), flags_live);
   } else if (shared_.settings.options.collect_jumps) {
+    code_.mov(MYLNA_AREA(target), target);
     block_.call_helper(on_counted_jump, &site_of(instruction));
   } else {
-    // Most such jumps are those of a switch.
-    if (flags_live) block_.save_flags();
-    if (own.start <= INT32_MAX) {
-      code_.sub(target, own.start);
-    } else {
-      code_.mov(target, -own.start);
-      code_.add(target, MYLNA_AREA(target));
-    }
-    code_.cmp(target, std::min<std::uint64_t>(own.size(), INT32_MAX));
-    auto& far = block_.branch_lazily_if(Condition::kAboveOrEqual, generate_far_jump);
-    block_.restore_all();
-    far.resume_point = code_.here();
+    emit_range_check(flags_live && !follows_table_addition(instruction));
   }
   block_.emit_guest(instruction);
+}
+
+// The flags that the address arithmetic of a switch leaves mean nothing to its cases.
+bool CallCode::follows_table_addition(const Instruction& jump) const {
+  const auto block = block_.instructions();
+  if (function_.module == nullptr || block.size() < 3 || !jump.operand[0].is_register()) return false;
+  const Instruction &load = block[block.size() - 3], &sum = block[block.size() - 2];
+  return load.mnemonic == ZYDIS_MNEMONIC_MOVSXD && sum.mnemonic == ZYDIS_MNEMONIC_ADD &&
+         sum.writes(x86::Gpr(jump.operand[0].reg.index));
+}
+
+// Most indirect jumps stay in their function. The target is in kEdge.
+void CallCode::emit_range_check(bool flags_live) {
+  const x86::Gp target = x86::gpr(kEdge);
+  const Range own = function_.range;
+  if (flags_live) {
+    block_.spill(x86::kRax);
+    code_.lahf();
+    code_.seto(x86::reg::al);
+  }
+  if (own.start <= INT32_MAX) {
+    code_.sub(target, own.start);
+  } else {
+    code_.mov(MYLNA_AREA(target), target);
+    code_.mov(target, -own.start);
+    code_.add(target, MYLNA_AREA(target));
+  }
+  code_.cmp(target, std::min<std::uint64_t>(own.size(), INT32_MAX));
+  auto& far = block_.branch_lazily_if(Condition::kAboveOrEqual, generate_far_jump);
+  if (flags_live) restore_flags_from_rax(block_);
+  block_.restore(kEdge);
+  far.resume_point = code_.here();
 }
 
 void CallCode::load_total(const x86::Gp& to) {
@@ -161,9 +195,10 @@ void CallCode::load_total(const x86::Gp& to) {
   for (int index = 1; index < ThreadArea::kLanes; ++index) code_.add(to, lane(index));
 }
 
-HostCode CallCode::emit_miss(tool::Helper helper, const void* data, HostCode& back) {
+HostCode CallCode::emit_miss(tool::Helper helper, const void* data, bool keeps_spill, HostCode& back) {
   return block_.out_of_line([&] {
     block_.call_helper(helper, data);
+    if (keeps_spill) block_.spill(kEdge);
     back = code_.jump(code_.here());
   });
 }
@@ -171,21 +206,26 @@ HostCode CallCode::emit_miss(tool::Helper helper, const void* data, HostCode& ba
 // Leaves the edge, or null, in kEdge. For an indirect site, kEdge comes with the target.
 void CallCode::emit_edge_lookup(const CallSite& site, HostCode miss) {
   const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
-  const auto slots = static_cast<std::int32_t>(site.slot * sizeof(Count));
+  const auto indexed_slot = [&](Slot slot) {
+    if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
+    x86::Mem word = function_.has_contexts ? x86::at(kOther, slot * sizeof(Count)) : first_plane(slot);
+    word.setIndex(edge, 3);
+    return word;
+  };
   if (site.target != 0) {
-    code_.mov(other, MYLNA_AREA(plane));
     code_.cmp(first_plane(shared_.code.function_at(site.target).active), 1);
     code_.sbb(edge, edge);  // -1 for an outermost call
-    code_.mov(edge, asmjit::x86::ptr(other, edge, 3, slots + 8));
+    code_.mov(edge, indexed_slot(site.slot + 1));
     return;
   }
-  code_.mov(other, MYLNA_AREA(plane));
   if (site.buckets == 1) {
-    code_.mov(other, x86::at(kOther, slots));
+    if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
+    code_.mov(other,
+              function_.has_contexts ? x86::at(kOther, site.slot * sizeof(Count)) : first_plane(site.slot));
   } else {
     code_.shr(edge.r32(), kRouteShift);
     code_.and_(edge.r32(), site.buckets - 1);
-    code_.mov(other, asmjit::x86::ptr(other, edge, 3, slots));
+    code_.mov(other, indexed_slot(site.slot));
     code_.mov(edge, MYLNA_AREA(target));
   }
   HostCode test = code_.here();
@@ -202,7 +242,7 @@ void CallCode::emit_edge_lookup(const CallSite& site, HostCode miss) {
   code_.mov(edge, asmjit::x86::ptr(other, edge, 3, offsetof(Route, edges) + 8));
 }
 
-// Recorder::push, for an edge that the site has taken before. Puts all scratch state back.
+// Recorder::push, for an edge that the site has taken before. A direct call takes kEdge over as it is.
 void CallCode::emit_entry(const CallSite& site, bool flags_live) {
   if (!shared_.settings.inline_calls || function_.skipped) return block_.call_helper(on_transfer, &site);
   const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
@@ -210,7 +250,8 @@ void CallCode::emit_entry(const CallSite& site, bool flags_live) {
   if (site.target != 0) block_.spill(kEdge);
   block_.spill(kOther);
   HostCode back = nullptr;
-  HostCode miss = emit_miss(on_transfer, &site, back);
+  const bool is_direct_call = site.target != 0 && site.return_address != 0;
+  HostCode miss = emit_miss(on_transfer, &site, is_direct_call, back);
   emit_edge_lookup(site, miss);
   code_.test(edge, edge);
   code_.jump_if(Condition::kEqual, miss);
@@ -242,34 +283,40 @@ void CallCode::emit_entry(const CallSite& site, bool flags_live) {
   code_.mov(MYLNA_AREA(plane), other);
   load_total(other);
   code_.sub(x86::at(kEdge, offsetof(Edge, inclusive)), other);
-  block_.restore_all();
+  block_.restore(kOther);
+  block_.restore_flags();
+  if (!is_direct_call) block_.restore(kEdge);
   x86::Emitter::set_target(back, code_.here());
 }
 
 // Recorder::leave, when the return is that of the top activation.
 void CallCode::emit_return(bool flags_live) {
   if (!shared_.settings.inline_calls) return block_.call_helper(on_return);
-  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther), top = x86::gpr(kThird);
+  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
+  const auto compare_top = [&] {
+    code_.mov(other, MYLNA_AREA(top));
+    code_.mov(edge, x86::at(kOther, offsetof(Activation, edge)));
+    code_.cmp(x86::at(kOther, offsetof(Activation, sp)), x86::reg::rsp);
+  };
   if (flags_live) block_.save_flags();
-  for (const x86::Gpr scratch : {kEdge, kOther, kThird}) block_.spill(scratch);
+  block_.spill(kEdge);
+  block_.spill(kOther);
   HostCode back = nullptr;
-  code_.mov(top, MYLNA_AREA(top));
-  code_.cmp(x86::at(kThird, offsetof(Activation, sp)), x86::reg::rsp);
-  code_.jump_if(Condition::kNotEqual, emit_miss(on_return, nullptr, back));
+  compare_top();
+  code_.jump_if(Condition::kNotEqual, emit_miss(on_return, nullptr, true, back));
   HostCode close = code_.here();
-  code_.mov(edge, x86::at(kThird, offsetof(Activation, edge)));
+  code_.sub(other, kActivationBytes);
+  code_.mov(MYLNA_AREA(top), other);
   load_total(other);
   code_.add(x86::at(kEdge, offsetof(Edge, inclusive)), other);
   code_.mov(other, x86::at(kEdge, offsetof(Edge, active)));
   code_.sub(x86::at(kOther), 1);
-  code_.sub(top, kActivationBytes);
-  code_.cmp(x86::at(kThird, offsetof(Activation, sp)), x86::reg::rsp);
+  compare_top();
   code_.jump_if(Condition::kEqual, close);
-  code_.mov(MYLNA_AREA(top), top);
-  code_.mov(edge, x86::at(kThird, offsetof(Activation, edge)));
   code_.mov(edge, x86::at(kEdge, offsetof(Edge, plane)));
   code_.mov(MYLNA_AREA(plane), edge);
-  block_.restore_all();
+  block_.restore(kOther);
+  block_.restore_flags();
   x86::Emitter::set_target(back, code_.here());
 }
 

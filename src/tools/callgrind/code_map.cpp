@@ -14,6 +14,12 @@ namespace {
 // Code outside any file has no bounds that we could know, so each such stretch counts as one function.
 constexpr std::uint64_t kAnonymousSpan = 16 * kMiB;
 
+constexpr std::uint64_t kBytesPerList = 64, kMaxLists = 4096;
+
+Function::Lists& lists_at(Function& function, Address pc) {
+  return function.index[(pc - function.range.start) / kBytesPerList % kMaxLists];
+}
+
 std::uint64_t hash_bytes(std::span<const x86::Instruction> instructions, std::uint64_t hash) {
   for (const x86::Instruction& instruction : instructions) {
     for (std::size_t at = 0; at < std::min<std::size_t>(instruction.length, instruction.bytes.size()); ++at)
@@ -86,6 +92,9 @@ Function& CodeMap::anonymous_function(Address pc) {
 }
 
 void CodeMap::set_up(Function& function) {
+  new_functions_.push_back(&function);
+  const std::size_t lists = std::min(function.range.size() / kBytesPerList + 1, kMaxLists);
+  function.index = {records_.make_array<Function::Lists>(lists), lists};
   if (!settings_.call_graph) return;
   const options::CallgrindOptions& options = settings_.options;
   function.active = take_slots(1);
@@ -131,26 +140,35 @@ Slot CodeMap::take_slots(std::size_t count) {
 
 const Run& CodeMap::run(Function& function, std::span<const x86::Instruction> instructions,
                         std::span<const x86::Instruction> stub) {
-  const Key key{&function, instructions.front().pc, hash_bytes(stub, hash_bytes(instructions, 1))};
+  const Address pc = instructions.front().pc;
+  const std::uint64_t contents = hash_bytes(stub, hash_bytes(instructions, pc));
   const std::lock_guard lock(mutex_);
-  const Run*& known = runs_[key];
-  if (known != nullptr) return *known;
+  const Run*& list = lists_at(function, pc).runs;
+  for (const Run* known = list; known != nullptr; known = known->next_in_list) {
+    if (known->contents == contents) return *known;
+  }
   Run& run = *records_.make(describe_run(instructions, stub, settings_, records_));
   const bool counts_branch = run.ending == Run::Ending::kBranch && settings_.options.collect_jumps;
   run.slot = take_slots(run.ending == Run::Ending::kRepeat ? 3 : counts_branch ? 2 : 1);
   if (settings_.traced) run.simulated = take_slots(run.steps.size() * Run::kSimulated.size());
   run.function = &function;
+  run.contents = contents;
   run.previous = std::exchange(last_run_, &run);
-  return *(known = &run);
+  run.next_in_list = std::exchange(list, &run);
+  return run;
 }
 
 const CallSite& CodeMap::site(CallSite wanted) {
   const std::lock_guard lock(mutex_);
-  const CallSite*& known =
-      sites_[{wanted.function, wanted.pc, mix(mix(wanted.target, wanted.return_address), wanted.buckets)}];
-  if (known != nullptr) return *known;
+  const CallSite*& list = lists_at(*wanted.function, wanted.pc).sites;
+  for (const CallSite* known = list; known != nullptr; known = known->next_in_list) {
+    if (known->pc == wanted.pc && known->target == wanted.target &&
+        known->return_address == wanted.return_address && known->buckets == wanted.buckets)
+      return *known;
+  }
   if (settings_.inline_calls) wanted.slot = take_slots(wanted.target != 0 ? 2 : wanted.buckets);
-  return *(known = records_.make(wanted));
+  wanted.next_in_list = list;
+  return *(list = records_.make(wanted));
 }
 
 }  // namespace mylna::callgrind

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "base/arena.h"
 #include "guest/modules.h"
@@ -20,6 +21,9 @@ namespace mylna::callgrind {
 
 // The index of a word in a plane of counters: see thread_area.h.
 using Slot = std::uint32_t;
+
+struct Run;
+struct CallSite;
 
 struct Function {
   const debuginfo::Module* module = nullptr;  // null for code outside any file
@@ -35,6 +39,13 @@ struct Function {
   // Until it is entered in a second context, its code counts in the first plane, which needs no register.
   std::atomic<bool> has_contexts = false;
   std::atomic<bool> retranslated = false;
+
+  // Its runs and sites, in lists by their place.
+  struct Lists {
+    const Run* runs;
+    const CallSite* sites;
+  };
+  std::span<Lists> index;
 };
 
 // What a function without a symbol is called: its address in its file.
@@ -81,8 +92,9 @@ struct Run {
   std::span<const Access> fetches, accesses;
   std::span<const Step> steps;
   Function* function;
-  Address target;  // of a direct branch
-  const Run* previous;
+  Address target;          // of a direct branch
+  std::uint64_t contents;  // a hash
+  const Run *previous, *next_in_list;
 };
 
 // A place where control may pass to another function.
@@ -95,6 +107,7 @@ struct CallSite {
   Slot slot;
   std::uint8_t buckets;
   bool ends_binding;  // the dynamic linker's jump to the function that it has looked up
+  const CallSite* next_in_list;
 };
 
 // Thread-safe.
@@ -115,6 +128,7 @@ class CodeMap {
   const Arena& records() const { return records_; }
   // The others are reached through `previous`. With the world stopped.
   const Run* last_run() const { return last_run_; }
+  std::vector<const Function*> take_new_functions() { return std::exchange(new_functions_, {}); }
 
  private:
   struct Object {
@@ -123,13 +137,6 @@ class CodeMap {
     bool is_interpreter;
     FunctionBounds bounds;
     std::unordered_map<Address, Function> functions;
-  };
-  struct Key {
-    const Function* function;
-    Address pc;
-    std::uint64_t contents;
-
-    bool operator==(const Key&) const = default;
   };
 
   Function& anonymous_function(Address pc);
@@ -144,8 +151,7 @@ class CodeMap {
   std::deque<Object> objects_;
   std::map<Address, Object*> loaded_;  // by their ends
   std::unordered_map<Address, Function> anonymous_;
-  std::unordered_map<Key, const Run*, profile::BytesHash> runs_;
-  std::unordered_map<Key, const CallSite*, profile::BytesHash> sites_;
+  std::vector<const Function*> new_functions_;
   const Run* last_run_ = nullptr;
   Slot next_slot_;
   std::atomic<std::uint64_t> removals_ = 0;

@@ -26,8 +26,11 @@ class PartSink final : public CostSink {
       : settings_(settings), sources_(sources), profile_(profile), builder_(profile) {}
 
   void add_cost(const Context& context, Address pc, const Counts& costs) override {
-    costs_.push_back({place(context, pc), keep(costs)});
     add(totals, costs);
+    // Most code comes without lines, and then nothing tells its instructions apart.
+    Entry& entry = entry_of(context);
+    if (!entry.has_lines && !settings_.options.dump_instr) return add(entry.sum, costs);
+    costs_.push_back({place(context, pc), keep(costs)});
   }
   void add_call(const Context& caller, const Edge& edge, const Counts& inclusive) override {
     calls_.push_back(
@@ -38,9 +41,13 @@ class PartSink final : public CostSink {
     jumps_.push_back({place(context, pc), place(context, target), executed, taken, conditional});
   }
 
-  bool empty() const { return costs_.empty() && calls_.empty(); }
+  bool empty() const { return entries_.empty(); }
 
   profile::Part finish() {
+    for (Entry& entry : entries_) {
+      if (entry.sum != Counts{})
+        costs_.push_back({{&entry, entry.context->function->range.start}, keep(entry.sum)});
+    }
     for (const SelfCost& cost : costs_) builder_.add_cost(site(cost.place), pool_[cost.costs]);
     for (const Call& call : calls_)
       builder_.add_call(site(call.from), site(call.to), call.count, pool_[call.inclusive]);
@@ -52,8 +59,14 @@ class PartSink final : public CostSink {
   Counts totals{};
 
  private:
-  struct Place {
+  struct Entry {
     const Context* context;
+    bool has_lines;
+    profile::FunctionId id = profile::kNone;
+    Counts sum{};  // of the costs that have no record of their own
+  };
+  struct Place {
+    Entry* entry;
     Address pc;
   };
   struct SelfCost {
@@ -71,11 +84,18 @@ class PartSink final : public CostSink {
     bool conditional;
   };
 
+  Entry& entry_of(const Context& context) {
+    if (last_entry_ != nullptr && last_entry_->context == &context) return *last_entry_;
+    Entry*& known = entries_by_context_[&context];
+    if (known == nullptr)
+      known = &entries_.emplace_back(Entry{&context, sources_.has_lines(*context.function)});
+    return *(last_entry_ = known);
+  }
+
   Place place(const Context& context, Address pc) {
-    if (ids_.try_emplace(&context, profile::kNone).second)
-      sources_.expect(*context.function, context.function->range.start);
-    sources_.expect(*context.function, pc);
-    return {&context, pc};
+    Entry& entry = entry_of(context);
+    if (entry.has_lines) sources_.expect(*context.function, pc);
+    return {&entry, pc};
   }
 
   profile::CostRef keep(const Counts& costs) {
@@ -86,16 +106,17 @@ class PartSink final : public CostSink {
   }
 
   profile::Site site(const Place& place) {
-    const Function& function = *place.context->function;
-    profile::FunctionId& id = ids_[place.context];
+    const Function& function = *place.entry->context->function;
+    profile::FunctionId& id = place.entry->id;
     if (id == profile::kNone) {
-      const std::string name = sources_.name(*place.context);
+      const std::string name = sources_.name(*place.entry->context);
       const auto at_start = sources_.frames(function, function.range.start);
       id = profile_.intern_function(function.module != nullptr ? function.module->path : "",
                                     at_start.empty() ? "" : at_start.back().file, name);
     }
     return builder_.site(id, place.pc - (function.module != nullptr ? function.module->bias : 0),
-                         sources_.frames(function, place.pc));
+                         place.entry->has_lines ? sources_.frames(function, place.pc)
+                                                : std::span<const profile::SourceFrame>());
   }
 
   const Settings& settings_;
@@ -103,7 +124,9 @@ class PartSink final : public CostSink {
   profile::Profile& profile_;
   profile::PartBuilder builder_;
   profile::CostPool pool_;
-  std::unordered_map<const Context*, profile::FunctionId> ids_;
+  std::deque<Entry> entries_;
+  std::unordered_map<const Context*, Entry*> entries_by_context_;
+  Entry* last_entry_ = nullptr;
   std::deque<SelfCost> costs_;
   std::deque<Call> calls_;
   std::deque<Jump> jumps_;
@@ -151,6 +174,8 @@ void Dumper::dump(const Recorders& recorders, const std::string& trigger, bool i
       profile_.events.push_back(describe(event, settings.options.collect_systime));
   }
   if (path_.empty()) path_ = settings.options.out_file.expand(getpid());
+  for (const Function* function : shared_.code.take_new_functions())
+    sources_.expect(*function, function->range.start);
 
   const auto finish = [&](PartSink& sink, int thread, const std::string& thread_name) {
     add(dumped_, sink.totals);

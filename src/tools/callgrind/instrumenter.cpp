@@ -41,6 +41,33 @@ bool decode_guest(Address pc, Instruction& instruction) {
   return x86::decode({bytes.data(), size}, pc, instruction);
 }
 
+// A register that the run overwrites before it reads it. If a fault may come first, the old value must also
+// be of no use to the catcher of an exception, which gets only the registers that calls preserve.
+std::optional<x86::Gpr> dead_register(std::span<const Instruction> run) {
+  constexpr unsigned kPreserved = 1U << x86::kRbx | 1U << x86::kRbp | 0xFU << x86::kR12;
+  unsigned excluded = 1U << x86::kRsp;
+  for (const Instruction& instruction : run) {
+    const x86::Operand &to = instruction.operand[0], &from = instruction.operand[1];
+    if (&instruction != run.data() || instruction.memory_operand() != nullptr) excluded |= kPreserved;
+    bool overwrites = false;
+    switch (instruction.mnemonic) {
+      case ZYDIS_MNEMONIC_MOV:
+      case ZYDIS_MNEMONIC_MOVZX:
+      case ZYDIS_MNEMONIC_MOVSX:
+      case ZYDIS_MNEMONIC_MOVSXD:
+      case ZYDIS_MNEMONIC_LEA:
+        overwrites = !(from.reg.is_gpr() && from.reg.index == to.reg.index) && from.index != to.reg;
+        break;
+      case ZYDIS_MNEMONIC_XOR: overwrites = from.is_register() && from.reg == to.reg; break;
+      default: break;
+    }
+    if (overwrites && to.is(x86::RegisterClass::kGpr) && to.size >= 4 && (excluded >> to.reg.index & 1) == 0)
+      return x86::Gpr(to.reg.index);
+    excluded |= instruction.gprs_used();
+  }
+  return std::nullopt;
+}
+
 x86::Mem trace_spill(int index) { return x86::resized(MYLNA_AREA(trace_spill), 8, 8 * index); }
 
 x86::Mem trace_word(x86::Gpr end, int offset) {
@@ -158,7 +185,7 @@ void Instrumenter::instrument(BlockBuilder& block) {
 }
 
 void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, int instructions,
-                              bool flags_live) {
+                              bool flags_live, std::optional<x86::Gpr> dead) {
   x86::Emitter& code = block.code();
   // Nothing here can fault, so the engine need not know of the spills.
   const auto add = [&](const x86::Mem& counter, int amount) {
@@ -168,7 +195,10 @@ void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slo
     code.mov(counter, reg::rdx);
   };
   if (flags_live) code.mov(tool::spill_slot(x86::kRdx), reg::rdx);
-  if (needs_plane(function)) {
+  if (needs_plane(function) && dead && !flags_live) {
+    code.mov(x86::gpr(*dead), MYLNA_AREA(plane));
+    add(x86::at(*dead, slot * sizeof(Count)), 1);
+  } else if (needs_plane(function)) {
     code.mov(tool::spill_slot(x86::kR11), reg::r11);
     code.mov(reg::r11, MYLNA_AREA(plane));
     add(x86::at(x86::kR11, slot * sizeof(Count)), 1);
@@ -220,8 +250,10 @@ void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instruction
     code.lea(end, x86::at(registers[0], 8 - offset));
     code.mov(MYLNA_AREA(trace_end), end);
   } else {
-    emit_count(block, function, run.slot, static_cast<int>(run.steps.size()),
-               block.flags_live_before(instructions.front()));
+    emit_count(
+        block, function, run.slot, static_cast<int>(run.steps.size()),
+        block.flags_live_before(instructions.front()),
+        function.has_contexts && function.module != nullptr ? dead_register(instructions) : std::nullopt);
   }
   const Address start = address_of(code.here());
   for (const Instruction& instruction : instructions) {

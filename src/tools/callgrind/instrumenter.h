@@ -39,7 +39,7 @@ class Instrumenter {
   void emit_run(tool::BlockBuilder& block, Function& function, Instructions instructions,
                 TraceRegisters registers);
   void emit_count(tool::BlockBuilder& block, const Function& function, Slot slot, int instructions,
-                  bool flags_live);
+                  bool flags_live, std::optional<x86::Gpr> dead = std::nullopt);
   void emit_repeat(tool::BlockBuilder& block, const Run& run, const x86::Instruction& instruction);
   bool needs_plane(const Function& function) const {
     return settings_.call_graph && (function.has_contexts || !settings_.inline_calls);

@@ -43,6 +43,11 @@ std::span<const profile::SourceFrame> SourceMap::frames(const Function& function
   return std::span(frames_).subspan(found.first, found.count);
 }
 
+bool SourceMap::has_lines(const Function& function) {
+  const auto at_start = frames(function, function.range.start);
+  return !at_start.empty() && at_start.front().file != profile::kUnknownName;
+}
+
 std::string SourceMap::stub_name(const Function& function) {
   const debuginfo::Module& module = *function.module;
   auto& names = objects_[&module].stub_names;

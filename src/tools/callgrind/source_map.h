@@ -15,6 +15,7 @@ class SourceMap {
   void expect(const Function& function, Address pc);
   // The innermost first; the last has the name of the real function. Valid until the next question.
   std::span<const profile::SourceFrame> frames(const Function& function, Address pc);
+  bool has_lines(const Function& function);
   std::string_view name(const Function& function);
   // As Callgrind has it: fib'2'main.
   std::string name(const Context& context);
