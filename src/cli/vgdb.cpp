@@ -1,6 +1,5 @@
 // Relays between gdb and a program that runs under mylna, or sends that program monitor commands.
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -84,13 +83,7 @@ Settings parse_arguments(const std::vector<std::string_view>& arguments) {
 }
 
 std::string describe_process(int pid) {
-  std::array<char, 256> line{};
-  const int fd = open(fmt::format("/proc/{}/cmdline", pid).c_str(), O_RDONLY);
-  const ssize_t size = std::max<ssize_t>(read(fd, line.data(), line.size()), 0);
-  close(fd);
-  std::replace_if(
-      line.begin(), line.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
-  return fmt::format("use --pid={} for {}\n", pid, std::string_view(line.data(), size));
+  return fmt::format("use --pid={} for {}\n", pid, command_line_of(pid));
 }
 
 int choose_process(const Settings& settings) {
@@ -120,31 +113,9 @@ bool copy_some(int from, int to, bool* saw_interrupt = nullptr) {
   return got > 0;
 }
 
-struct Contact {
-  int socket;
-  char verdict;  // 0 if the process ended first
-};
-
-Contact greet(int pid, const Settings& settings, std::string line) {
-  if (line.size() >= kMaxGreetingBytes)
-    throw Error(fmt::format("a command may have {} bytes", kMaxGreetingBytes));
-  std::replace(line.begin(), line.end(), '\n', ' ');
-  const int socket = connect_to_process(pid, settings.prefix);
-  if (socket < 0) throw Error(fmt::format("cannot reach process {}: {}", pid, std::strerror(errno)));
-  knock(pid);
-  send_all(socket, line + '\n');
-  // A thread that is starting or ending may miss a knock.
-  pollfd answer{socket, POLLIN};
-  for (int seconds = 1; poll(&answer, 1, 1000) == 0; ++seconds) {
-    if (seconds == settings.timeout_seconds) throw Error(fmt::format("process {} does not answer", pid));
-    knock(pid);
-  }
-  char verdict = 0;
-  return {socket, read(socket, &verdict, 1) == 1 ? verdict : '\0'};
-}
-
 int relay(int pid, const Settings& settings) {
-  const auto [socket, verdict] = greet(pid, settings, std::string(kGdbGreeting));
+  const auto [socket, verdict] =
+      greet(pid, settings.prefix, settings.timeout_seconds, std::string(kGdbGreeting));
   if (verdict != kAccepted) {
     fmt::print(stderr, "vgdb: process {} {}", pid, verdict == kRefused ? "refuses: " : "has ended\n");
     copy_some(socket, STDERR_FILENO);
@@ -176,7 +147,8 @@ int run(const Settings& settings) {
   const int pid = choose_process(settings);
   if (settings.commands.empty()) return relay(pid, settings);
   for (const std::string& command : settings.commands) {
-    const auto [socket, verdict] = greet(pid, settings, std::string(kCommandGreeting) + command);
+    const auto [socket, verdict] =
+        greet(pid, settings.prefix, settings.timeout_seconds, std::string(kCommandGreeting) + command);
     if (verdict == 0 && !command.starts_with("v.k"))
       throw Error(fmt::format("process {} ended before it answered", pid));
     while (copy_some(socket, verdict == kAccepted ? STDOUT_FILENO : STDERR_FILENO)) {

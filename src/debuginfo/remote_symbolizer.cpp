@@ -21,6 +21,8 @@ namespace {
 
 // Bounds an answer's size and the time for it.
 constexpr std::size_t kAddressesPerRequest = 4096;
+// Few enough to fit the socket, so that neither side waits for the other.
+constexpr int kMaxUnreadAnswers = 32;
 
 }  // namespace
 
@@ -35,6 +37,7 @@ struct RemoteSymbolizer::State {
   std::mutex mutex;
   HiddenProcess helper;
   Channel channel;
+  int unread_answers = 0;  // to prepare()
   std::unordered_map<std::string, File> files;
 
   State(std::string path, protocol::Arguments helper_arguments)
@@ -48,14 +51,24 @@ struct RemoteSymbolizer::State {
     helper.release();
   }
 
+  bool start_helper() {
+    if (channel.socket) return true;
+    unread_answers = 0;
+    std::vector<std::string> command = arguments.encode();
+    command.insert(command.begin(), helper_path);
+    return helper.start(std::move(command), channel.socket);
+  }
+
+  std::chrono::steady_clock::time_point next_deadline() const {
+    return std::chrono::steady_clock::now() + std::chrono::milliseconds(arguments.patience_ms);
+  }
+
   std::optional<std::string> ask_once(const std::string& request, bool& timed_out) {
-    if (!channel.socket) {
-      std::vector<std::string> command = arguments.encode();
-      command.insert(command.begin(), helper_path);
-      if (!helper.start(std::move(command), channel.socket)) return std::nullopt;
-    }
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(arguments.patience_ms);
-    auto answer = channel.send(request, deadline) ? channel.receive(deadline) : std::nullopt;
+    if (!start_helper()) return std::nullopt;
+    const auto deadline = next_deadline();
+    while (unread_answers > 0 && channel.receive(deadline)) --unread_answers;
+    auto answer =
+        unread_answers == 0 && channel.send(request, deadline) ? channel.receive(deadline) : std::nullopt;
     if (answer) return answer;
     timed_out = std::chrono::steady_clock::now() > deadline;
     if (timed_out) helper.kill();
@@ -145,6 +158,17 @@ std::optional<DataSymbol> RemoteSymbolizer::data_symbol(const Module& module, Ad
   const auto answer = state_->ask({protocol::Request::kDataSymbol, module, {address}});
   if (answer) return protocol::decode_data_symbol(*answer);
   return state_->fall_back_to_symbols(module).data_symbol(module, address);
+}
+
+void RemoteSymbolizer::prepare(const Module& module, Address pc) {
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->start_helper() || state_->unread_answers == kMaxUnreadAnswers) return;
+  const protocol::Request request{protocol::Request::kFrames, module, {pc}};
+  if (state_->channel.send(protocol::encode_request(request), state_->next_deadline())) {
+    ++state_->unread_answers;
+  } else {
+    state_->stop_helper();
+  }
 }
 
 void RemoteSymbolizer::after_fork() {

@@ -26,6 +26,7 @@ class RemoteSymbolizer final : public Symbolizer {
   std::vector<Frame> resolve(const Module& module, Address pc) override;
   void resolve_each(const Module& module, std::span<const Address> pcs, const Visitor& visit) override;
   std::optional<DataSymbol> data_symbol(const Module& module, Address address) override;
+  void prepare(const Module& module, Address pc) override;
 
   // Leaves the helper to the parent. Safe even if another thread was inside a lookup at the fork.
   void after_fork() override;

@@ -74,6 +74,9 @@ class Symbolizer {
   virtual std::vector<Frame> resolve(const Module& module, Address pc);
   std::vector<std::vector<Frame>> resolve_all(const Module& module, std::span<const Address> pcs);
 
+  // A hint that `pc` will be looked up, so that the module can be read meanwhile.
+  virtual void prepare(const Module& /*module*/, Address /*pc*/) {}
+
   // Call in the child of a fork, before any other use.
   virtual void after_fork() {}
 };

@@ -1,16 +1,20 @@
 #include "gdbserver/rendezvous.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <set>
 
+#include "base/error.h"
 #include "base/knock.h"
 
 namespace mylna::gdbserver {
@@ -82,5 +86,33 @@ bool send_all(int socket, std::string_view bytes) {
 }
 
 void knock(int pid) { sigqueue(pid, kKnockSignal, {.sival_int = kKnockValue}); }
+
+Contact greet(int pid, std::string_view prefix, int timeout_seconds, std::string line) {
+  if (line.size() >= kMaxGreetingBytes)
+    throw Error(fmt::format("a command may have {} bytes", kMaxGreetingBytes));
+  std::replace(line.begin(), line.end(), '\n', ' ');
+  const int socket = connect_to_process(pid, prefix);
+  if (socket < 0) throw Error(fmt::format("cannot reach process {}: {}", pid, std::strerror(errno)));
+  knock(pid);
+  send_all(socket, line + '\n');
+  // A thread that is starting or ending may miss a knock.
+  pollfd answer{socket, POLLIN};
+  for (int seconds = 1; poll(&answer, 1, 1000) == 0; ++seconds) {
+    if (seconds == timeout_seconds) throw Error(fmt::format("process {} does not answer", pid));
+    knock(pid);
+  }
+  char verdict = 0;
+  return {socket, read(socket, &verdict, 1) == 1 ? verdict : '\0'};
+}
+
+std::string command_line_of(int pid) {
+  std::array<char, 256> line{};
+  const int fd = open(fmt::format("/proc/{}/cmdline", pid).c_str(), O_RDONLY);
+  const ssize_t size = std::max<ssize_t>(read(fd, line.data(), line.size()), 0);
+  close(fd);
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
+  return {line.data(), static_cast<std::size_t>(size)};
+}
 
 }  // namespace mylna::gdbserver

@@ -27,4 +27,13 @@ std::optional<int> peer_of_same_user(int socket);
 bool send_all(int socket, std::string_view bytes);
 void knock(int pid);
 
+struct Contact {
+  int socket;
+  char verdict;  // 0 if the process ended first
+};
+// A client's part, up to the verdict. A timeout of 0 waits for ever. Throws Error.
+Contact greet(int pid, std::string_view prefix, int timeout_seconds, std::string line);
+// Its start, on one line.
+std::string command_line_of(int pid);
+
 }  // namespace mylna::gdbserver

@@ -8,6 +8,7 @@
 #include "options/text.h"
 #include "tools/callgrind/dumper.h"
 #include "tools/callgrind/instrumenter.h"
+#include "tools/callgrind/status.h"
 #include "tools/callgrind/summary.h"
 
 namespace mylna::callgrind {
@@ -29,10 +30,10 @@ enum ClientCode : std::uint64_t {
 };
 
 constexpr std::string_view kMonitorHelp = R"(callgrind monitor commands:
-  dump [<hint>]             write the costs so far and set them to zero
-  zero                      set the costs to zero
-  status [costs] [stacks]   show the state of each thread
-  instrumentation [on|off]  show or switch whether anything is counted
+  dump [<hint>]                          write the costs so far and set them to zero
+  zero                                   set the costs to zero
+  status [stacks] [costs[=<event>,...]]  show the state of each thread
+  instrumentation [on|off]               show or switch whether anything is counted
 )";
 
 bool lends_thread(Thread& thread) {
@@ -129,7 +130,6 @@ class Callgrind final : public tool::Tool {
   void dump(const std::string& trigger) { dumper_.dump(recorders_, trigger, false); }
   void set_instrumenting(Thread& thread, bool on);
   void toggle_collection(Thread& thread);
-  std::string status(bool costs, bool stacks);
 
   tool::Process& process_;
   Shared shared_;
@@ -185,28 +185,6 @@ std::optional<std::uint64_t> Callgrind::on_client_request(Thread& thread,
   return 0;
 }
 
-std::string Callgrind::status(bool costs, bool stacks) {
-  if (!settings_.instrumenting) return "No information available as instrumentation is switched off.\n";
-  std::string text =
-      fmt::format("Next part: {}\nEvents collected: {}\n", dumper_.next_part(), event_names(settings_));
-  for (const auto& [number, recorder] : recorders_) {
-    if (recorder->thread() == nullptr) continue;
-    text += fmt::format("Thread {}: collection is {}\n", number, recorder->is_collecting() ? "on" : "off");
-    if (costs)
-      text +=
-          fmt::format("  Costs since the last dump: {}\n", event_costs(settings_, recorder->uncollected()));
-    const auto open = recorder->activations();
-    int depth = 0;
-    for (auto each = open.rbegin(); stacks && each != open.rend(); ++each) {
-      const Edge& edge = *each->edge;
-      if (edge.callee == nullptr || edge.kind == Edge::Kind::kSkipped) continue;
-      text +=
-          fmt::format("   [{:2}]  {} ({} x)\n", depth++, dumper_.sources().name(*edge.callee), edge.count);
-    }
-  }
-  return text;
-}
-
 std::optional<std::string> Callgrind::on_monitor_command(Thread& thread, std::string_view command) {
   if (!settings_.call_graph) return std::nullopt;
   command = options::trim(command);
@@ -214,7 +192,7 @@ std::optional<std::string> Callgrind::on_monitor_command(Thread& thread, std::st
   const std::string_view rest = options::trim(command.substr(word.size()));
   const auto is = [&](std::string_view name) { return !word.empty() && name.starts_with(word); };
   if (is("help")) return std::string(kMonitorHelp);
-  if (is("status")) return status(rest.find("costs") != rest.npos, rest.find("stacks") != rest.npos);
+  if (is("status")) return status_text(shared_, recorders_, dumper_, rest);
   if (is("dump")) {
     dump(rest.empty() ? "dump" : fmt::format("dump {}", rest));
   } else if (is("zero")) {

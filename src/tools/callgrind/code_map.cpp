@@ -14,6 +14,7 @@ namespace {
 // Code outside any file has no bounds that we could know, so each such stretch counts as one function.
 constexpr std::uint64_t kAnonymousSpan = 16 * kMiB;
 
+constexpr std::size_t kFunctionsBeforePreparing = 8;
 constexpr std::uint64_t kBytesPerList = 64, kMaxLists = 4096;
 
 Function::Lists& lists_at(Function& function, Address pc) {
@@ -69,6 +70,8 @@ Function& CodeMap::function_at(Address pc) {
   const auto [entry, is_new] = object.functions.try_emplace(next[-1]);
   Function& function = entry->second;
   if (!is_new) return function;
+  // Another processor reads the debug information while the program runs.
+  if (object.functions.size() == kFunctionsBeforePreparing) symbolizer_.prepare(object.module, pc);
   function.module = &object.module;
   function.range = {next[-1] + bias, *next + bias};
   function.in_interpreter = object.is_interpreter;

@@ -57,6 +57,16 @@ void Recorder::shift_open_edges(bool closing) {
   }
 }
 
+std::vector<Counts> Recorder::open_costs() {
+  drain_trace();
+  std::vector<Counts> costs;
+  shift_open_edges(true);
+  for (const Activation& each : activations())
+    std::copy_n(each.edge->inclusive.data(), settings_.width, costs.emplace_back().data());
+  shift_open_edges(false);
+  return costs;
+}
+
 void Recorder::harvest_edges(CostSink& sink) {
   shift_open_edges(true);
   for (Edge* edge : edge_list_) {

@@ -72,6 +72,8 @@ class Recorder {
   void after_clone();
   void close_all();
   std::span<const Activation> activations() { return {stack_ + 1, area().top + 1}; }
+  // The inclusive costs since the last harvest of each one's edge.
+  std::vector<Counts> open_costs();
   // From any thread.
   void forget_routes(Range code);
 

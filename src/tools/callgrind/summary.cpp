@@ -46,23 +46,15 @@ class SummaryTable {
 
 }  // namespace
 
-std::string event_names(const Settings& settings) {
-  std::string text;
-  for (const Event event : settings.events) text += ' ' + describe(event, {}).name;
-  return text.substr(1);
-}
-
-std::string event_costs(const Settings& settings, const Counts& costs) {
-  std::string text;
-  for (const Event event : settings.events) text += fmt::format(" {}", costs[event]);
-  return text.substr(1);
-}
-
 std::string summary_text(const Settings& settings, const Counts& totals) {
   SummaryTable table(totals);
   if (settings.call_graph) {
-    table.text = fmt::format("\nEvents    : {}\nCollected : {}\n", event_names(settings),
-                             event_costs(settings, totals));
+    std::string names, costs;
+    for (const Event event : settings.events) {
+      names += ' ' + describe(event, {}).name;
+      costs += fmt::format(" {}", totals[event]);
+    }
+    table.text = fmt::format("\nEvents    :{}\nCollected :{}\n", names, costs);
   }
   table.count(settings.call_graph ? "I   refs:" : "I refs:", totals[kIr]);
   if (settings.options.cache_sim) {
