@@ -101,7 +101,8 @@ class Thread : public Context {
 
   template <class State>
   State& state() {
-    static_assert(sizeof(State) <= sizeof(tool_state) && alignof(State) <= 64);
+    static_assert(sizeof(State) <= sizeof(tool_state));
+    static_assert(alignof(State) <= alignof(Context));
     return *reinterpret_cast<State*>(tool_state.data());
   }
 
