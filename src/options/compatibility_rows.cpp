@@ -19,6 +19,8 @@ constexpr Row kNoEffectRows[] = {
     no_effect("--soname-synonyms=<synonyms>", "allocators are found by their symbols, in any object"),
     no_effect("--fair-sched=no|yes|try", kParallel),
     no_effect("--scheduling-quantum=<number>", kParallel),
+    no_effect("--max-stackframe=<bytes>",
+              "frames may have any size; a switch of stacks is told by the instruction"),
     no_effect("--max-threads=<number>", "there is no cap on threads"),
     no_effect("--max-guard-pages=<number>", "there is no cap on guard pages"),
     no_effect("--sim-hints=<hint>,...", "system calls go to the kernel as they are"),

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "debuginfo/names.h"
+#include "report/recursion.h"
 
 namespace mylna::report {
 namespace {
@@ -45,11 +46,7 @@ std::vector<const StackEntry*> significant_entries(const Stack& stack, unsigned 
   std::vector<const StackEntry*> entries;
   for (const StackEntry& entry : stack) {
     if (!entries.empty() && is_intercept(*entries.back()) && is_intercept(entry)) entries.pop_back();
-    for (std::size_t length = 1; length <= std::min<std::size_t>(longest_cycle, entries.size()); ++length) {
-      if (entries[entries.size() - length]->pc != entry.pc) continue;
-      entries.resize(entries.size() - length);
-      break;
-    }
+    drop_cycle(entries, entry.pc, longest_cycle, [](const StackEntry* each) { return each->pc; });
     entries.push_back(&entry);
   }
   return entries;

@@ -135,7 +135,8 @@ unsigned Reporter::frames_to_record() const {
     return !entry.is_default && std::count(entry.frames.begin(), entry.frames.end(), FramePattern{}) != 0;
   });
   const bool deep = (state_->log.is_pretty() && !options.xml) || !options.json_file.empty() ||
-                    !options.sarif_file.empty() || !options.write_suppressions.empty() || entries_reach_deep;
+                    !options.sarif_file.empty() || !options.write_suppressions.empty() ||
+                    entries_reach_deep || options.merge_recursive_frames != 0;
   return deep ? std::max(options.num_callers, kDeepStack) : options.num_callers;
 }
 

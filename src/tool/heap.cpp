@@ -63,10 +63,10 @@ Heap::Heap(guest::AddressSpace& space, Settings settings)
           reserve_memory((guest::kHeapZone.size() >> kGranuleLog) * sizeof(Address)))),
       small_zone_{Range::sized(guest::kHeapZone.start, kSmallZoneBytes), guest::kHeapZone.start},
       large_zone_{{small_zone_.range.end, guest::kHeapZone.end}, small_zone_.range.end},
-      small_end_(small_zone_.range.start),
+      small_end_(small_zone_.range.start + kGranule),
       next_record_(reinterpret_cast<BlockRecord*>(
           reserve_memory(kSmallZoneBytes / kMinAlignment * sizeof(BlockRecord)))) {
-  large_free_.add(large_zone_.range);
+  large_free_.add({large_zone_.range.start + kGranule, large_zone_.range.end});
   madvise(pointer_to(address_of(next_record_) + kMiB), 64 * kGiB, MADV_HUGEPAGE);
 }
 
@@ -102,6 +102,10 @@ bool Heap::map_up_to(Zone& zone, Address end) {
     madvise(pointer_to(more.start), more.size(), MADV_HUGEPAGE);
     if (settings_.on_dense) settings_.on_dense(more);
   }
+  // The tool hears of small spans before they are carved, so that a stray access far from any block shows.
+  // A zone's first granule stays empty, so that an underrun of its first block is no fault.
+  if (settings_.on_span && (&zone == &small_zone_ || more.start == zone.range.start))
+    settings_.on_span(&zone == &small_zone_ ? more : Range::sized(more.start, kGranule));
   return true;
 }
 
@@ -118,7 +122,6 @@ bool Heap::carve_span(int size_class) {
                         next_record_, count,     static_cast<std::uint8_t>(size_class)};
   next_record_ += count;
   small_end_ += bytes;
-  if (settings_.on_span) settings_.on_span(Range::sized(span->start, bytes));
   add_span(span, bytes);
   for (std::uint64_t index = count; index-- > 0;)
     spare_slots_[size_class].push_back(span->start + index * slot_size);

@@ -13,6 +13,7 @@ constexpr std::string_view kReportUsage = R"(usage: mylna-report [options] FILE.
 
 Reads Callgrind's, Cachegrind's and Massif's files and pprof's samples. Several files are added up.
 Samples and a Callgrind file of one program give time beside instructions and calls.
+Memcheck's JSON and XML files give one merged list of errors and leaks.
 )";
 
 constexpr std::string_view kManPage = R"(.TH MYLNA\-REPORT 1 "" "mylna {}" "User Commands"

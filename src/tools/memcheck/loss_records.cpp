@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "report/recursion.h"
 #include "tools/memcheck/checker.h"
 
 namespace mylna::memcheck {
@@ -78,7 +79,11 @@ std::vector<Address> loss_key(LeakKind kind, tool::StackId allocated_at, std::ui
       std::min(shared.process.options.num_callers, resolution == options::LeakResolution::kLow      ? 2
                                                    : resolution == options::LeakResolution::kMedium ? 4
                                                                                                     : ~0U);
-  std::vector<Address> key = shared.contexts.trace(allocated_at);
+  std::vector<Address> key;
+  for (const Address pc : shared.contexts.trace(allocated_at)) {
+    report::drop_cycle(key, pc, shared.process.options.merge_recursive_frames, std::identity{});
+    key.push_back(pc);
+  }
   key.resize(std::min(key.size(), allocator == kClientAllocator ? frames : frames - 1));
   key.push_back(kind_and_function(kind, allocator));
   return key;

@@ -13,6 +13,7 @@
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrumenter.h"
 #include "tools/memcheck/leak_report.h"
+#include "tools/memcheck/library_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
@@ -74,6 +75,11 @@ class Memcheck final : public tool::Tool {
   }
 
   void on_stack_created(Range range) override {
+    // A child's stack may be an array on the main stack, with its parent's frames below it.
+    if (guest::kMainStackZone.contains(range.start)) {
+      if (range.start >= main_stack_low_) return;
+      range.end = std::min(range.end, main_stack_low_.exchange(range.start));
+    }
     // Most threads never leave the top of their stack, and are spared a fault.
     const Address top = std::max(range.start, page_down(range.end) - std::min(range.size(), 16 * kKiB));
     shadow::fill({range.start, top}, shadow::kUndefined);
@@ -89,6 +95,7 @@ class Memcheck final : public tool::Tool {
     if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
     if (tool::is_c_library(module, image)) {
       intercept_string_functions(module, image);
+      intercept_library_calls(module, image);
     } else if (module.role == Role::kInterpreter) {
       checker_.dynamic_linker = module.range;
     }
@@ -213,6 +220,7 @@ class Memcheck final : public tool::Tool {
 
   tool::Process& process_;
   Checker checker_;
+  std::atomic<Address> main_stack_low_ = guest::kMainStackZone.end;
 };
 
 }  // namespace

@@ -62,6 +62,19 @@ Owner owner_of(guest::Thread& thread, Address address) {
   return block.is_live() ? Owner{block.range(), block.record} : Owner{};
 }
 
+// For memory that no origin was stored for. Another thread's frames may be changing, which at worst names the
+// wrong function; where its innermost one is executing is not known.
+Origin default_origin(guest::Thread& thread, const Owner& owner, Address address) {
+  if (!owner.range.empty()) return owner.own_origin();
+  Owner found;
+  checker().process.world.for_each_thread([&](guest::Thread& other) {
+    if (&other == &thread || !other.calls.home().contains(address)) return;
+    const Owner candidate = owner_of(other, address);
+    if (candidate.frame != other.frame_top) found = candidate;
+  });
+  return found.own_origin();
+}
+
 void prepare_for_store(const Owner& owner) {
   if (owner.has_origins()) return;
   clear_words(owner.range);
@@ -77,7 +90,7 @@ Origin load(guest::Thread& thread, Address address) {
   thread.save_extended_state();
   const Owner owner = owner_of(thread, address);
   const Origin stored = owner.has_origins() ? *word_of(address) : 0;
-  return stored != 0 ? stored : owner.own_origin();
+  return stored != 0 ? stored : default_origin(thread, owner, address);
 }
 
 void store(guest::Thread& thread, Range range, Origin origin) {
@@ -89,14 +102,26 @@ void store(guest::Thread& thread, Range range, Origin origin) {
 void copy(guest::Thread& thread, Range from, Address to) {
   const Owner source = owner_of(thread, from.start);
   const bool stored = source.has_origins();
-  const Origin own = source.own_origin();
+  const Origin own = default_origin(thread, source, from.start);
   prepare_for_store(owner_of(thread, to));
+  const auto copy_word = [&](Address next) {
+    *word_of(to + (next - from.start)) = stored && *word_of(next) != 0 ? *word_of(next) : own;
+  };
+  if (from.contains(to)) {  // from the end, or it would read what it has written
+    for (Address end = from.end; end > from.start;) {
+      const Address start = std::max(from.start, end - 1 - (to + (end - 1 - from.start)) % sizeof(Origin));
+      const Address first = start + shadow::defined_prefix(start, end - start);
+      if (first != end) copy_word(first);
+      end = start;
+    }
+    return;
+  }
   shadow::for_each_piece(from, [&](Range piece, int pattern) {
     // A large block that nothing has touched takes the origin of its new owner.
     if (pattern >= 0) return;
     for (Address next = piece.start; (next += shadow::defined_prefix(next, piece.end - next)) < piece.end;) {
       const Address target = to + (next - from.start);
-      *word_of(target) = stored && *word_of(next) != 0 ? *word_of(next) : own;
+      copy_word(next);
       next = std::min(piece.end, next + sizeof(Origin) - target % sizeof(Origin));
     }
   });

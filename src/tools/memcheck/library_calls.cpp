@@ -1,0 +1,57 @@
+#include "tools/memcheck/library_calls.h"
+
+#include <malloc.h>
+#include <ucontext.h>
+
+#include "guest/memory.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/shadow.h"
+
+namespace mylna::memcheck {
+namespace {
+
+// The C library's own arena is empty. The result goes where the hidden first argument points.
+template <class Info>
+void tell_heap_use(guest::Thread& thread, const tool::Site& site) {
+  Info info{};
+  {
+    const guest::StoppedWorld stopped(checker().process.world, thread);
+    std::uint64_t bytes = 0;
+    checker().heap.for_each_live([&bytes](const tool::HeapBlock& block) { bytes += block.size; });
+    info.arena = info.uordblks = static_cast<decltype(info.arena)>(bytes);
+  }
+  const Address result = thread.argument(0);
+  if (!guest::write(result, info)) return tool::decline(thread, site);
+  shadow::define_addressable(Range::sized(result, sizeof info));
+  thread.gpr(x86::kRax) = result;
+  registers_of(thread).define(x86::kRax);
+}
+
+// Making a frame marks nothing, so a stack in static or mapped memory would hand out defined locals.
+// Only the top is marked: programs have many such stacks, and keep canaries at the bottom.
+void note_coroutine_stack(guest::Thread& thread, const tool::Site& site) {
+  constexpr std::uint64_t kMarkedBytes = 8 * kKiB;
+  tool::decline(thread, site);
+  const auto stack = guest::read<stack_t>(thread.argument(0) + offsetof(ucontext_t, uc_stack));
+  if (!stack || !guest::in_guest_space(address_of(stack->ss_sp), stack->ss_size)) return;
+  const Address end = address_of(stack->ss_sp) + stack->ss_size;
+  const Range top{end - std::min(stack->ss_size / 2, kMarkedBytes), end};
+  const bool in_use = Range{address_of(stack->ss_sp), end}.contains(thread.sp());
+  if (!in_use && shadow::addressable_prefix(top) == top.size()) shadow::fill(top, shadow::kUndefined);
+}
+
+}  // namespace
+
+void intercept_library_calls(const guest::Module& c_library, const debuginfo::ElfImage& image) {
+  image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
+    if (symbol.kind != debuginfo::SymbolKind::kFunction || !symbol.name.starts_with("ma")) return;
+    const std::string_view name = symbol.unversioned_name();
+    const tool::Helper helper = name == "mallinfo"      ? tell_heap_use<struct mallinfo>
+                                : name == "mallinfo2"   ? tell_heap_use<struct mallinfo2>
+                                : name == "makecontext" ? note_coroutine_stack
+                                                        : tool::Helper{};
+    if (helper != nullptr) checker().process.translations->intercept(symbol.value + c_library.bias, {helper});
+  });
+}
+
+}  // namespace mylna::memcheck
