@@ -1,0 +1,14 @@
+find_package(zydis REQUIRED)
+
+add_library(instruction_catalog STATIC catalog.cpp extensions.cpp exactness.cpp)
+target_include_directories(instruction_catalog PUBLIC .)
+target_link_libraries(instruction_catalog PUBLIC Zydis::Zydis)
+
+add_executable(instruction-fuzzer main.cpp definedness.cpp form.cpp inputs.cpp machine.cpp switch_state.S)
+set_target_properties(instruction-fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+# It runs with its own fs base, and as a guest.
+target_compile_options(instruction-fuzzer PRIVATE -O2 -fno-stack-protector -fno-strict-aliasing)
+target_link_libraries(instruction-fuzzer PRIVATE instruction_catalog fmt::fmt)
+
+add_test(NAME fuzzer COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --build ${PROJECT_BINARY_DIR}
+                             --cases 100000 --inputs 16)
