@@ -56,7 +56,8 @@ void BlockBuilder::restore(Gpr index) {
 }
 
 Gpr BlockBuilder::spill_any(std::uint16_t avoid) {
-  for (const Gpr index : {x86::kRsi, x86::kRdi, x86::kRdx, x86::kRcx, x86::kRax, x86::kRbx}) {
+  for (const Gpr index : {x86::kRsi, x86::kRdi, x86::kRdx, x86::kRcx, x86::kRax, x86::kRbx, x86::kRbp,
+                          x86::kR8, x86::kR9, x86::kR10}) {
     if (((avoid | scratch_.gprs) >> index & 1) != 0) continue;
     spill(index);
     return index;

@@ -145,7 +145,10 @@ void Emitter::copy_with_address(const Instruction& instruction, std::int32_t abs
 }
 
 void Emitter::copy_with_address(const Instruction& instruction, Gpr base) {
-  copy_head(instruction, base);
+  require(base < kR8 && base != kRsp, "the base of a rewritten operand needs another encoding");
+  constexpr std::uint8_t kByteDisplacement = 0x40;  // rbp has no form without one
+  copy_head(instruction, base == kRbp ? kByteDisplacement | base : base);
+  if (base == kRbp) raw<std::uint8_t>(0);
   copy_immediate(instruction);
 }
 

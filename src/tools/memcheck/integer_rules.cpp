@@ -108,6 +108,11 @@ void keep_operand(Step& step) { step.set(0, step.get(0).undefined); }
 void extend_sign(Step& step) { step.set(0, sign_extended(step.get(1).undefined, step.operand(1).size)); }
 void spread_sign(Step& step) { step.set(0, all_if((step.get(1).undefined & sign_bit(step.size())) != 0)); }
 
+void look_up_byte(Step& step) {
+  step.require_gpr(x86::kRax, 1);
+  step.set_gpr(x86::kRax, step.get(*step.instruction.memory_operand()).undefined, 1);
+}
+
 void swap_bytes(Step& step) {
   step.set(
       0, __builtin_bswap64(step.get(step.instruction.operand_count - 1).undefined) >> (64 - 8 * step.size()));
@@ -300,6 +305,14 @@ void compare_and_exchange_pair(Step& step) {
   const int half = step.size() / 2;
   const VectorBytes old = step.undefined_bytes(step.operand(0));
   const VectorBytes value = step.value_bytes(step.operand(0));
+  const bool undefined = any_in(old, 0, step.size()) || (step.get_gpr(x86::kRax, half).undefined |
+                                                         step.get_gpr(x86::kRdx, half).undefined) != 0;
+  if (undefined && !step.instruction.locked) {
+    step.set_flags(x86::kZero);
+    step.set_gpr(x86::kRax, ~0ULL);
+    step.set_gpr(x86::kRdx, ~0ULL);
+    return step.set_bytes(step.operand(0), all_bytes_if(true));
+  }
   step.set_flags(0);
   if (lane_of(value, 0, half) != step.get_gpr(x86::kRax, half).value ||
       lane_of(value, 1, half) != step.get_gpr(x86::kRdx, half).value) {
@@ -336,10 +349,16 @@ void leave(Step& step) {
 
 void enter(Step& step) {
   const int levels = static_cast<int>(step.operand(1).value & 31);
-  for (int level = 0; level <= levels; ++level)
-    step.store_word(step.thread.sp() - 8 * (level + 1), 8,
-                    level == 0 ? step.get_gpr(x86::kRbp).undefined : 0);
-  step.set_gpr(x86::kRbp, 0);
+  const int size = step.instruction.operand_size;
+  if (levels > 1) step.require_gpr(x86::kRbp);
+  for (int level = 0; level <= levels; ++level) {
+    const std::uint64_t pushed = level == 0 ? step.get_gpr(x86::kRbp).undefined
+                                 : level < levels
+                                     ? step.load_word(step.thread.gpr(x86::kRbp) - size * level, size)
+                                     : 0;
+    step.store_word(step.thread.sp() - size * (level + 1), size, pushed);
+  }
+  step.set_gpr(x86::kRbp, 0, size);
 }
 
 void transfer(Step& step) {
@@ -387,6 +406,7 @@ Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category) {
     case ZYDIS_MNEMONIC_CQO: return exact(spread_sign);
     case ZYDIS_MNEMONIC_MOVBE:
     case ZYDIS_MNEMONIC_BSWAP: return exact(swap_bytes);
+    case ZYDIS_MNEMONIC_XLAT: return exact(look_up_byte);
     case ZYDIS_MNEMONIC_XCHG: return exact(exchange);
     case ZYDIS_MNEMONIC_LEA: return exact(load_address);
     case ZYDIS_MNEMONIC_ADD: return exact(add_or_subtract<false, false>);

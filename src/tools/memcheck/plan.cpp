@@ -11,7 +11,8 @@ Rule choose_rule(const x86::Instruction& instruction) {
   const bool is_x87 = name.starts_with('f') && instruction.uses_x87;
   for (const Rule& rule :
        {bulk_rule(instruction, name), integer_rule(instruction.mnemonic, instruction.category),
-        is_x87 || name == "emms" ? x87_rule(name) : vector_rule(name)}) {
+        is_x87 || name == "emms" ? x87_rule(name) : movement_rule(name), exact_lane_rule(name),
+        approximate_lane_rule(name)}) {
     if (rule.apply != nullptr) return rule;
   }
   return {apply_default};

@@ -49,7 +49,9 @@ struct Plan {
 Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category);
 Rule bulk_rule(const x86::Instruction& instruction, std::string_view name);
 Rule x87_rule(std::string_view name);
-Rule vector_rule(std::string_view name);
+Rule movement_rule(std::string_view mnemonic);
+Rule exact_lane_rule(std::string_view mnemonic);
+Rule approximate_lane_rule(std::string_view mnemonic);
 void apply_default(Step& step);
 
 // Whether its memory is more than one plain operand, so that no inline check can stand for it.

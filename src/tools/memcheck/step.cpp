@@ -54,13 +54,19 @@ VectorBytes broadcast(VectorBytes bytes, int size) {
 std::uint64_t Step::active_bytes(const Operand& memory) {
   int element = std::max<int>(memory.element, 1);
   std::uint64_t lanes = 0;
+  std::uint64_t unsure = 0;
   if (is_masked_move(instruction)) {
     element = memory.hidden ? 1 : plan.rule->element;
     const VectorBytes mask = value_bytes(operand(1));
-    for (int lane = 0; lane < memory.size / element; ++lane)
+    const VectorBytes undefined = undefined_bytes(operand(1));
+    for (int lane = 0; lane < memory.size / element; ++lane) {
       lanes |= (std::uint64_t{mask[(lane + 1) * element - 1]} >> 7) << lane;
+      unsure |= (std::uint64_t{undefined[(lane + 1) * element - 1]} >> 7) << lane;
+    }
   } else if (instruction.mask != 0 && (instruction.masks_faults || memory.written)) {
-    lanes = guest::mask_value(thread, instruction.mask);
+    const Shadowed mask = write_mask();
+    lanes = mask.value;
+    unsure = mask.undefined;
     if (instruction.broadcast || instruction.category == ZYDIS_CATEGORY_BROADCAST) return all_if(lanes != 0);
     if (instruction.category == ZYDIS_CATEGORY_COMPRESS || instruction.category == ZYDIS_CATEGORY_EXPAND) {
       lanes = low_bits(std::popcount(lanes & low_bits(memory.size / element)));
@@ -68,6 +74,9 @@ std::uint64_t Step::active_bytes(const Operand& memory) {
   } else {
     return kAllBytes;
   }
+  // It stands for a branch around each store.
+  if (memory.written && (unsure & low_bits(memory.size / element)) != 0)
+    report_error(thread, UndefinedCondition{origin_});
   std::uint64_t bytes = 0;
   for (int lane = 0; lane < memory.size / element; ++lane)
     bytes |= all_if((lanes >> lane & 1) != 0) & low_bits(element) << lane * element;

@@ -58,6 +58,14 @@ void exchange_numbers(Step& step) {
   step.set_bytes(other, top);
 }
 
+// C2 says whether the argument was in range; the other conditions stay.
+void note_range_test(Step& step, bool undefined) {
+  const ZydisMnemonic name = step.instruction.mnemonic;
+  if (undefined && (name == ZYDIS_MNEMONIC_FSIN || name == ZYDIS_MNEMONIC_FCOS ||
+                    name == ZYDIS_MNEMONIC_FSINCOS || name == ZYDIS_MNEMONIC_FPTAN))
+    set_conditions(step, true);
+}
+
 void compute(Step& step) {
   const bool undefined =
       any_input_undefined(step) || (step.flags().undefined & step.instruction.flags_read) != 0;
@@ -66,6 +74,7 @@ void compute(Step& step) {
   }
   if (step.instruction.mnemonic == ZYDIS_MNEMONIC_FPREM || step.instruction.mnemonic == ZYDIS_MNEMONIC_FPREM1)
     set_conditions(step, undefined);
+  note_range_test(step, undefined);
   pop_registers(step);
 }
 
@@ -85,6 +94,7 @@ void compute_two_results(Step& step) {
   const VectorBytes undefined = all_bytes_if(step.any_undefined(stack_register(0)));
   step.set_bytes(stack_register(0), undefined);
   step.set_bytes(stack_register(-1), undefined);
+  note_range_test(step, undefined[0] != 0);
 }
 
 void compute_into_second(Step& step) {

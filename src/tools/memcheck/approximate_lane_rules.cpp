@@ -1,0 +1,147 @@
+// Definedness through vector instructions whose results are defined or not element by element.
+
+#include "tools/memcheck/lanes.h"
+#include "tools/memcheck/mnemonic_name.h"
+
+namespace mylna::memcheck {
+namespace {
+
+using x86::RegisterClass;
+
+enum Shape : std::uint8_t { kUnary = 1, kAccumulates = 2, kSameIsConstant = 4 };
+
+int first_input(const Step& step) {
+  const std::uint8_t shape = step.plan.rule->detail;
+  const auto [first, last] = sources_of(step);
+  return (shape & kAccumulates) != 0 ? 0 : (shape & kUnary) != 0 ? last : first;
+}
+
+// An element of the result depends on the share of each source that has its place. The rule's element is that
+// share's size.
+void smear_lanes(Step& step) {
+  const int group = std::min<int>(step.plan.rule->element, vector_size(step));
+  const auto [first, last] = sources_of(step);
+  VectorBytes result{};
+  const bool constant = (step.plan.rule->detail & kSameIsConstant) != 0 && step.same_register(first, last);
+  for (int input = first_input(step); input <= last && !constant; ++input) {
+    const VectorBytes undefined = step.undefined_bytes(step.operand(input));
+    for (int start = 0; start < vector_size(step); start += group) {
+      if (any_in(undefined, start, group)) set_lane(result, start / group, group, ~0ULL);
+    }
+  }
+  const bool own_lanes = step.instruction.mask == 0 || step.operand(0).is(RegisterClass::kMask);
+  const int element = own_lanes ? group : std::max<int>(step.operand(0).element, 1);
+  write_lanes(step, result, vector_size(step) / element, element);
+}
+
+// The lowest element; the others come from the first source, or stay.
+void smear_scalar(Step& step) {
+  const Operand& to = step.operand(0);
+  if (!to.is(RegisterClass::kVector) && !to.is(RegisterClass::kMask)) {
+    const bool undefined = step.any_undefined(step.operand(1)) || (!to.written && step.any_undefined(to));
+    return to.written ? step.set(to, all_if(undefined))
+                      : step.set_flags(all_if(undefined) & (x86::kZero | x86::kParity | x86::kCarry));
+  }
+  const int element = step.plan.rule->element;
+  const auto [first, last] = sources_of(step);
+  bool undefined = false;
+  for (int input = first_input(step); input <= last; ++input) {
+    const Operand& from = step.operand(input);
+    const bool converts = step.instruction.category == ZYDIS_CATEGORY_CONVERT;
+    undefined |= any_in(step.undefined_bytes(from), 0,
+                        !converts                         ? element
+                        : from.is(RegisterClass::kVector) ? from.element
+                                                          : from.size);
+  }
+  if (!to.written) return step.set_flags(all_if(undefined) & (x86::kZero | x86::kParity | x86::kCarry));
+  const bool keeps_own = step.instruction.category == ZYDIS_CATEGORY_VFMA;
+  VectorBytes result = step.undefined_bytes(step.operand(keeps_own ? 0 : first));
+  set_lane(result, 0, element, all_if(undefined));
+  write_lanes(step, result, 1, element);
+}
+
+// The elements differ in size on the two sides. The rule has the source's as its detail.
+void convert_lanes(Step& step) {
+  const Operand& to = step.operand(0);
+  const Operand& from = step.operand(1);
+  const int element = step.plan.rule->element;
+  const int source_element = step.plan.rule->detail;
+  const int source_size = step.instruction.broadcast
+                              ? 16 << (step.instruction.bytes[step.instruction.prefix_count + 3] >> 5 & 3)
+                          : from.is_register() ? from.width
+                                               : from.size;
+  const int lanes = std::min(vector_size(step) / element, source_size / source_element);
+  const VectorBytes undefined = step.undefined_bytes(from);
+  // cvtpi2ps alone keeps the rest of its destination.
+  VectorBytes result =
+      step.instruction.mnemonic == ZYDIS_MNEMONIC_CVTPI2PS ? step.undefined_bytes(to) : VectorBytes{};
+  for (int lane = 0; lane < lanes; ++lane)
+    set_lane(result, lane, element, all_if(any_in(undefined, lane * source_element, source_element)));
+  write_lanes(step, result, lanes, element);
+}
+
+// In each 16 bytes, the first source's elements and then the second's, at half the size: packs and horizontal
+// sums.
+void halve_lanes(Step& step) {
+  const int element = step.plan.rule->element;
+  const int size = vector_size(step);
+  const int block = std::min(size, 16);
+  const auto [first, last] = sources_of(step);
+  const std::array inputs{step.undefined_bytes(step.operand(first)),
+                          step.undefined_bytes(step.operand(last))};
+  VectorBytes result{};
+  for (int byte = 0; byte < size; byte += element) {
+    const int offset = 2 * (byte % block);
+    set_lane(result, byte / element, element,
+             all_if(any_in(inputs[offset / block], byte - byte % block + offset % block, 2 * element)));
+  }
+  write_lanes(step, result, size / element, element);
+}
+
+// The size of an element in one half of a name such as cvttps2udq.
+std::uint8_t converted_size(std::string_view type) {
+  if (type.ends_with("dq") || type.ends_with("pi")) return 4;
+  if (type.ends_with("qq")) return 8;
+  if (type.ends_with('x')) type.remove_suffix(1);
+  return type.ends_with('w') ? 2 : Name::float_size(type.back());
+}
+
+}  // namespace
+
+Rule approximate_lane_rule(std::string_view mnemonic) {
+  const Name name(mnemonic);
+  const auto lanes = [](std::uint8_t group, int shape = 0) {
+    return Rule{smear_lanes, Rule::Precision::kLanes, group, static_cast<std::uint8_t>(shape)};
+  };
+  const std::string_view text = name.text();
+  if (name.begins({"cvtne", "fcm", "fmulc", "fmaddc", "4f", "p4", "exp2"})) return {};
+  if (name.begins({"cvt"})) {
+    const std::string_view from = text.substr(0, text.find('2'));
+    const std::string_view to = text.substr(from.size() + 1);
+    if (to.starts_with('s') || to == "usi")
+      return {smear_scalar, Rule::Precision::kLanes, name.element(), kUnary};
+    return {convert_lanes, Rule::Precision::kLanes, converted_size(to), converted_size(from)};
+  }
+  if (name.begins({"pmovs", "pmovus"}))
+    return {convert_lanes, Rule::Precision::kLanes, name.element(),
+            Name::integer_size(text[text.size() - 2])};
+  if (name.begins({"pack", "phadd", "phsub", "hadd", "hsub"}))
+    return {halve_lanes, Rule::Precision::kLanes, name.element()};
+  const bool unary = name.begins({"sqrt", "rsqrt", "rcp", "round", "rndscale", "reduce", "getexp", "getmant",
+                                  "fpclass", "pabs", "plzcnt", "popcnt", "aesimc", "aeskeygen", "phminpos"});
+  const bool accumulates =
+      name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "pdp", "pmadd52", "dpbf16"});
+  const int shape = unary ? kUnary : accumulates ? kAccumulates : name.begins({"psub"}) ? kSameIsConstant : 0;
+  if (name.begins({"aes", "pclmul", "dpp", "mpsadbw", "dbpsadbw", "phminpos"})) return lanes(16, shape);
+  if (name.begins({"psadbw", "gf2p8affine", "pmadd52"})) return lanes(8, shape);
+  if (name.begins({"pdp"})) return lanes(4, shape);
+  if (name.is_scalar_float())
+    return {smear_scalar, Rule::Precision::kLanes, name.element(), static_cast<std::uint8_t>(shape)};
+  if (name.is_packed_float() || (unary && text != "popcnt") ||
+      name.begins({"padds", "paddus", "psubs", "psubus", "pavg", "pmul", "pmadd", "psign", "gf2p8mul"})) {
+    return lanes(name.element(), shape);
+  }
+  return {};
+}
+
+}  // namespace mylna::memcheck

@@ -1,0 +1,174 @@
+// Definedness through vector logic, integer arithmetic and comparisons, which looks at the values.
+
+#include "tools/memcheck/lanes.h"
+#include "tools/memcheck/mnemonic_name.h"
+
+namespace mylna::memcheck {
+namespace {
+
+using x86::RegisterClass;
+
+// For rules that work on each element with the same place in two sources.
+template <std::uint64_t (*kLaneRule)(const Step&, Shadowed, Shadowed, int size), bool kCancels = false>
+void by_lane(Step& step) {
+  const int element = step.plan.rule->element;
+  const int lanes = vector_size(step) / element;
+  const auto [first, last] = sources_of(step);
+  VectorBytes result{};
+  if (!kCancels || !step.same_register(first, last)) {
+    const Lanes a(step, first);
+    const Lanes b(step, last);
+    for (int lane = 0; lane < lanes; ++lane)
+      set_lane(result, lane, element, kLaneRule(step, a.at(lane, element), b.at(lane, element), element));
+  }
+  write_lanes(step, result, lanes, element);
+}
+
+enum Order : std::uint8_t { kUnsigned = 0, kSigned = 1, kGreatest = 2 };
+
+Shadowed ordered(const Step& step, Shadowed lane, int size) {
+  return (step.plan.rule->detail & kSigned) != 0 ? sign_flipped(lane, size) : lane;
+}
+
+std::uint64_t add_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return add(a, b).undefined;
+}
+std::uint64_t subtract_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return subtract(a, b).undefined;
+}
+std::uint64_t multiply_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return undefined_after_multiply(a, b);
+}
+std::uint64_t multiply_halves(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return all_if(((a.undefined | b.undefined) & UINT32_MAX) != 0);
+}
+std::uint64_t equal_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return all_if(equality_undefined(a, b));
+}
+std::uint64_t test_lane(const Step& /*step*/, Shadowed a, Shadowed b, int size) {
+  return all_if(zero_test_undefined(bitwise(kInputA & kInputB, a, b).masked(size_mask(size))));
+}
+std::uint64_t greater_lane(const Step& step, Shadowed a, Shadowed b, int size) {
+  return all_if(below_undefined(ordered(step, b, size), ordered(step, a, size)));
+}
+
+std::uint64_t compare_lane(const Step& step, Shadowed a, Shadowed b, int size) {
+  switch (step.operand(3).value & 3) {  // the next bit negates
+    case 0: return equal_lane(step, a, b, size);
+    case 1: return greater_lane(step, b, a, size);
+    case 2: return greater_lane(step, a, b, size);
+    default: return 0;
+  }
+}
+
+// A defined 0 is the least whatever the other byte holds: string functions look for the end that way.
+std::uint64_t extreme_lane(const Step& step, Shadowed a, Shadowed b, int size) {
+  a = ordered(step, a, size);
+  b = ordered(step, b, size);
+  const bool greatest = (step.plan.rule->detail & kGreatest) != 0;
+  if (a.max() <= b.min()) return greatest ? b.undefined : a.undefined;
+  if (b.max() <= a.min()) return greatest ? a.undefined : b.undefined;
+  return ~0ULL;
+}
+
+// The rule's detail is the truth table, or 0 for that of the immediate.
+void logic_lanes(Step& step) {
+  const bool ternary = step.plan.rule->detail == 0;
+  const auto [first, last] = sources_of(step);
+  const std::array<int, 3> inputs = ternary ? std::array{0, 1, 2} : std::array{first, last, last};
+  std::uint8_t rows = 0xFF;
+  if (step.same_register(inputs[0], inputs[1])) rows &= ~(kInputA ^ kInputB);
+  if (step.same_register(inputs[0], inputs[2])) rows &= ~(kInputA ^ kInputC);
+  if (step.same_register(inputs[1], inputs[2])) rows &= ~(kInputB ^ kInputC);
+  const std::uint8_t table = ternary ? step.operand(3).value : step.plan.rule->detail;
+  const Lanes a(step, inputs[0]);
+  const Lanes b(step, inputs[1]);
+  const Lanes c(step, inputs[2]);
+  const int element = step.plan.rule->element;
+  const int size = step.operand(0).is(RegisterClass::kMask) ? element : vector_size(step);
+  VectorBytes result{};
+  for (int word = 0; 8 * word < size; ++word)
+    set_lane(result, word, std::min(size, 8),
+             bitwise(table, a.at(word, 8), b.at(word, 8), c.at(word, 8), rows).undefined);
+  write_lanes(step, result, size / element, element);
+}
+
+void invert_mask(Step& step) { step.set(0, step.get(1).undefined & size_mask(step.plan.rule->element)); }
+void add_masks(Step& step) {
+  step.set(0, add(step.get(1), step.get(2)).undefined & size_mask(step.plan.rule->element));
+}
+
+// ptest, vtestps, ktest and kortest: ZF says that one function of the two is 0, and CF that another is.
+void test_to_flags(Step& step) {
+  const bool is_or = step.plan.rule->detail != 0;
+  const int element = step.plan.rule->element;
+  const bool masks = step.operand(0).is(RegisterClass::kMask);
+  const std::uint64_t tested = masks          ? size_mask(element)
+                               : element == 4 ? 0x8000000080000000
+                               : element == 8 ? sign_bit(8)
+                                              : ~0ULL;
+  const std::uint8_t rows = step.same_register(0, 1) ? static_cast<std::uint8_t>(~(kInputA ^ kInputB)) : 0xFF;
+  const Lanes a(step, 0);
+  const Lanes b(step, 1);
+  const auto undefined = [&](std::uint8_t table) {
+    Shadowed any;
+    for (int word = 0; 8 * word < step.operand(0).width; ++word) {
+      const Shadowed part = bitwise(table, a.at(word, 8), b.at(word, 8), {}, rows).masked(tested);
+      any = {any.value | (part.ones() != 0 ? 1 : 0), any.undefined | (part.undefined != 0 ? 2 : 0)};
+    }
+    return all_if(zero_test_undefined(any));
+  };
+  step.set_flags((undefined(is_or ? kInputA | kInputB : kInputA & kInputB) & x86::kZero) |
+                 (undefined(is_or ? static_cast<std::uint8_t>(~(kInputA | kInputB)) : ~kInputA & kInputB) &
+                  x86::kCarry));
+}
+
+// What follows a defined terminator has no effect.
+void compare_strings(Step& step) {
+  const int element = (step.operand(2).value & 1) + 1;
+  bool undefined = false;
+  for (const int side : {0, 1}) {
+    const Lanes text(step, side);
+    for (int lane = 0; lane < 16 / element && text.at(lane, element).max() != 0; ++lane)
+      undefined |= text.at(lane, element).undefined != 0;
+  }
+  step.set_flags(all_if(undefined));
+  step.set_bytes(step.operand(3), all_bytes_if(undefined));
+}
+
+}  // namespace
+
+Rule exact_lane_rule(std::string_view mnemonic) {
+  const Name name(mnemonic);
+  const auto exact = [&name](void (*apply)(Step&), int detail = 0) {
+    return Rule{apply, Rule::Precision::kExact, name.element(), static_cast<std::uint8_t>(detail)};
+  };
+  if (name.begins({"pandn", "andnp", "kandn"})) return exact(logic_lanes, ~kInputA & kInputB);
+  if (name.is({"pand"})) return {logic_lanes, Rule::Precision::kExact, 8, kInputA & kInputB};
+  if (name.begins({"pand", "andp", "kand"})) return exact(logic_lanes, kInputA & kInputB);
+  if (name.begins({"kortest"})) return exact(test_to_flags, 1);
+  if (name.is({"ptest"})) return {test_to_flags, Rule::Precision::kExact, 1};
+  if (name.begins({"ktest", "testp"})) return exact(test_to_flags);
+  if (name.begins({"por", "orp", "kor"})) return exact(logic_lanes, kInputA | kInputB);
+  if (name.begins({"pxor", "xorp", "kxor", "kxnor"})) return exact(logic_lanes, kInputA ^ kInputB);
+  if (name.begins({"pternlog"})) return exact(logic_lanes);
+  if (name.begins({"knot"})) return exact(invert_mask);
+  if (name.begins({"kadd"})) return exact(add_masks);
+  if (name.is_sized({"padd"})) return exact(by_lane<add_lane>);
+  if (name.is_sized({"psub"})) return exact(by_lane<subtract_lane, true>);
+  if (name.is_sized({"pcmpeq"})) return exact(by_lane<equal_lane, true>);
+  if (name.is_sized({"pcmpgt"})) return exact(by_lane<greater_lane, true>, kSigned);
+  if (name.is_sized({"pcmp", "pcmpu"}))
+    return exact(by_lane<compare_lane, true>, name.begins({"pcmpu"}) ? kUnsigned : kSigned);
+  if (name.is_sized({"ptestm", "ptestnm"})) return exact(by_lane<test_lane>);
+  if (name.is_sized({"pminu", "pmins", "pmaxu", "pmaxs"})) {
+    return exact(by_lane<extreme_lane>,
+                 (name.begins({"pmax"}) ? kGreatest : 0) | (name.text()[4] == 's' ? kSigned : 0));
+  }
+  if (name.is({"pcmpistri", "pcmpistrm"})) return {compare_strings, Rule::Precision::kLanes};
+  if (name.is_sized({"pmull"})) return {by_lane<multiply_lane>, Rule::Precision::kLanes, name.element()};
+  if (name.is({"pmuludq", "pmuldq"})) return {by_lane<multiply_halves>, Rule::Precision::kLanes, 8};
+  return {};
+}
+
+}  // namespace mylna::memcheck
