@@ -8,6 +8,7 @@ add_executable(instruction-fuzzer main.cpp definedness.cpp form.cpp inputs.cpp m
 set_target_properties(instruction-fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # It runs with its own fs base, and as a guest.
 target_compile_options(instruction-fuzzer PRIVATE -O2 -fno-stack-protector -fno-strict-aliasing)
+target_link_options(instruction-fuzzer PRIVATE -no-pie)
 target_link_libraries(instruction-fuzzer PRIVATE instruction_catalog fmt::fmt)
 
 add_test(NAME fuzzer COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/run --build ${PROJECT_BINARY_DIR}

@@ -135,8 +135,8 @@ OperandFields random_fields(const Opcode& opcode, Random& random) {
 
 bool Decoded::decode() {
   ZydisDecoderContext context;
-  return ZYAN_SUCCESS(
-             ZydisDecoderDecodeInstruction(&long_mode_decoder(), &context, bytes.data(), bytes.size(), &raw)) &&
+  return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&long_mode_decoder(), &context, bytes.data(),
+                                                    bytes.size(), &raw)) &&
          (raw.operand_count == 0 ||
           ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&long_mode_decoder(), &context, &raw, operand.data(),
                                                   raw.operand_count)));

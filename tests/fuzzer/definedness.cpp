@@ -90,7 +90,8 @@ bool choose_undefined(const Form& form, const State& input, Random& random, Stat
                  (gpr_number(operand.mem.base) == kRsp || form.need == Form::Need::kFrame)) {
         places = {Bytes(bits.window).subspan(kStackTop, 64)};
       } else {
-        const std::int64_t offset = window_offset(form, *access, input.registers) - (access->is_spread ? 64 : 0);
+        const std::int64_t offset =
+            window_offset(form, *access, input.registers) - (access->is_spread ? 64 : 0);
         const int size = access->is_spread ? 136 : access->size;
         places = {Bytes(bits.window).subspan(offset, std::min<std::int64_t>(size, kWindowSize - offset))};
         ++access;
@@ -135,7 +136,11 @@ void vary(const Form& form, int first_round, int rounds, Random& random, Verdict
       state.words()[word] = (state.words()[word] & ~bits[word]) | (other & bits[word]);
     }
     run(form.routine, state);
-    if (state.registers.signal != 0) continue;
+    // fptan and fsincos push nothing if their argument is out of range.
+    constexpr std::uint64_t kStackDepth = 0x3800;
+    if (state.registers.signal != 0 ||
+        ((state.registers.x87_status ^ verdict.output.registers.x87_status) & kStackDepth) != 0)
+      continue;
     for (std::size_t word = 0; word < bits.size(); ++word)
       verdict.changed.words()[word] |= state.words()[word] ^ verdict.output.words()[word];
   }
@@ -169,13 +174,16 @@ std::optional<Verdict> check_definedness(const Form& form, const State& input, R
     if (!first_excess(marked, verdict.changed, {}).empty()) vary(form, kRounds, 200, random, verdict);
     verdict.failure = first_excess(marked, verdict.changed, "marked undefined but never changes");
   }
-  if (std::string missed = first_excess(verdict.changed, verdict.output_bits, "changes but is marked defined");
+  if (std::string missed =
+          first_excess(verdict.changed, verdict.output_bits, "changes but is marked defined");
       !missed.empty())
     verdict.failure = std::move(missed);
   for (std::size_t word = 0; word < verdict.changed.words().size(); ++word) {
     const std::uint64_t marked = verdict.output_bits.words()[word];
     // Bits that only stay where they were say nothing of the rule.
-    if (marked == 0 || (marked == verdict.input_bits.words()[word] && marked == verdict.changed.words()[word])) continue;
+    if (marked == 0 ||
+        (marked == verdict.input_bits.words()[word] && marked == verdict.changed.words()[word]))
+      continue;
     verdict.marked += std::popcount(marked);
     verdict.needless += std::popcount(marked & ~verdict.changed.words()[word]);
   }

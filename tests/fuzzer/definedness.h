@@ -2,14 +2,15 @@
 
 #include "form.h"
 
-// Memcheck's rules against the processor: what changes with the undefined input bits must be marked undefined.
+// Memcheck's rules against the processor: what changes with the undefined input bits must be marked
+// undefined.
 namespace mylna::fuzzer {
 
 struct Verdict {
   State input, input_bits;
   State output, output_bits;
-  State changed;        // the output bits that some other value of the undefined inputs changed
-  std::string failure;  // empty if there is none
+  State changed;         // the output bits that some other value of the undefined inputs changed
+  std::string failure;   // empty if there is none
   int marked, needless;  // the undefined output bits, and those of them that never changed
 };
 

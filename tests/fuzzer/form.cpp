@@ -60,7 +60,9 @@ bool add_access(Form& form, Decoded& part, int number, Random& random) {
                 .index = is_vector ? ZydisRegisterGetId(operand.mem.index) : gpr_number(operand.mem.index),
                 .scale = std::max<int>(operand.mem.scale, 1),
                 .size = std::clamp(operand.size / 8, 1, 64),
-                .index_lane = !is_vector ? 0 : name.find("rq") != std::string_view::npos ? 8 : 4,
+                .index_lane = !is_vector                                  ? 0
+                              : name.find("rq") != std::string_view::npos ? 8
+                                                                          : 4,
                 .address32 = part.raw.address_width == 32,
                 .is_spread = is_vector || form.need == Need::kCount || form.need == Need::kBitOffset ||
                              form.need == Need::kTableIndex,
@@ -72,7 +74,8 @@ bool add_access(Form& form, Decoded& part, int number, Random& random) {
   if (access.address32 && !form.routine.arena->is_low()) return false;
   if (access.base == kRsp) {
     if (access.offset != 0 || access.is_spread || access.is_atomic) return false;
-    patch(part, part.raw.raw.disp.offset, part.raw.raw.disp.size, random.below(3) * (random.one_in(2) ? 16 : 1));
+    patch(part, part.raw.raw.disp.offset, part.raw.raw.disp.size,
+          random.below(3) * (random.one_in(2) ? 16 : 1));
     if (operand.mem.disp.value > 64) return false;
   }
   if (access.base == kNoRegister && (access.index == kNoRegister || is_vector)) {
@@ -100,7 +103,8 @@ bool add_need(Form& form, Decoded& part, Random& random) {
     form.branch_target = form.routine.entry + form.code.size() + part.raw.length + kSkipped;
     patch(part, immediate[0].offset, immediate[0].size, immediate[0].is_relative != 0 ? kSkipped : 8);
     if (immediate[0].is_relative != 0) return true;
-    return need(Need::kTarget, first.type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_number(first.reg.value) : kNoRegister);
+    return need(Need::kTarget,
+                first.type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_number(first.reg.value) : kNoRegister);
   }
   if (part.raw.meta.category == ZYDIS_CATEGORY_STRINGOP) {
     if (random.one_in(3)) form.code.push_back(0xFD);  // std
@@ -135,12 +139,14 @@ bool append(Form& form, Decoded part, Random& random) {
   if (unit != FloatUnit::kUnused && unit != form.routine.unit) return false;
   // The result of a 16-bit bswap is left open.
   if (is_state_image(part) || (part.is_named({"bswap"}) && part.raw.operand_width == 16)) return false;
-  if ((part.raw.cpu_flags->tested & form.routine.undefined_flags) != 0 || !add_need(form, part, random)) return false;
+  if ((part.raw.cpu_flags->tested & form.routine.undefined_flags) != 0 || !add_need(form, part, random))
+    return false;
   std::uint16_t written = 0;
   for (int number = 0; number < part.raw.operand_count; ++number) {
     const ZydisDecodedOperand& operand = part.operand[number];
     const bool hidden = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
-    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
       const int gpr = gpr_number(operand.reg.value);
       if (gpr == kRsp && !hidden) return false;
       form.routine.uses_stack |= gpr == kRsp;
@@ -206,7 +212,8 @@ FormGenerator::FormGenerator() : all_(list_mnemonics(Features::kOfHost)) {
   }
 }
 
-Form FormGenerator::generate(std::uint64_t number, const Arena& arena, std::uint64_t entry, Random& random) const {
+Form FormGenerator::generate(std::uint64_t number, const Arena& arena, std::uint64_t entry,
+                             Random& random) const {
   Form form{.routine = {.arena = &arena, .entry = entry}};
   const auto any = [&]() -> const Mnemonic& {
     return random.pick(random.one_in(2) ? common_ : random.one_in(2) ? moves_ : all_);

@@ -13,7 +13,9 @@ constexpr int kKindsOfWord = 9;
 std::uint64_t word_of_kind(int kind, Random& random) {
   constexpr std::array<std::uint8_t, 8> kEdgeBytes{0, 0, 0xFF, 0xFF, 0x7F, 0x80, 1, 'a'};
   const auto modest = [&random] { return (random.below(4001) - 2000) / 8.0; };
-  const auto modest_float = [&] { return std::uint64_t{std::bit_cast<std::uint32_t>(static_cast<float>(modest()))}; };
+  const auto modest_float = [&] {
+    return std::uint64_t{std::bit_cast<std::uint32_t>(static_cast<float>(modest()))};
+  };
   std::uint64_t word = 0;
   switch (kind) {
     case 0: return random.below(70);
@@ -33,11 +35,14 @@ int choose_offset(const Access& access, Random& random) {
   if (access.is_spread) return kDataStart + 96 + 8 * random.below(8);
   if (!access.is_atomic && random.one_in(40)) return kWindowSize - random.below(access.size);
   const int offset = kDataStart + 64 + random.below(128);
-  return access.is_atomic || !random.one_in(12) ? offset & -static_cast<int>(std::bit_ceil<unsigned>(access.size)) : offset;
+  return access.is_atomic || !random.one_in(12)
+             ? offset & -static_cast<int>(std::bit_ceil<unsigned>(access.size))
+             : offset;
 }
 
 void aim(const Form& form, const Access& access, Random& random, Registers& registers) {
-  const std::int64_t wanted = static_cast<std::int64_t>(form.routine.arena->window()) + choose_offset(access, random) - access.offset;
+  const std::int64_t wanted =
+      static_cast<std::int64_t>(form.routine.arena->window()) + choose_offset(access, random) - access.offset;
   const auto set = [&](int gpr, std::int64_t value) {
     registers.gpr[gpr] = access.address32 ? static_cast<std::uint32_t>(value) | random.next() << 32 : value;
   };
@@ -109,7 +114,8 @@ void Inputs::choose(const Form& form, Random& random, State& state) const {
   }
   for (const Access& access : form.accesses) aim(form, access, random, registers);
   for (const Access& access : form.accesses) {
-    if (const std::int64_t offset = window_offset(form, access, registers); offset < 0 || offset > kWindowSize)
+    if (const std::int64_t offset = window_offset(form, access, registers);
+        offset < 0 || offset > kWindowSize)
       throw std::logic_error("an operand would miss the window: " + form.text());
   }
   satisfy_need(form, random, state);
@@ -118,7 +124,8 @@ void Inputs::choose(const Form& form, Random& random, State& state) const {
 std::int64_t window_offset(const Form& form, const Access& access, const Registers& registers) {
   std::uint64_t address = access.offset;
   if (access.base != kNoRegister) address += registers.gpr[access.base];
-  if (access.index != kNoRegister && access.index_lane == 0) address += registers.gpr[access.index] * access.scale;
+  if (access.index != kNoRegister && access.index_lane == 0)
+    address += registers.gpr[access.index] * access.scale;
   if (access.address32) address = static_cast<std::uint32_t>(address);
   return static_cast<std::int64_t>(address - form.routine.arena->window());
 }

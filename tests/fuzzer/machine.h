@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <utility>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 // Runs generated code on a given state of registers and memory, at the same addresses in every run.
 namespace mylna::fuzzer {

@@ -24,9 +24,9 @@ struct Settings {
 Settings parse(std::span<char*> arguments) {
   Settings settings;
   const std::map<std::string_view, std::uint64_t*> fields{
-      {"--seed", &settings.seed},     {"--first", &settings.first},
-      {"--forms", &settings.forms},   {"--inputs", &settings.inputs},
-      {"--show", &settings.show},     {"--undefined-inputs", &settings.undefined_inputs},
+      {"--seed", &settings.seed},   {"--first", &settings.first},
+      {"--forms", &settings.forms}, {"--inputs", &settings.inputs},
+      {"--show", &settings.show},   {"--undefined-inputs", &settings.undefined_inputs},
       {"--list", &settings.list}};
   for (const std::string argument : arguments) {
     const std::size_t equals = argument.find('=');
@@ -41,8 +41,8 @@ void show_values(std::uint64_t number, const Form& form, const State& input, con
   for (std::size_t word = 0; word < input.words().size(); ++word) {
     const bool is_general = word - offsetof(Registers, gpr) / 8 < 16;
     if (is_general || input.words()[word] != output.words()[word])
-      fmt::print("  case {} at {:#x} {:14} {:016x} -> {:016x}\n", number, form.routine.entry, name_of_word(word),
-                 input.words()[word], output.words()[word]);
+      fmt::print("  case {} at {:#x} {:14} {:016x} -> {:016x}\n", number, form.routine.entry,
+                 name_of_word(word), input.words()[word], output.words()[word]);
   }
 }
 
@@ -102,7 +102,8 @@ class Fuzzer {
     }
     std::uint64_t bits = 0;
     int checked = 0, marked = 0, needless = 0;
-    for (std::uint64_t input = 0; checks_bits_ && form.propagates && input < settings_.undefined_inputs; ++input) {
+    for (std::uint64_t input = 0; checks_bits_ && form.propagates && input < settings_.undefined_inputs;
+         ++input) {
       inputs_.choose(form, random, state);
       const std::optional<Verdict> verdict = check_definedness(form, state, random);
       if (!verdict) continue;
@@ -117,7 +118,8 @@ class Fuzzer {
     if (const std::uint64_t count = memcheck_error_count(); std::exchange(errors_, count) != count)
       fmt::print("failure {} {}: Memcheck reported an error\n", number, form.text());
     fmt::print("form {} {} {:x} {} {:x} {} {} {}\n", number,
-               form.parts.size() == 1 ? form.parts[0].name() : "sequence", values, faults, bits, checked, marked, needless);
+               form.parts.size() == 1 ? form.parts[0].name() : "sequence", values, faults, bits, checked,
+               marked, needless);
   }
 
   const Settings settings_;

@@ -86,7 +86,8 @@ fuzzer_enter:
   mov ah, FLAGS(0)
   sahf
   move_gprs 1
-  jmp [rip + fuzzer_entry]
+  // Not relative to rip, which would pass for a PLT entry, where the flags are dead.
+  jmp [fuzzer_entry]
 
 fuzzer_exit:
   move_gprs 0
