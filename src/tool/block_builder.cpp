@@ -10,7 +10,9 @@ using x86::Mem;
 namespace reg = x86::reg;
 
 Mem plain_address(const x86::Instruction& instruction, const x86::Operand& operand) {
-  const int width = instruction.address32 ? 4 : 8;
+  // The address-size prefix does not apply to the slot of a push, pop or leave.
+  const bool is_stack_slot = operand.hidden && (operand.reg.is(x86::kRsp) || operand.reg.is(x86::kRbp));
+  const int width = instruction.address32 && !is_stack_slot ? 4 : 8;
   const auto offset = static_cast<std::int32_t>(operand.value);
   Mem memory = operand.reg ? asmjit::x86::ptr(x86::gpr(operand.reg.index, width), offset)
                            : asmjit::x86::ptr_abs(static_cast<std::uint64_t>(std::int64_t{offset}));

@@ -173,6 +173,10 @@ void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisD
       to.width = facts.width;
     } else if (from.type == ZYDIS_OPERAND_TYPE_MEMORY) {
       convert_address(raw, from, instruction.next(), to);
+      // Such an operand cannot be rewritten, so the segment's base has to go into a 64-bit base register.
+      const bool is_fixed = to.hidden || to.index.type == RegisterClass::kVector;
+      if (is_fixed && to.segment != Segment::kFlat && (instruction.address32 || !to.reg))
+        instruction.flow = Flow::kUnsupported;
     } else {
       to.kind = Operand::Kind::kImmediate;
       to.value =
@@ -270,7 +274,11 @@ bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruc
     instruction.mask = raw.raw.evex.aaa;
     instruction.zeroing = raw.raw.evex.z != 0;
     instruction.broadcast = raw.raw.evex.b != 0 && raw.raw.modrm.mod != 3;
-    instruction.masks_faults = suppresses_faults(raw.meta.exception_class);
+    // These read all of their memory operand, whatever class the decoder gives them.
+    const bool reads_all = raw.mnemonic == ZYDIS_MNEMONIC_VDBPSADBW ||
+                           raw.mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEQB ||
+                           raw.mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB;
+    instruction.masks_faults = !reads_all && suppresses_faults(raw.meta.exception_class);
   }
   if (raw.mnemonic == ZYDIS_MNEMONIC_NOP || raw.mnemonic == ZYDIS_MNEMONIC_SYSCALL) return true;
 

@@ -66,10 +66,9 @@ void convert_lanes(Step& step) {
   const Operand& from = step.operand(1);
   const int element = step.plan.rule->element;
   const int source_element = step.plan.rule->detail;
-  const int source_size = step.instruction.broadcast
-                              ? 16 << (step.instruction.bytes[step.instruction.prefix_count + 3] >> 5 & 3)
-                          : from.is_register() ? from.width
-                                               : from.size;
+  const int source_size = step.instruction.broadcast ? evex_length(step.instruction)
+                          : from.is_register()       ? from.width
+                                                     : from.size;
   const int lanes = std::min(vector_size(step) / element, source_size / source_element);
   const VectorBytes undefined = step.undefined_bytes(from);
   // cvtpi2ps alone keeps the rest of its destination.

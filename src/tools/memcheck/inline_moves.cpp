@@ -27,7 +27,8 @@ std::optional<Move> as_move(const x86::Instruction& instruction) {
   if (instruction.operand_count == 0 || instruction.mask != 0) return std::nullopt;
   const Operand& first = instruction.operand[0];
   const Operand& second = instruction.operand[1];
-  Operand top{.size = 8, .kind = Operand::Kind::kMemory, .reg = {RegisterClass::kGpr, x86::kRsp}};
+  Operand top{
+      .size = 8, .kind = Operand::Kind::kMemory, .reg = {RegisterClass::kGpr, x86::kRsp}, .hidden = true};
   switch (instruction.mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:
       top.value = -8;

@@ -198,7 +198,8 @@ class Instrumenter {
       return Operand{.size = static_cast<std::uint16_t>(effect.bytes),
                      .kind = Operand::Kind::kMemory,
                      .reg = {x86::RegisterClass::kGpr, base},
-                     .read = true};
+                     .read = true,
+                     .hidden = true};
     };
     if (effect.kind == StackKind::kPop) check(instruction, stack_slot(x86::kRsp), false);
     if (effect.kind == StackKind::kLeave) check(instruction, stack_slot(x86::kRbp), false);

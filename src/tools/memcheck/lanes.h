@@ -50,7 +50,9 @@ inline void write_lanes(Step& step, VectorBytes result, int lanes, int element) 
 
 inline int vector_size(const Step& step) {
   const Operand& sized = step.operand(0).is(x86::RegisterClass::kMask) ? step.operand(1) : step.operand(0);
-  return sized.is_register() ? sized.width : sized.size;
+  return sized.is_register()          ? sized.width
+         : step.instruction.broadcast ? evex_length(step.instruction)
+                                      : sized.size;
 }
 
 }  // namespace mylna::memcheck

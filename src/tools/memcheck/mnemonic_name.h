@@ -28,7 +28,9 @@ class Name {
   bool is_packed_float() const {
     return (!begins({"p"}) || begins({"perm"})) && (ends("ps") || ends("pd") || ends("ph"));
   }
-  bool is_scalar_float() const { return !begins({"p"}) && (ends("ss") || ends("sd") || ends("sh")); }
+  bool is_scalar_float() const {
+    return !begins({"p", "clflush"}) && (ends("ss") || ends("sd") || ends("sh"));
+  }
   std::uint8_t element() const {
     return is_packed_float() || is_scalar_float() ? float_size(text_.back()) : integer_size(text_.back());
   }

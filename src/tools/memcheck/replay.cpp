@@ -46,9 +46,13 @@ decltype(Plan::replay) emit_replay(tool::BlockBuilder& block, const x86::Instruc
     if (named != 0) code.push(x86::gpr(std::countr_zero(named)));
     if (instruction.mask != 0)
       code.kmovq(ids::k(instruction.mask), x86::at(file, offsetof(ReplayFile, mask)));
-    for (int index = 0; index < instruction.operand_count; ++index) {
-      if (instruction.operand[index].is_register())
-        transfer(code, instruction, instruction.operand[index], place(index), true);
+    // The widest last, since two operands may be parts of one register.
+    for (int width = 1; width <= 64; width *= 2) {
+      for (int index = 0; index < instruction.operand_count; ++index) {
+        const x86::Operand& operand = instruction.operand[index];
+        if (operand.is_register() && operand.width == width)
+          transfer(code, instruction, operand, place(index), true);
+      }
     }
     const x86::Operand* memory = instruction.memory_operand();
     if (memory != nullptr && !memory->hidden) {

@@ -67,7 +67,15 @@ std::uint64_t Step::active_bytes(const Operand& memory) {
     const Shadowed mask = write_mask();
     lanes = mask.value;
     unsure = mask.undefined;
-    if (instruction.broadcast || instruction.category == ZYDIS_CATEGORY_BROADCAST) return all_if(lanes != 0);
+    if (instruction.broadcast || instruction.category == ZYDIS_CATEGORY_BROADCAST) {
+      // An element is read if one of its copies is written.
+      const int copies = evex_length(instruction) / (instruction.category == ZYDIS_CATEGORY_CONVERT
+                                                         ? std::max<int>(element, operand(0).element)
+                                                         : element);
+      lanes = 0;
+      for (int copy = 0; copy < copies; ++copy)
+        lanes |= (mask.value >> copy & 1) << copy % (memory.size / element);
+    }
     if (instruction.category == ZYDIS_CATEGORY_COMPRESS || instruction.category == ZYDIS_CATEGORY_EXPAND) {
       lanes = low_bits(std::popcount(lanes & low_bits(memory.size / element)));
     }

@@ -87,6 +87,11 @@ class Step {
 // The helper. The site's data is a Plan.
 void propagate(guest::Thread& thread, const tool::Site& site);
 
+// In bytes. A broadcast operand does not show it.
+inline int evex_length(const x86::Instruction& instruction) {
+  return 16 << (instruction.bytes[instruction.prefix_count + 3] >> 5 & 3);
+}
+
 inline std::uint64_t lane_of(const VectorBytes& bytes, int index, int size) {
   std::uint64_t lane = 0;
   for (int byte = 0; byte < size; ++byte) lane |= std::uint64_t{bytes[index * size + byte]} << 8 * byte;
