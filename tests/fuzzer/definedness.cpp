@@ -93,7 +93,8 @@ bool choose_undefined(const Form& form, const State& input, Random& random, Stat
         const std::int64_t offset =
             window_offset(form, *access, input.registers) - (access->is_spread ? 64 : 0);
         const int size = access->is_spread ? 136 : access->size;
-        places = {Bytes(bits.window).subspan(offset, std::min<std::int64_t>(size, kWindowSize - offset))};
+        if (offset < kWindowSize)
+          places = {Bytes(bits.window).subspan(offset, std::min<std::int64_t>(size, kWindowSize - offset))};
         ++access;
       }
       for (const Bytes place : places) {

@@ -72,6 +72,11 @@ bool add_access(Form& form, Decoded& part, int number, Random& random) {
   if (operand.mem.segment == ZYDIS_REGISTER_GS) access.offset = kGsBase;
   form.routine.uses_fs |= operand.mem.segment == ZYDIS_REGISTER_FS;
   if (access.address32 && !form.routine.arena->is_low()) return false;
+  // docs/instructions.md lists these as refused, or as inexact at a fault.
+  if (access.offset != 0 && (is_vector || operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)) {
+    if (access.address32 || access.base == kNoRegister) return false;
+    access.is_spread = true;
+  }
   if (access.base == kRsp) {
     if (access.offset != 0 || access.is_spread || access.is_atomic) return false;
     patch(part, part.raw.raw.disp.offset, part.raw.raw.disp.size,
@@ -103,6 +108,7 @@ bool add_need(Form& form, Decoded& part, Random& random) {
     form.branch_target = form.routine.entry + form.code.size() + part.raw.length + kSkipped;
     patch(part, immediate[0].offset, immediate[0].size, immediate[0].is_relative != 0 ? kSkipped : 8);
     if (immediate[0].is_relative != 0) return true;
+    if (part.is_named({"call"})) form.routine.undefined_flags = kArithmeticFlags;  // dead, as the ABI says
     return need(Need::kTarget,
                 first.type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_number(first.reg.value) : kNoRegister);
   }
@@ -158,6 +164,10 @@ bool append(Form& form, Decoded part, Random& random) {
   }
   form.written_gprs |= written | (is_branch(part) ? gpr_bit(15) : 0);
   form.routine.undefined_flags |= part.raw.cpu_flags->undefined & kArithmeticFlags;
+  const ZydisAccessedFlags& flags = *part.raw.cpu_flags;
+  form.routine.written_flags |=
+      (flags.modified | flags.set_0 | flags.set_1 | flags.undefined) & kArithmeticFlags;
+  form.routine.calls_or_returns |= part.is_named({"call", "ret"});
   form.propagates &= propagates(form, part);
   form.code.insert(form.code.end(), part.code().begin(), part.code().end());
   if (is_branch(part)) form.code.insert(form.code.end(), {0x49, 0xF7, 0xD7});  // not r15
@@ -223,8 +233,11 @@ Form FormGenerator::generate(std::uint64_t number, const Arena& arena, std::uint
   for (int more = number % 4 == 3 ? 1 + random.below(4) : 0; more > 0 && form.need == Need::kNothing; --more)
     try_to_append(form, any(), random);
   // Instrumentation differs where the flags are dead.
-  if (random.one_in(4)) form.code.insert(form.code.end(), {0x48, 0x39, 0xE4});  // cmp rsp, rsp
-  form.code.insert(form.code.end(), {0xFF, 0x25, 0, 0, 0, 0});                  // jmp [rip]
+  if (random.one_in(4)) {
+    form.code.insert(form.code.end(), {0x48, 0x39, 0xE4});  // cmp rsp, rsp
+    form.routine.written_flags = kArithmeticFlags;
+  }
+  form.code.insert(form.code.end(), {0xFF, 0x25, 0, 0, 0, 0});  // jmp [rip]
   for (int byte = 0; byte < 8; ++byte) form.code.push_back(exit_address() >> 8 * byte);
   return form;
 }

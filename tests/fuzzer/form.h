@@ -21,16 +21,7 @@ struct Access {
 // One instruction or a few, placed in an arena, with what their inputs must satisfy.
 struct Form {
   // Inputs that decide where the code goes or what it touches.
-  enum class Need : std::uint8_t {
-    kNothing,
-    kCount,
-    kBitOffset,
-    kTableIndex,
-    kFrame,
-    kTarget,
-    kFlagsImage,
-    kImage
-  };
+  enum class Need : std::uint8_t { kNothing, kCount, kBitOffset, kTableIndex, kFrame, kTarget, kFlagsImage };
 
   Routine routine;
   std::vector<Decoded> parts;

@@ -115,7 +115,7 @@ void Inputs::choose(const Form& form, Random& random, State& state) const {
   for (const Access& access : form.accesses) aim(form, access, random, registers);
   for (const Access& access : form.accesses) {
     if (const std::int64_t offset = window_offset(form, access, registers);
-        offset < 0 || offset > kWindowSize)
+        offset < 0 || offset > kWindowSize + 8)
       throw std::logic_error("an operand would miss the window: " + form.text());
   }
   satisfy_need(form, random, state);

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <csignal>
 #include <cstring>
@@ -109,11 +110,10 @@ std::uint64_t hash_of(const State& state, std::uint64_t seed) {
 
 Arena::Arena(std::uint64_t start) : start_(start) {
   void* wanted = reinterpret_cast<void*>(start);
-  if (mmap(wanted, kCodeSize + 8 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
+  if (mmap(wanted, kCodeSize + 3 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
            0) != wanted)
     throw std::system_error(errno, std::generic_category(), "mmap of an arena");
   protect(window() + kWindowSize - kPage, kPage, PROT_READ | PROT_WRITE);
-  protect(image(), kPage, PROT_READ | PROT_WRITE);
 }
 
 void Arena::install(std::span<const std::uint8_t> batch, bool stays_writable) const {
@@ -153,10 +153,16 @@ void run(const Routine& routine, State& state, State* undefined) {
     transfer_bits(kGetBits, window, *undefined);
     request(kMakeDefined, &fuzzer_registers, sizeof(Registers));
   }
-  if (undefined != nullptr || routine.uses_stack) request(kMakeDefined, window, kWindowSize);
+  // A store that faulted beyond the window has written its shadow first.
+  if (undefined != nullptr || routine.uses_stack) request(kMakeDefined, window, kWindowSize + 64);
   state.registers = fuzzer_registers;
   std::memcpy(state.window.data(), window, kWindowSize);
   state.registers.flags &= kArithmeticFlags & ~routine.undefined_flags;
+  // The translator does not keep what nothing reads: flags that are about to be overwritten, and the word
+  // below the stack pointer after a call or a return.
+  if (state.registers.signal != 0 && routine.written_flags == kArithmeticFlags) state.registers.flags = 0;
+  if (routine.calls_or_returns)
+    std::fill_n(state.window.begin(), state.registers.gpr[kRsp] - routine.arena->window(), 0);
 }
 
 bool is_under_memcheck() {

@@ -52,8 +52,6 @@ class Arena {
 
   explicit Arena(std::uint64_t start);
   std::uint64_t code() const { return start_; }
-  // For the images of xsave and its kin, which hold the translation's addresses and are not compared.
-  std::uint64_t image() const { return window() + kWindowSize + 2 * kPage; }
   std::uint64_t window() const { return start_ + kCodeSize + 2 * kPage - kWindowSize; }
   bool is_low() const { return start_ < 1U << 31; }
   // A translator must check code that stays writable for changes.
@@ -72,6 +70,8 @@ struct Routine {
   FloatUnit unit;
   bool uses_fs;
   bool uses_stack;
+  bool calls_or_returns;
+  std::uint64_t written_flags;
   std::uint64_t undefined_flags;  // those that the architecture leaves open in any of its instructions
 };
 
