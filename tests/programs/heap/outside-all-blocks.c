@@ -3,9 +3,9 @@
 
 int main(void) {
   volatile char* small = OPAQUE(malloc(100));
-  volatile char* large = OPAQUE(malloc(1 << 20));
   KEEP(small[-40]);  // EXPECT: InvalidRead
   KEEP(small[500000]);  // EXPECT: InvalidRead
+  volatile char* large = OPAQUE(malloc(1 << 20));
   KEEP(large[-24]);  // EXPECT: InvalidRead
   free((void*)small);
   free((void*)large);
