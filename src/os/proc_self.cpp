@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,7 +12,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
-#include "os/kernel_placement.h"
+#include "os/memory_calls.h"
 
 extern "C" char __executable_start, etext, edata;
 
@@ -21,7 +22,8 @@ namespace {
 bool names_own_file(std::string_view path, std::string_view file) {
   if (!path.starts_with("/proc/") || !path.ends_with(file)) return false;
   const std::string_view process = path.substr(6, path.size() - 6 - file.size());
-  return process == "self" || process == "thread-self" || process == std::to_string(getpid());
+  const std::string_view group = process.substr(0, process.find("/task/"));
+  return group == "self" || group == "thread-self" || group == std::to_string(getpid());
 }
 
 int path_argument(std::uint64_t number) {
@@ -41,20 +43,44 @@ int path_argument(std::uint64_t number) {
   }
 }
 
-// A snapshot without the lines of the runtime, which lie above the guest's.
-long open_maps(int flags) {
-  const std::string text = read_host_maps();
-  if (text.empty()) return -errno;
+// The path of a call that may name one of our files, or nothing.
+std::string proc_path(const Call& call, int index) {
+  const auto bytes = guest::read<std::array<char, 6>>(call.args[index]);
+  const std::string_view start = bytes ? std::string_view(bytes->data(), strnlen(bytes->data(), 6)) : "";
+  if (start == "/proc/") return guest::read_string(call.args[index]).value_or("");
+  if (index == 0 || (start != "exe" && start != "maps" && start != "smaps" && !start.starts_with("self/")))
+    return {};
+  return path_of_descriptor(static_cast<int>(call.args[0])) + '/' +
+         guest::read_string(call.args[index]).value_or("");
+}
+
+// Up to the lines of the runtime, which lie above the guest's.
+std::string read_guest_maps(int fd) {
   std::string kept;
-  for (std::size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
-    const Address address = std::strtoull(&text[start], nullptr, 16);
-    if (address >= guest::kGuestEnd) break;
-    const std::string_view line = std::string_view(text).substr(start, end - start);
-    const char* name = address == kernel().vdso.start       ? "[vdso]"
-                       : address == guest::kBreakZone.start ? "[heap]"
-                                                            : nullptr;
-    kept += name != nullptr ? fmt::format("{:72} {}\n", line, name) : fmt::format("{}\n", line);
+  std::string unread;
+  std::array<char, 4096> piece;
+  for (ssize_t got = 0; (got = read(fd, piece.data(), piece.size())) > 0;) {
+    unread.append(piece.data(), got);
+    for (std::size_t end = 0; (end = unread.find('\n')) != std::string::npos; unread.erase(0, end + 1)) {
+      const Address address = std::strtoull(unread.c_str(), nullptr, 16);
+      if (address >= guest::kGuestEnd) return kept;
+      const std::string_view line(unread.data(), end);
+      const char* name = address == kernel().vdso.start       ? "[vdso]"
+                         : address == guest::kBreakZone.start ? "[heap]"
+                                                              : nullptr;
+      kept += name != nullptr ? fmt::format("{:72} {}\n", line, name) : fmt::format("{}\n", line);
+    }
   }
+  return kept;
+}
+
+// A snapshot of maps or smaps, unless the limit on file sizes forbids one.
+std::optional<long> open_maps(const std::string& path, int flags) {
+  const int real = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (real < 0) return -errno;
+  const std::string kept = read_guest_maps(real);
+  close(real);
+  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < kept.size()) return std::nullopt;
   const int copy = memfd_create("maps", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
   if (copy < 0) return -errno;
   if (pwrite(copy, kept.data(), kept.size(), 0) >= 0) return copy;
@@ -62,18 +88,36 @@ long open_maps(int flags) {
   return -ENOMEM;
 }
 
+std::atomic<bool> opened_own_memory;
+
+// Hot patchers write code this way, past its protection.
+std::optional<long> write_own_memory(Thread& thread, const Call& call) {
+  const auto fd = static_cast<int>(call.args[0]);
+  if (!names_own_file(path_of_descriptor(fd), "/mem")) return std::nullopt;
+  const Address start = call.number == SYS_pwrite64 ? call.args[3] : lseek(fd, 0, SEEK_CUR);
+  if (!guest::in_guest_space(start, call.args[2])) return -EIO;
+  const long result = blocking_syscall(thread, call);
+  if (result > 0) {
+    process().translations->invalidate(Range::sized(start, result));
+    tool().on_memory_written(Range::sized(start, result));
+  }
+  return result;
+}
+
 }  // namespace
 
 bool names_own_executable(std::string_view path) { return names_own_file(path, "/exe"); }
 
 std::optional<long> access_proc_self(Thread& thread, const Call& call) {
+  if (opened_own_memory && (call.number == SYS_write || call.number == SYS_pwrite64))
+    return write_own_memory(thread, call);
   const int index = path_argument(call.number);
   if (index < 0) return std::nullopt;
-  const auto start = guest::read<std::array<char, 6>>(call.args[index]);
-  if (!start || std::memcmp(start->data(), "/proc/", start->size()) != 0) return std::nullopt;
-  const std::string path = guest::read_string(call.args[index]).value_or("");
-  if ((call.number == SYS_open || call.number == SYS_openat) && names_own_file(path, "/maps")) {
-    return open_maps(static_cast<int>(call.args[index + 1]));
+  const std::string path = proc_path(call, index);
+  if (call.number == SYS_open || call.number == SYS_openat) {
+    const auto flags = static_cast<int>(call.args[index + 1]);
+    if (names_own_file(path, "/maps") || names_own_file(path, "/smaps")) return open_maps(path, flags);
+    if (names_own_file(path, "/mem") && (flags & O_ACCMODE) != O_RDONLY) opened_own_memory = true;
   }
   if (!names_own_executable(path)) return std::nullopt;
   const std::string& executable = kernel().executable;

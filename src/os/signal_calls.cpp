@@ -54,6 +54,32 @@ long set_signal_mask(Thread& thread, const Call& call) {
   return call.args[2] == 0 || guest::write(call.args[2], old) ? 0 : -EFAULT;
 }
 
+// Those that the host cannot block wait in the thread's own list.
+long list_pending_signals(const Call& call) {
+  if (call.args[1] > sizeof(SignalSet)) return -EINVAL;
+  SignalSet pending = 0;
+  raw_syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  const ThreadSignals& signals = thread_signals();
+  for (int index = 0; index < signals.pending_count; ++index)
+    pending |= signal_bit(signals.pending[index].info.si_signo);
+  pending &= signals.mask;
+  return guest::copy_out(call.args[0], &pending, call.args[1]) ? 0 : -EFAULT;
+}
+
+long take_pending_signal(Thread& thread, const Call& call) {
+  ThreadSignals& signals = thread_signals();
+  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & signals.mask & kOurSignals;
+  for (int index = 0; index < signals.pending_count; ++index) {
+    const siginfo_t info = signals.pending[index].info;
+    if ((wanted & signal_bit(info.si_signo)) == 0) continue;
+    if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
+    signals.pending[index] = signals.pending[--signals.pending_count];
+    set_host_mask(signals.mask);
+    return call.args[1] == 0 || guest::write(call.args[1], info) ? info.si_signo : -EFAULT;
+  }
+  return blocking_syscall(thread, call);
+}
+
 bool is_on_alternate_stack(Address sp) {
   const stack_t& stack = thread_signals().alternate;
   return (stack.ss_flags & kAutoDisarm) == 0 && sp - address_of(stack.ss_sp) - 1 < stack.ss_size;

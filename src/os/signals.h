@@ -65,6 +65,8 @@ long set_signal_action(const Call& call);
 long set_signal_mask(Thread& thread, const Call& call);
 long set_alternate_stack(Thread& thread, Address wanted, Address old);
 long wait_with_signal_mask(Thread& thread, const Call& call);
+long list_pending_signals(const Call& call);
+long take_pending_signal(Thread& thread, const Call& call);
 bool is_on_alternate_stack(Address sp);
 void change_alternate_stack(Thread& thread, const stack_t& stack);
 // Makes `mask` the guest's, once the host has it.

@@ -131,6 +131,8 @@ long perform(Thread& thread, const Call& call) {
 
     case SYS_rt_sigaction: return set_signal_action(call);
     case SYS_rt_sigprocmask: return set_signal_mask(thread, call);
+    case SYS_rt_sigpending: return list_pending_signals(call);
+    case SYS_rt_sigtimedwait: return take_pending_signal(thread, call);
     case SYS_sigaltstack: return set_alternate_stack(thread, args[0], args[1]);
     case SYS_rt_sigreturn: return return_from_signal(thread);
     case SYS_rt_sigsuspend:

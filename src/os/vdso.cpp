@@ -15,6 +15,8 @@ namespace mylna::os {
 namespace {
 
 constexpr std::uint8_t kReturn = 0xC3;
+constexpr std::array kVsyscalls{SYS_gettimeofday, SYS_time, SYS_getcpu};
+std::array<Address, kVsyscalls.size()> vsyscall_stubs;
 
 // Writes `mov rax, value`, then `syscall` if asked, then `ret`.
 Address write_stub(Address& position, std::int32_t value, bool calls_kernel) {
@@ -49,6 +51,8 @@ Address map_vdso() {
   Address position = range.end - kPageSize;
   kernel().exit_instruction = write_stub(position, SYS_exit_group, true);
   kernel().return_instruction = kernel().exit_instruction + 9;
+  for (std::size_t index = 0; index < kVsyscalls.size(); ++index)
+    vsyscall_stubs[index] = write_stub(position, kVsyscalls[index], true);
   if (real != nullptr) std::memcpy(pointer_to(range.start), real, image_size);
   const auto image = debuginfo::ElfImage::from_memory({pointer_to(range.start), image_size});
   const auto symbols = image ? image->dynamic_symbols() : debuginfo::ElfImage::SymbolTable{};
@@ -61,6 +65,12 @@ Address map_vdso() {
   mprotect(pointer_to(range.start), size, PROT_READ | PROT_EXEC);
   process().space.add({range, PROT_READ | PROT_EXEC, guest::Mapping::Kind::kModule});
   return image ? range.start : 0;
+}
+
+Address vsyscall_stub(Address pc) {
+  constexpr Address kPage = 0xFFFF'FFFF'FF60'0000, kSpacing = 1024;
+  const Address index = (pc - kPage) / kSpacing;
+  return pc % kSpacing == 0 && index < vsyscall_stubs.size() ? vsyscall_stubs[index] : 0;
 }
 
 }  // namespace mylna::os

@@ -2,6 +2,7 @@
 
 #include "gdbserver/server.h"
 #include "guest/vector_state.h"
+#include "os/loader.h"
 #include "os/signals.h"
 
 namespace mylna::runtime {
@@ -31,7 +32,11 @@ void raise_fetch_fault(guest::Thread& thread) {
     }
     thread.resume = the_translator->entry(thread, thread.regs.rip);
     if (thread.resume != nullptr) return;
-    raise_fetch_fault(thread);
+    if (const Address stub = os::vsyscall_stub(thread.regs.rip)) {
+      thread.regs.rip = stub;
+    } else {
+      raise_fetch_fault(thread);
+    }
   }
 }
 
