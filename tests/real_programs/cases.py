@@ -111,6 +111,6 @@ CASES = [
     cpython("numbers", "cmath complex int_literal fractions numeric_tower abstract_numbers strtod colorsys audioop "
                        "binascii struct"),
     cpython("library", "abc bisect copy copyreg csv defaultdict dictviews fnmatch getopt graphlib hmac html keyword "
-                       "operator pyexpat quopri shlex string textwrap ucn utf_8_mode weakset secrets reprlib "
+                       "operator pyexpat quopri shlex string textwrap ucn userdict weakset secrets reprlib "
                        "contextlib structseq sort codecencodings_jp stringprep univnewlines memoryio"),
 ]
