@@ -65,7 +65,7 @@ CallSite CallSites::describe(std::span<const debuginfo::Frame> frames) const {
   return site;
 }
 
-void CallSites::resolve(std::vector<Address> pcs) {
+[[gnu::noinline]] void CallSites::resolve(std::vector<Address> pcs) {
   const std::lock_guard lock(mutex_);
   std::erase_if(pcs, [this](Address pc) { return known_.contains(pc); });
   std::sort(pcs.begin(), pcs.end());
@@ -99,7 +99,8 @@ tool::StackId CallSites::past_allocators(tool::StackId stack) {
   return stack;
 }
 
-bool CallSites::look_up_verdict(tool::StackId stack) {
+// Kept out of the allocator's flattened hot path.
+[[gnu::noinline]] bool CallSites::look_up_verdict(tool::StackId stack) {
   std::atomic<Verdict>& verdict = verdicts_[stack];
   if (verdict == Verdict::kUnknown) {
     const tool::StackId caller = past_allocators(stack);
