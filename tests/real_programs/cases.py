@@ -68,7 +68,7 @@ GO_ERRORS = r"uninitialised value.*runtime\.copystack|Invalid read.*main\.main.*
 JAVA_ERRORS = r"Invalid write.*below stack pointer|Invalid read.*Address 0x[0-9a-f]{1,2} |uninitialised value.*G1"
 
 CASES = [
-    Case("ls", "ls -lR --color=always {sources}", ("ls",), quick=True),
+    Case("ls", "ls -lR --color=always /usr/share/common-licenses", ("ls",), quick=True),
     Case("git", "git -C {built}/repository -c safe.directory=* log --stat --patch", ("git",), quick=True,
          build="git init -q repository && cd repository && cp -r {sources}/* . && git add . && "
                "git -c user.name=test -c user.email=test@localhost commit -qm sources"),
@@ -82,7 +82,7 @@ CASES = [
     Case("go", "{built}/workers-go", ("go",), GO_BUILD, known_errors=GO_ERRORS),
     Case("node", "node {sources}/hot_loop.js", ("node",)),
     Case("java", "java -Xmx64m -cp {built} HotLoop", ("java", "javac"), "javac -d . {sources}/HotLoop.java",
-         known_errors=JAVA_ERRORS),
+         flags=("--error-limit=no",), known_errors=JAVA_ERRORS),
     Case("openssl", "openssl speed -mr -seconds 1 -bytes 1024 -evp aes-256-gcm sha256 ecdhx25519 rsa2048",
          ("openssl",), results=measured_algorithms),
     Case("small-cache/python3", PYTHON + " {sources}/threads.py", (PYTHON,), flags=SMALL_CACHE),
