@@ -167,7 +167,6 @@ struct Options {
   TrackFds track_fds = TrackFds::kNo;
   ModifyFds modify_fds = ModifyFds::kNo;
   Cpu cpu = Cpu::kHost;
-  std::uint64_t max_stackframe = 2'000'000;
   std::uint64_t main_stacksize = 0;  // 0: follow `ulimit -s`
   bool run_libc_freeres = true;
   bool run_cxx_freeres = true;
@@ -228,7 +227,6 @@ struct Options {
   std::uint64_t vgdb_error = 999'999'999;
   Set<StopEvent> vgdb_stop_at;
   std::string vgdb_prefix;  // empty: the default
-  bool vgdb_shadow_registers = false;
   bool gdb = false;  // implies a vgdb_error of 1, unless one is given
 
   // Looking into mylna itself.

@@ -10,14 +10,14 @@
 
 namespace mylna::report {
 
-inline constexpr char kApp[] = "/work/app";
+inline constexpr char kApp[] = "/proj/app";
 inline constexpr char kLibc[] = "/usr/lib/x86_64-linux-gnu/libc.so.6";
 inline constexpr char kIntercepts[] = "/opt/libexec/mylna/mylna-intercepts.so";
 
 struct FakeFrame {
   std::string symbol;
   std::string object = kApp;
-  std::string source = "/work/app.c";  // empty: no line information
+  std::string source = "/proj/app.c";  // empty: no line information
   int line = 1;
   std::string inlined_as;  // the plain name, if it is inlined into the next frame
 };

@@ -150,11 +150,11 @@ TEST_F(ReporterTest, QuietRunWithoutFindingsIsSilentAndReadsNoSymbols) {
 
 TEST_F(ReporterTest, StackOptions) {
   Stack stack =
-      program_.stack({{"_Z1fv", kApp, "/work/src/f.cpp", 3}, {"main"}, in_libc("__libc_start_main")});
+      program_.stack({{"_Z1fv", kApp, "/proj/src/f.cpp", 3}, {"main"}, in_libc("__libc_start_main")});
   EXPECT_EQ(start({"--num-callers=1", "--demangle=no", "--fullpath-after=work/"}).format_stack(stack),
             "   at 0x1000: _Z1fv (src/f.cpp:3)");
   EXPECT_THAT(start({"--show-below-main=yes", "--fullpath-after="}).format_stack(stack),
-              HasSubstr("main (/work/app.c:1)\n   by 0x1020: __libc_start_main"));
+              HasSubstr("main (/proj/app.c:1)\n   by 0x1020: __libc_start_main"));
   stack.insert(stack.begin(), 5, StackEntry(stack[0]));
   EXPECT_EQ(start({"--merge-recursive-frames=1"}).format_stack(stack),
             "   at 0x1000: f() (f.cpp:3)\n   by 0x1010: main (app.c:1)");

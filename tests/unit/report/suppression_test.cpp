@@ -120,7 +120,7 @@ TEST(SuppressionMatcher, FramePatterns) {
   const Frames frames = FakeProgram().frames({stand_in("malloc"),
                                               in_libc("strdup"),
                                               inlined({"_ZN2ns5Table3addIiEEvT_"}, "add<int>"),
-                                              {"_ZN2ns4fillEi.constprop.0", kApp, "/work/src/fill.cpp", 7},
+                                              {"_ZN2ns4fillEi.constprop.0", kApp, "/proj/src/fill.cpp", 7},
                                               in_libc(""),
                                               {"main"},
                                               in_libc("__libc_start_call_main")});
