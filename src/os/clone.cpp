@@ -69,10 +69,12 @@ long parse_clone(const Call& call, CloneRequest& request) {
 }
 
 // clone is told only the top. A mapping is taken for the stack if it says so or has a guard page.
-Range stack_bounds(const CloneRequest& request) {
+Range stack_bounds(const CloneRequest& request, Address parent_sp) {
   if (request.is_clone3) return {request.stack, request.sp};
   const auto mapping = process().space.find(request.sp - 1);
   if (!mapping || mapping->range.end - request.sp > 64 * kKiB) return {};
+  // It may be an array on the parent's stack, with the parent's frames below it.
+  if (mapping->range.contains(parent_sp)) return {};
   const auto below = process().space.find(mapping->range.start - 1);
   const bool guarded = below && below->protection == PROT_NONE && below->range.size() <= 64 * kKiB;
   return mapping->kind == guest::Mapping::Kind::kStack || guarded ? Range{mapping->range.start, request.sp}
@@ -95,8 +97,8 @@ void become_child(Thread& thread, const CloneRequest& request) {
     if (action.handler > SignalAction::kIgnore) install_host_action(signal, action = {});
   }
   if (request.sp == 0) return;
+  const Range stack = stack_bounds(request, thread.sp());
   thread.gpr(x86::kRsp) = request.sp;
-  const Range stack = stack_bounds(request);
   thread.calls.restore({.home = stack, .at_home = true});
   if (!stack.empty()) tool().on_stack_created(stack);
 }

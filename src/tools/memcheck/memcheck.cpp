@@ -75,11 +75,6 @@ class Memcheck final : public tool::Tool {
   }
 
   void on_stack_created(Range range) override {
-    // A child's stack may be an array on the main stack, with its parent's frames below it.
-    if (guest::kMainStackZone.contains(range.start)) {
-      if (range.start >= main_stack_low_) return;
-      range.end = std::min(range.end, main_stack_low_.exchange(range.start));
-    }
     // Most threads never leave the top of their stack, and are spared a fault.
     const Address top = std::max(range.start, page_down(range.end) - std::min(range.size(), 16 * kKiB));
     shadow::fill({range.start, top}, shadow::kUndefined);
@@ -220,7 +215,6 @@ class Memcheck final : public tool::Tool {
 
   tool::Process& process_;
   Checker checker_;
-  std::atomic<Address> main_stack_low_ = guest::kMainStackZone.end;
 };
 
 }  // namespace
