@@ -93,8 +93,9 @@ Contact greet(int pid, std::string_view prefix, int timeout_seconds, std::string
   std::replace(line.begin(), line.end(), '\n', ' ');
   const int socket = connect_to_process(pid, prefix);
   if (socket < 0) throw Error(fmt::format("cannot reach process {}: {}", pid, std::strerror(errno)));
-  knock(pid);
+  // First, since the process waits only so long for it.
   send_all(socket, line + '\n');
+  knock(pid);
   // A thread that is starting or ending may miss a knock.
   pollfd answer{socket, POLLIN};
   for (int seconds = 1; poll(&answer, 1, 1000) == 0; ++seconds) {

@@ -12,7 +12,8 @@ from harness import MYLNA, PATIENCE, VGDB, Case, needs, run
 
 
 def gdb_command(process, commands):
-    words = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-iex", "set sysroot /"]
+    words = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-iex", "set sysroot /",
+             "-iex", f"set remotetimeout {PATIENCE}"]
     for command in (f"target remote | {VGDB} --wait=30 --pid={process.pid}", *commands):
         words += ["-ex", command]
     return words
@@ -71,12 +72,13 @@ class Gdb(Debugging):
         process = self.launch("spins")
         self.read_until(process, "started")
         gdb = self.start(*gdb_command(process, ["echo attached\\n", "continue", "set var go_on = 0", "continue"]))
-        self.read_until(gdb, "attached")
-        while "another gdb" not in run(VGDB, f"--pid={process.pid}", input="").stdout:
+        session = self.read_until(gdb, "attached")
+        while gdb.poll() is None and "another gdb" not in run(VGDB, f"--pid={process.pid}", input="").stdout:
             pass
         time.sleep(0.5)
         gdb.send_signal(signal.SIGINT)
-        self.assert_in_order(gdb.communicate(timeout=PATIENCE)[0], "received signal SIGINT", "exited normally")
+        session += gdb.stdout.read()
+        self.assert_in_order(session, "received signal SIGINT", "exited normally")
 
     def test_a_blocked_call_goes_on_after_a_visit(self):
         process = self.launch("reads")
