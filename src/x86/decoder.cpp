@@ -155,6 +155,8 @@ void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisD
     if (from.encoding == ZYDIS_OPERAND_ENCODING_MASK) continue;
     Operand to{};
     to.size = (from.size + 7) / 8;
+    if (raw.mnemonic == ZYDIS_MNEMONIC_VMOVQ && !instruction.operands().empty())
+      to.size = 8;  // 16 in one EVEX form
     to.element = std::min(from.element_size / 8, 64);
     to.read = (from.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
     to.written = (from.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
