@@ -98,7 +98,9 @@ void refuse(Thread& thread, const Instruction& instruction) {
         x86::disassemble(std::span(instruction.bytes).first(instruction.length), instruction.pc);
     text.pop_back();
     os::process().log.print(
-        fmt::format("mylna cannot run far branches or loads of fs and gs; raising SIGILL at\n{}", text));
+        fmt::format("mylna cannot run this instruction (a far branch, or an unusual use of fs or gs); "
+                    "raising SIGILL at\n{}",
+                    text));
   }
   os::raise_fault(thread, SIGILL, ILL_ILLOPN, instruction.pc);
 }
