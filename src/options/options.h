@@ -227,7 +227,7 @@ struct Options {
   std::uint64_t vgdb_error = 999'999'999;
   Set<StopEvent> vgdb_stop_at;
   std::string vgdb_prefix;  // empty: the default
-  bool gdb = false;  // implies a vgdb_error of 1, unless one is given
+  bool gdb = false;         // implies a vgdb_error of 1, unless one is given
 
   // Looking into mylna itself.
   bool stats = false;
