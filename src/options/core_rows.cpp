@@ -175,7 +175,7 @@ constexpr Row kHeapRows[] = {
      [](O o, V v) { o.redzone_size = v.number(0, kPageSize); }},
     {"--realloc-zero-bytes-frees=no|yes", "yes", "realloc to size 0 frees the block and returns null",
      [](O o, V v) { o.realloc_zero_bytes_frees = v.yes(); }},
-    {"--xtree-memory=none|allocs|full", "none",
+    {"--xtree-memory=none|allocs", "none",
      "under Memcheck, write the blocks that are live at exit as a Callgrind file; full is refused",
      [](O o, V v) {
        if (v.is("full")) throw Error("--xtree-memory=full is not supported: use --tool=massif");
@@ -199,10 +199,11 @@ constexpr Row kDebuggerRows[] = {
              "wait for gdb at these events", [](O o, V v) { o.vgdb_stop_at = {v.word_bits()}; }}),
     {"--vgdb-prefix=<file>", "", "a name that vgdb must be given too; no file is made",
      [](O o, V v) { o.vgdb_prefix = v.path(); }},
-    {"--vgdb-shadow-registers=no|yes", "no", "yes is refused: gdb is shown the program's registers alone",
+    {"--vgdb-shadow-registers=no", "no", "yes is refused: gdb is shown the program's registers alone",
      [](O, V v) {
-       if (v.yes())
+       if (v.is("yes"))
          throw Error("--vgdb-shadow-registers=yes is not supported: store the value and use 'monitor xb'");
+       v.word_index();
      }},
     dynamic({"--stats[=no|yes]", "no", "say at exit where mylna's own time went",
              [](O o, V v) { o.stats = v.yes(); }}),

@@ -18,6 +18,7 @@ int main(void) {
   DECIDE(~zeros >> 40);
   DECIDE(zeros & (1UL << 37));  // EXPECT: UninitCondition
   _mm512_mask_storeu_epi8(text, OPAQUE(1UL << 40), _mm512_set1_epi8('a'));  // EXPECT: InvalidWrite
+  __asm__ volatile("" : : "r"(text) : "memory");  // or the store is dead
   free(text);
   return 0;
 }

@@ -151,7 +151,7 @@ TEST_F(ReporterTest, QuietRunWithoutFindingsIsSilentAndReadsNoSymbols) {
 TEST_F(ReporterTest, StackOptions) {
   Stack stack =
       program_.stack({{"_Z1fv", kApp, "/proj/src/f.cpp", 3}, {"main"}, in_libc("__libc_start_main")});
-  EXPECT_EQ(start({"--num-callers=1", "--demangle=no", "--fullpath-after=work/"}).format_stack(stack),
+  EXPECT_EQ(start({"--num-callers=1", "--demangle=no", "--fullpath-after=proj/"}).format_stack(stack),
             "   at 0x1000: _Z1fv (src/f.cpp:3)");
   EXPECT_THAT(start({"--show-below-main=yes", "--fullpath-after="}).format_stack(stack),
               HasSubstr("main (/proj/app.c:1)\n   by 0x1020: __libc_start_main"));
