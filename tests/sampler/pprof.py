@@ -46,6 +46,7 @@ class Profile:
 
     def percent(self, *functions):
         """The share of the stacks that hold all of these functions."""
+        assert self.total > 0, "the profile has no samples"
         return 100 * sum(count for count, stack in self.samples if set(functions) <= set(dict(stack))) / self.total
 
     def leaves(self):

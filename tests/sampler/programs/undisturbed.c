@@ -15,8 +15,16 @@ static void wait_for_nothing(int milliseconds) {
   assert(epoll_wait(epoll_create1(0), &event, 1, milliseconds) == 0);
 }
 
+// The rest is spent asleep or in the kernel, where an ordinary user's perf events take no samples.
+static void compute(void) {
+  for (const clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;) {
+    for (int i = 0; i < 500000; ++i) __asm__ volatile("nop");
+  }
+}
+
 int main(void) {
   assert(dup(0) == 3);
+  compute();
 
   // The child's SIGCHLD is ignored, yet under ptrace it ends the wait.
   if (fork() == 0) _exit(usleep(20000));
