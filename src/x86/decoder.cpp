@@ -136,6 +136,9 @@ void convert_address(const ZydisDecodedInstruction& raw, const ZydisDecodedOpera
   if (from.mem.base == ZYDIS_REGISTER_RIP || from.mem.base == ZYDIS_REGISTER_EIP) {
     to.rip_relative = true;
     to.value += static_cast<std::int64_t>(next);
+  } else if (from.mem.base == ZYDIS_REGISTER_R13D && raw.raw.modrm.mod == 0) {
+    // A SIB byte without a base. Zydis 4.0 takes it for r13d, and leaves the displacement out.
+    to.value = raw.raw.disp.value;
   } else {
     to.reg = describe_register(from.mem.base).reg;
   }

@@ -125,6 +125,11 @@ OperandFields random_fields(const Opcode& opcode, Random& random) {
     fields.mod = 0;
     fields.rm = (fields.rm & ~7) | 5;
   }
+  if (fields.mod != 3 && random.one_in(12)) {  // a SIB byte without a base
+    fields.mod = 0;
+    fields.rm = (fields.rm & ~7) | 4;
+    fields.sib = (fields.sib & ~7) | 5;
+  }
   for (const std::uint8_t prefix : {0x64, 0x65, 0x67, 0x2E, 0xF0, 0x66}) {
     if (random.one_in(14)) fields.prefixes.push_back(prefix);
   }
@@ -135,11 +140,22 @@ OperandFields random_fields(const Opcode& opcode, Random& random) {
 
 bool Decoded::decode() {
   ZydisDecoderContext context;
-  return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&long_mode_decoder(), &context, bytes.data(),
-                                                    bytes.size(), &raw)) &&
-         (raw.operand_count == 0 ||
-          ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&long_mode_decoder(), &context, &raw, operand.data(),
-                                                  raw.operand_count)));
+  if (!ZYAN_SUCCESS(
+          ZydisDecoderDecodeInstruction(&long_mode_decoder(), &context, bytes.data(), bytes.size(), &raw)))
+    return false;
+  if (raw.operand_count == 0) return true;
+  if (!ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&long_mode_decoder(), &context, &raw, operand.data(),
+                                               raw.operand_count)))
+    return false;
+  // Zydis 4.0 takes a 32-bit address without a base for one based on r13d, if the extension bit is set.
+  for (ZydisDecodedOperand& each : std::span(operand).first(raw.operand_count)) {
+    if (each.type != ZYDIS_OPERAND_TYPE_MEMORY || each.mem.base != ZYDIS_REGISTER_R13D ||
+        raw.raw.modrm.mod != 0)
+      continue;
+    each.mem.base = ZYDIS_REGISTER_NONE;
+    each.mem.disp = {ZYAN_TRUE, raw.raw.disp.value};
+  }
+  return true;
 }
 
 std::string Decoded::text() const {

@@ -59,9 +59,12 @@ VectorBytes run_on_shadow(Step& step, int control, int target, std::uint64_t mas
     if (operand.is_immediate()) continue;
     const bool steers = control >= 0 && (index == control || step.same_register(index, control));
     const bool is_input = !on_zeros && (operand.read || operand.is_register());
-    file.of(instruction, index) = steers     ? step.value_bytes(operand)
-                                  : is_input ? step.undefined_bytes(operand)
-                                             : VectorBytes{};
+    VectorBytes& bytes = file.of(instruction, index);
+    bytes = is_input ? step.undefined_bytes(operand) : VectorBytes{};
+    if (!steers) continue;
+    // The rest of a register that holds a shift's count may be that shift's data.
+    const VectorBytes value = step.value_bytes(operand);
+    step.plan.rule->detail == kOneCount ? set_lane(bytes, 0, 8, word_at(value.data())) : void(bytes = value);
   }
   if (instruction.encoding != x86::Encoding::kLegacy || instruction.uses_x87)
     step.thread.save_extended_state();
@@ -81,7 +84,7 @@ void replay_steered(Step& step, int control, int target) {
     // Its value has been moved along with the others' undefined bits, and is taken out again.
     const VectorBytes own_share = run_on_shadow(step, control, target, ~0ULL, true);
     for (int byte = 0; byte < 64; ++byte) result[byte] ^= own_share[byte];
-    unsure = all_bytes_if(step.any_undefined(step.operand(control)));
+    if (step.plan.rule->detail != kOneCount) unsure = all_bytes_if(step.any_undefined(step.operand(control)));
   }
   for (int byte = 0; byte < 64; ++byte) result[byte] |= unsure[byte];
   const int element = step.plan.rule->element;

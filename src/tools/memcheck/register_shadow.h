@@ -43,6 +43,7 @@ struct RegisterShadow {
   // One bit for each pair of conditions that a comparison has decided although its flags are undefined.
   std::uint8_t settled_conditions;
   bool x87_conditions;
+  bool x87_emptied;  // by emms or fninit, with no x87 load since
   std::array<std::uint64_t, 8> mask;
   std::array<std::array<std::uint8_t, 16>, 8> x87;  // by physical register
   std::array<Origin, kSlotCount> origin;

@@ -286,7 +286,7 @@ void Step::set_bytes(const Operand& to, const VectorBytes& undefined) {
   } else if (!to.is(RegisterClass::kOther)) {
     if (!registers.is_dirty(slot)) {
       registers.x87 = {};
-      registers.x87_conditions = false;
+      registers.x87_conditions = registers.x87_emptied = false;
     }
     const int physical = to.is(RegisterClass::kX87) ? (guest::x87_top(thread) + index) & 7 : index;
     for (int byte = 0; byte < 16; ++byte)

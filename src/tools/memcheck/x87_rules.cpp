@@ -41,6 +41,7 @@ void set_conditions(Step& step, bool undefined) {
 }
 
 void load_number(Step& step) {
+  if (step.registers.x87_emptied) step.registers.set_dirty(kX87Slot, false);
   const bool is_constant = step.instruction.operand_count == 0 || step.operand(0).hidden;
   step.set_bytes(stack_register(-1),
                  is_constant ? VectorBytes{} : converted(step, step.operand(0), stack_register(0)));
@@ -123,7 +124,11 @@ void free_register(Step& step) {
   pop_registers(step);
 }
 
-void clear_registers(Step& step) { step.registers.set_dirty(kX87Slot, false); }
+// MMX code can still read the registers' bits. They are dropped only when the x87 takes the registers over.
+void empty_registers(Step& step) {
+  if (step.instruction.mnemonic == ZYDIS_MNEMONIC_FNINIT) set_conditions(step, false);
+  step.registers.x87_emptied = true;
+}
 
 }  // namespace
 
@@ -140,7 +145,7 @@ Rule x87_rule(std::string_view name) {
   if (is_any({"fnop", "fincstp", "fdecstp", "fldcw", "fnstcw", "fldenv", "fnstenv", "fnclex", "fwait"}) ||
       name.ends_with("_nop"))
     return rule(apply_default);
-  if (is_any({"fninit", "emms", "femms"})) return rule(clear_registers);
+  if (is_any({"fninit", "emms", "femms"})) return rule(empty_registers);
   if (name == "fnstsw") return rule(store_status);
   if (name == "fxch") return rule(exchange_numbers);
   if (name.starts_with("ffree")) return rule(free_register, pops);
