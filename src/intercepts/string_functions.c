@@ -8,16 +8,9 @@
 typedef unsigned char Byte;
 
 // Filled in by the runtime from the C library's symbols.
-int* (*volatile libc_errno_location)(void);
 int (*volatile libc_tolower)(int);
 int (*volatile libc_tolower_l)(int, void*);
 void (*volatile libc_chk_fail)(void);
-
-// Where the runtime sends an allocation that fails.
-void* fail_allocation(int error) {
-  if (libc_errno_location != NULL) *libc_errno_location() = error;
-  return NULL;
-}
 
 // The narrow and the wide form of each function.
 #define DEFINE_STRING_FUNCTIONS(Char, Difference, len, nlen, chr, rchr, mchr, cmp, ncmp, mcmp, cpy) \

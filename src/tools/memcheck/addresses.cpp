@@ -37,12 +37,8 @@ std::vector<Note> describe_block(const tool::HeapBlock& block, Address address) 
   using options::KeepStacks;
   const Checker& shared = checker();
   const tool::BlockRecord& record = *block.record;
-  const Range range = block.range();
-  const char* side = address < range.start ? "before" : address >= range.end ? "after" : "inside";
-  const std::uint64_t offset = range.contains(address) ? address - range.start : distance(block, address);
   const std::string place =
-      fmt::format("Address {:#x} is {} bytes {} a block of size {} {}", address, with_commas(offset), side,
-                  with_commas(block.size), block.is_live() ? "alloc'd" : "free'd");
+      place_in_block(address, block.range(), "block", block.is_live() ? "alloc'd" : "free'd");
   const KeepStacks keep = shared.options.keep_stacks;
   const bool has_allocation = keep != KeepStacks::kNone && keep != KeepStacks::kFree;
   const report::Stack allocated =
@@ -112,6 +108,16 @@ std::string describe_mapping(Address address) {
 }
 
 }  // namespace
+
+std::string place_in_block(Address address, Range block, std::string_view noun, std::string_view state) {
+  const bool before = address < block.start, after = address >= block.end;
+  const std::uint64_t offset = before ? block.start - address : address - (after ? block.end : block.start);
+  return fmt::format("Address {:#x} is {} bytes {} a {} of size {} {}", address, with_commas(offset),
+                     before  ? "before"
+                     : after ? "after"
+                             : "inside",
+                     noun, with_commas(block.size()), state);
+}
 
 std::vector<Note> describe_address(guest::Thread& thread, Address address) {
   if (auto notes = client_blocks().describe(address); !notes.empty()) return notes;

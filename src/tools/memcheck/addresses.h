@@ -10,9 +10,7 @@ namespace mylna::memcheck {
 // What lies at `address`: the lines "Address 0x... is ...", with the stacks that belong to them.
 std::vector<report::Note> describe_address(guest::Thread& thread, Address address);
 
-// Whether the address is in the thread's own stack, below its red zone.
-inline bool is_below_stack(const guest::Thread& thread, Address address) {
-  return address >= thread.stack_low && address + 128 < thread.sp();
-}
+// The first of those lines, for an address in or beside a block.
+std::string place_in_block(Address address, Range block, std::string_view noun, std::string_view state);
 
 }  // namespace mylna::memcheck

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "guest/memory.h"
+#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/origins.h"
@@ -18,9 +19,8 @@ using tool::HeapBlock;
 using Operation = AllocatorFunction::Operation;
 constexpr std::int8_t kNo = AllocatorFunction::kNo;
 
-// Bits of BlockRecord::tool_bits; origins.cpp has the lowest.
-constexpr std::uint8_t kAmbiguous = 2;
-constexpr int kAlignmentShift = 2;  // the logarithm of the alignment that was asked for, plus one
+// The first two rows of allocator_functions().
+constexpr std::uint8_t kPlainMalloc = 0, kPlainFree = 1;
 
 struct Entry {
   const AllocatorFunction* function;
@@ -84,7 +84,7 @@ class AllocatorCall {
     if (address == 0) return;
     const HeapBlock block = live_block(address);
     if (!block) return;
-    if (block.record->allocator != 0 || entry_.found.function != 1) check_pairing(block);
+    if (block.record->allocator != kPlainMalloc || entry_.found.function != kPlainFree) check_pairing(block);
     release(block);
   }
 

@@ -76,4 +76,14 @@ inline bool equality_undefined(Shadowed a, Shadowed b) {
 inline bool below_undefined(Shadowed a, Shadowed b) { return a.max() >= b.min() && a.min() < b.max(); }
 inline Shadowed sign_flipped(Shadowed a, int bytes) { return {a.value ^ sign_bit(bytes), a.undefined}; }
 
+constexpr std::uint16_t flag_if(bool undefined, std::uint16_t flags) { return undefined ? flags : 0; }
+
+// The undefined ones of the flags that describe a result.
+inline std::uint16_t result_flags(Shadowed result, int size) {
+  result = result.masked(size_mask(size));
+  return flag_if(zero_test_undefined(result), x86::kZero) |
+         flag_if((result.undefined & sign_bit(size)) != 0, x86::kSign) |
+         flag_if((result.undefined & 0xFF) != 0, x86::kParity);
+}
+
 }  // namespace mylna::memcheck

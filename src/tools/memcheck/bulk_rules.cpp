@@ -1,13 +1,12 @@
-// Instructions whose memory is not one plain operand: strings, gathers and scatters, and saved state.
+// Instructions whose memory is not one plain operand: strings, gathers and scatters.
 
 #include "guest/memory.h"
-#include "tools/memcheck/addresses.h"
+#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/step.h"
-#include "x86/cpu.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -20,13 +19,12 @@ bool fill_or_copy(Step& step, Address to, std::optional<Address> from, std::uint
     return false;
   guest::Thread& thread = step.thread;
   if (is_below_stack(thread, to) || is_below_stack(thread, from.value_or(to))) return false;
-  if (thread.sp() - to - 1 < guest::kRedZone) state_of(thread).red_zone_written = true;
+  note_store(thread, to);
   const Range target = Range::sized(to, bytes);
   if (bytes <= kPageSize && (!from || shadow::is_defined(*from, bytes))) {
     if (shadow::is_defined(to, bytes)) return true;
     if (bytes <= kShort && !shadow::has_reserved(to, bytes)) {
-      std::uint8_t* first = shadow::of(to);
-      asm volatile("rep stosb" : "+D"(first), "+c"(bytes) : "a"(0) : "memory");
+      shadow::fill_without_library(target, shadow::kDefined);
       return true;
     }
   }
@@ -140,66 +138,6 @@ void gather_or_scatter(Step& step) {
                         : step.note_written(kMaskSlots + instruction.mask, false);
 }
 
-enum StateLayout : std::uint8_t { kX87Only, kLegacyArea, kStandardArea, kCompactArea };
-
-std::uint64_t requested_components(Step& step) {
-  if (step.plan.rule->detail < kStandardArea) return step.plan.rule->detail == kX87Only ? 1 : 3;
-  return step.thread.gpr(x86::kRax) & x86::host_cpu().xsave_components;
-}
-
-std::uint64_t state_size(Step& step) {
-  if (step.plan.rule->detail < kStandardArea) return step.plan.rule->detail == kX87Only ? step.size() : 416;
-  const x86::HostCpu& cpu = x86::host_cpu();
-  struct Component {
-    int number;
-    std::uint32_t offset, size;
-  };
-  std::uint64_t end = 576;
-  for (const Component part : {Component{2, cpu.ymm_high_offset, 256},
-                               {5, cpu.mask_offset, 64},
-                               {6, cpu.zmm_high_offset, 512},
-                               {7, cpu.zmm16_offset, 1024}}) {
-    if ((requested_components(step) >> part.number & 1) != 0)
-      end = (step.plan.rule->detail == kCompactArea ? end : part.offset) + part.size;
-  }
-  return end;
-}
-
-Operand xmm(int index) {
-  return {.size = 16,
-          .kind = Operand::Kind::kRegister,
-          .reg = {x86::RegisterClass::kVector, static_cast<std::uint8_t>(index)},
-          .width = 16};
-}
-
-// Only xmm0 to xmm15, which carry arguments past lazy binding, keep their undefined bits in the image.
-template <bool kSaves>
-void transfer_state(Step& step) {
-  step.thread.save_extended_state();
-  step.require_address(step.operand(0));
-  const Address start = step.thread.address_of(step.instruction, step.operand(0));
-  const Range area =
-      Range::sized(start, kSaves ? state_size(step) : std::min<std::uint64_t>(state_size(step), 416));
-  if (!checker().process.space.allows(area, PROT_READ)) return;
-  if (const Address bad = first_inaccessible(step.thread, area, PROT_READ); bad != area.end) {
-    return report_error(step.thread, InvalidAccess{bad, 8, kSaves});
-  }
-  const std::uint64_t components = requested_components(step);
-  if (kSaves) shadow::fill(area, shadow::kDefined);
-  if ((components & 1) != 0 && (!kSaves || step.plan.rule->detail == kX87Only))
-    step.registers.set_dirty(kX87Slot, false);
-  for (int slot = kVectorSlots; !kSaves && slot < kX87Slot; ++slot) {
-    const int component = slot < kVectorSlots + 16 ? 2 : slot < kMaskSlots ? 7 : 5;
-    if ((components >> component & 1) != 0) step.registers.set_dirty(slot, false);
-  }
-  for (int index = 0; index < 16 && (components & 2) != 0; ++index) {
-    step.forget_origin();
-    const Address place = start + guest::kXmmOffset + 16 * index;
-    kSaves ? step.store(place, 16, step.undefined_bytes(xmm(index)))
-           : step.set_bytes(xmm(index), step.load(place, 16));
-  }
-}
-
 }  // namespace
 
 Rule bulk_rule(const x86::Instruction& instruction, std::string_view name) {
@@ -213,16 +151,6 @@ Rule bulk_rule(const x86::Instruction& instruction, std::string_view name) {
     return {gather_or_scatter, kExact, element,
             static_cast<std::uint8_t>(name[name.size() - (is_float ? 3 : 2)] == 'q' ? 8 : 4)};
   }
-  const auto state = [](void (*apply)(Step&), StateLayout layout) {
-    return Rule{apply, Rule::Precision::kLanes, 0, layout};
-  };
-  if (name == "fnsave") return state(transfer_state<true>, kX87Only);
-  if (name == "frstor") return state(transfer_state<false>, kX87Only);
-  if (name.starts_with("fxsave")) return state(transfer_state<true>, kLegacyArea);
-  if (name.starts_with("fxrstor")) return state(transfer_state<false>, kLegacyArea);
-  if (name.starts_with("xsave"))
-    return state(transfer_state<true>, name.starts_with("xsavec") ? kCompactArea : kStandardArea);
-  if (name.starts_with("xrstor")) return state(transfer_state<false>, kStandardArea);
   return {};
 }
 

@@ -10,6 +10,11 @@
 
 namespace mylna::memcheck {
 
+// BlockRecord::tool_bits.
+inline constexpr std::uint8_t kHasOrigins = 1;
+inline constexpr std::uint8_t kAmbiguous = 2;  // its allocator has the names of several families
+inline constexpr int kAlignmentShift = 2;      // the logarithm of the alignment that was asked for, plus one
+
 // What all parts of Memcheck share. There is one, since helpers have no other way to it.
 struct Checker {
   explicit Checker(tool::Process& process);

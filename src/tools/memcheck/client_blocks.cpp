@@ -1,9 +1,9 @@
 #include "tools/memcheck/client_blocks.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "tools/memcheck/addressability.h"
+#include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow.h"
 
@@ -34,16 +34,7 @@ class NearestClientBlock {
 
   std::vector<report::Note> notes() const {
     if (block_ == nullptr) return {};
-    const Range range = block_->range;
-    const bool before = address_ < range.start, after = address_ >= range.end;
-    const std::uint64_t offset =
-        before ? range.start - address_ : address_ - (after ? range.end : range.start);
-    std::string place =
-        fmt::format("Address {:#x} is {} bytes {} a {} of size {} {}", address_, report::with_commas(offset),
-                    before  ? "before"
-                    : after ? "after"
-                            : "inside",
-                    noun_, report::with_commas(range.size()), state_);
+    std::string place = place_in_block(address_, block_->range, noun_, state_);
     const report::Stack allocated = checker().stack_of(block_->allocated_at);
     if (block_->freed_at == 0) return {{std::move(place), allocated}};
     return {{std::move(place), checker().stack_of(block_->freed_at)}, {"Block was alloc'd at", allocated}};
@@ -63,13 +54,6 @@ class NearestClientBlock {
 ClientBlocks& client_blocks() {
   static auto* const instance = new ClientBlocks;
   return *instance;
-}
-
-void mark_memory(Range range, std::uint8_t pattern) {
-  if (range.empty()) return;
-  for (const guest::Mapping& mapping : checker().process.space.within(range))
-    shadow::fill(mapping.range, pattern);
-  if (pattern == shadow::kNoAccess) checker().note_unaddressable(range);
 }
 
 void ClientBlocks::insert(Table& table, const ClientBlock& block, bool zeroed) {

@@ -79,7 +79,4 @@ class ClientBlocks {
 
 ClientBlocks& client_blocks();
 
-// Sets the shadow of those parts of a range from the program that are mapped.
-void mark_memory(Range range, std::uint8_t pattern);
-
 }  // namespace mylna::memcheck

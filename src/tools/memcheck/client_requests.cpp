@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "guest/memory.h"
+#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_blocks.h"

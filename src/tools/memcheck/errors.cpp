@@ -5,7 +5,6 @@
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/origins.h"
-#include "tools/memcheck/shadow.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -47,12 +46,6 @@ void submit_error(Thread& thread, std::string_view kind, std::uint64_t detail, s
                 .stack = process.stack_of(thread)};
   word(report);
   process.obey(process.reporter.error(key, report), thread);
-}
-
-Address first_inaccessible(Thread& thread, Range range, int access) {
-  if (is_below_stack(thread, range.start)) return range.start;
-  const Range mapped{range.start, checker().process.space.first_without(range, access)};
-  return mapped.empty() ? range.start : mapped.start + shadow::addressable_prefix(mapped);
 }
 
 void report_error(Thread& thread, const InvalidAccess& error) {

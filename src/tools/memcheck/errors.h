@@ -7,7 +7,7 @@
 #include "tool/tool.h"
 #include "tools/memcheck/register_shadow.h"
 
-// One struct for each kind of error. `report` words it once, and only if its context is new.
+// One struct for each kind of error. `report_error` words it once, and only if its context is new.
 namespace mylna::memcheck {
 
 struct InvalidAccess {
@@ -78,8 +78,5 @@ void report_error(guest::Thread& thread, const Overlap& error);
 // What all of those go through. `word` fills in the headline, the notes and the suppression's lines.
 void submit_error(guest::Thread& thread, std::string_view kind, std::uint64_t detail, std::string_view text,
                   const std::function<void(report::Report&)>& word);
-
-// The first byte of the range that the guest may not access that way, or its end.
-Address first_inaccessible(guest::Thread& thread, Range range, int access);
 
 }  // namespace mylna::memcheck

@@ -2,6 +2,7 @@
 
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/register_use.h"
+#include "tools/memcheck/shadow_code.h"
 #include "tools/memcheck/stack_marks.h"
 
 namespace mylna::memcheck {
@@ -74,13 +75,8 @@ class MoveEmitter {
   MoveEmitter(tool::BlockBuilder& block, const x86::Instruction& instruction, x86::HostCode give_up)
       : block_(block), code_(block.code()), instruction_(instruction) {
     const RegisterUse use = register_use(instruction);
-    for (const int half : {0, 1}) {
-      const auto needed =
-          static_cast<std::int32_t>((use.addresses | (use.inputs & slot_bit(kUpperSlot))) >> 32 * half);
-      if (needed == 0) continue;
-      code_.test(dirty_half(half), needed);
-      code_.jump_if(Condition::kNotEqual, give_up);
-    }
+    emit_dirty_test(code_, use.addresses | (use.inputs & slot_bit(kUpperSlot)),
+                    [&](Condition dirty) { code_.jump_if(dirty, give_up); });
     bits_ = block.spill_any(instruction.gprs_used());
     other_ = block.spill_any(instruction.gprs_used());
     const tool::Scratch inside = block.scratch();
@@ -175,25 +171,6 @@ class MoveEmitter {
 };
 
 }  // namespace
-
-void emit_live_stack_check(tool::BlockBuilder& block, const Mem& memory, bool is_store, x86::Gpr scratch,
-                           const std::function<void(Condition)>& fail) {
-  x86::Emitter& code = block.code();
-  const x86::Gp address = x86::gpr(scratch);
-  code.lea(address, memory);
-  code.sub(address, x86::reg::rsp);
-  const auto above = code.skip_if(Condition::kAboveOrEqual);
-  code.cmp(address, -static_cast<int>(guest::kRedZone));
-  const auto further = code.skip_if(Condition::kLess);
-  if (is_store) emit_red_zone_note(block);
-  const auto in_red_zone = code.skip_if(Condition::kAlways);
-  code.land(further);
-  code.add(address, x86::reg::rsp);
-  code.cmp(address, MYLNA_CONTEXT(stack_low));
-  fail(Condition::kAboveOrEqual);
-  code.land(above);
-  code.land(in_red_zone);
-}
 
 bool emit_shadow_move(tool::BlockBuilder& block, const x86::Instruction& instruction, x86::HostCode give_up) {
   const auto move = as_move(instruction);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "tool/block_builder.h"
 
 // Copies of undefined data, padding above all, are common enough to be worth code of their own.
@@ -10,10 +8,5 @@ namespace mylna::memcheck {
 // Emits the shadow's side of the instruction if it is a plain copy, and returns whether it is. The code
 // may change the flags, and goes to `give_up` for anything that needs checking. It spills nothing for good.
 bool emit_shadow_move(tool::BlockBuilder& block, const x86::Instruction& instruction, x86::HostCode give_up);
-
-// Goes on only if the memory is not dead stack; `fail(condition)` emits the branch for when it is.
-// For a store it also notes a write to the red zone. `scratch` is spilled.
-void emit_live_stack_check(tool::BlockBuilder& block, const x86::Mem& memory, bool is_store, x86::Gpr scratch,
-                           const std::function<void(x86::Condition)>& fail);
 
 }  // namespace mylna::memcheck

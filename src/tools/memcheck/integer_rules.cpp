@@ -1,7 +1,5 @@
-// Definedness through the general registers and the flags.
+// Definedness through moves, arithmetic and logic in the general registers and the flags.
 
-#include "guest/memory.h"
-#include "tools/memcheck/errors.h"
 #include "tools/memcheck/step.h"
 
 namespace mylna::memcheck {
@@ -10,15 +8,6 @@ namespace {
 using x86::Condition;
 using enum x86::Flag;
 using Wide = __int128;
-
-constexpr std::uint16_t flag_if(bool undefined, std::uint16_t flags) { return undefined ? flags : 0; }
-
-std::uint16_t result_flags(Shadowed result, int size) {
-  result = result.masked(size_mask(size));
-  return flag_if(zero_test_undefined(result), kZero) |
-         flag_if((result.undefined & sign_bit(size)) != 0, kSign) |
-         flag_if((result.undefined & 0xFF) != 0, kParity);
-}
 
 Shadowed carry_of(Step& step) { return step.flags().masked(kCarry); }
 Shadowed source(Step& step, int index) { return step.get(index).masked(size_mask(step.size())); }
@@ -137,57 +126,6 @@ void load_address(Step& step) {
   step.set(0, add(sum, {static_cast<std::uint64_t>(address.value)}).undefined & size_mask(width));
 }
 
-enum ShiftKind : std::uint8_t {
-  kShiftLeft,
-  kShiftRight,
-  kShiftSigned,
-  kRotateLeft,
-  kRotateRight,
-  kDoubleLeft,
-  kDoubleRight
-};
-
-// The result, and the last bit that left it. It serves for values and for undefined bits alike.
-std::pair<std::uint64_t, bool> shifted(ShiftKind kind, std::uint64_t bits, std::uint64_t filler, int count,
-                                       int size) {
-  const int width = 8 * size;
-  if (kind == kRotateLeft || kind == kRotateRight) {
-    filler = bits;
-    count = (count - 1) % width + 1;
-  }
-  if (kind == kShiftSigned) filler = all_if((bits & sign_bit(size)) != 0);
-  if (kind == kShiftLeft || kind == kRotateLeft || kind == kDoubleLeft) {
-    const auto joined = (static_cast<unsigned __int128>(bits) << 64 | filler << (64 - width)) << (count - 1);
-    return {static_cast<std::uint64_t>(joined << 1 >> 64), (joined >> 64 & sign_bit(size)) != 0};
-  }
-  const auto joined = (static_cast<unsigned __int128>(filler) << width | bits) >> (count - 1);
-  return {static_cast<std::uint64_t>(joined >> 1), (joined & 1) != 0};
-}
-
-void shift(Step& step) {
-  const auto kind = static_cast<ShiftKind>(step.plan.rule->detail);
-  const int size = step.size();
-  const bool is_double = kind >= kDoubleLeft;
-  const Shadowed bits = step.get(step.instruction.operand_count == 3 && !is_double ? 1 : 0);
-  const Shadowed filler = is_double ? step.get(1) : Shadowed{};
-  const Shadowed count = step.get(step.instruction.operand_count - 1).masked(size == 8 ? 63 : 31);
-  const bool sets_flags = step.instruction.flags_touched != 0;
-  if (count.max() == 0) return step.set(0, bits.undefined);
-  if (count.undefined != 0 || (is_double && count.value > 8U * size)) {
-    const bool undefined = (count.undefined | bits.undefined | filler.undefined) != 0;
-    if (sets_flags) step.set_flags(all_if(undefined));
-    return step.set(0, all_if(undefined));
-  }
-  const auto steps = static_cast<int>(count.value);
-  const auto [undefined, carry_undefined] = shifted(kind, bits.undefined, filler.undefined, steps, size);
-  const Shadowed result{shifted(kind, bits.value, filler.value, steps, size).first, undefined};
-  const bool signs_undefined = carry_undefined || ((bits.undefined | undefined) & sign_bit(size)) != 0;
-  if (sets_flags)
-    step.set_flags(result_flags(result, size) | flag_if(carry_undefined, kCarry) |
-                   flag_if(signs_undefined, kOverflow));
-  step.set(0, undefined);
-}
-
 void multiply(Step& step) {
   const int count = step.instruction.operand_count;
   if (step.operand(count - 1).hidden || step.instruction.mnemonic == ZYDIS_MNEMONIC_MULX)
@@ -196,76 +134,6 @@ void multiply(Step& step) {
   const Shadowed b = source(step, count - 1);
   step.set_flags(all_if((a.undefined | b.undefined) != 0));
   step.set(0, undefined_after_multiply(a, b));
-}
-
-// The count is known if a defined 1 comes before every undefined bit.
-template <bool kFromTop, bool kKeepsOnZero>
-void count_zeros(Step& step) {
-  const Shadowed bits = step.get(1);
-  const bool known =
-      bits.undefined == 0 || (kFromTop ? std::countl_zero(bits.ones()) < std::countl_zero(bits.undefined)
-                                       : std::countr_zero(bits.ones()) < std::countr_zero(bits.undefined));
-  const bool zero_undefined = zero_test_undefined(bits);
-  step.set_flags(kKeepsOnZero ? flag_if(zero_undefined, kZero)
-                              : flag_if(zero_undefined, kCarry) | flag_if(!known, kZero));
-  if (kKeepsOnZero && bits.max() == 0) return;
-  if (kKeepsOnZero && zero_undefined)
-    return step.set_gpr(x86::Gpr(step.operand(0).reg.index), ~0ULL, step.size() == 2 ? 2 : 8);
-  step.set(0, all_if(!known) & (16U * step.size() - 1));
-}
-
-void count_ones(Step& step) {
-  const Shadowed bits = step.get(1);
-  step.set_flags(flag_if(zero_test_undefined(bits), kZero));
-  step.set(0, all_if(bits.undefined != 0) & (16U * step.size() - 1));
-}
-
-// blsi, blsr and blsmsk: the detail is the function of x and x - 1.
-void lowest_bit(Step& step) {
-  const Shadowed bits = step.get(1);
-  const Shadowed result = bitwise(step.plan.rule->detail, bits, subtract(bits, {1}));
-  // Above a defined 1, x and x - 1 are the same bits, so blsi and blsmsk give zeros there.
-  const bool keeps_upper = step.instruction.mnemonic == ZYDIS_MNEMONIC_BLSR;
-  const Shadowed exact = result.masked(keeps_upper ? ~0ULL : bits.ones() ^ (bits.ones() - 1));
-  step.set_flags(result_flags(exact, step.size()) | flag_if(zero_test_undefined(bits), kCarry));
-  step.set(0, exact.undefined);
-}
-
-// bzhi, bextr, pdep and pext move bits as their last operand says.
-std::uint64_t select_bits(ZydisMnemonic mnemonic, std::uint64_t bits, std::uint64_t control) {
-  const int first = static_cast<int>(control & 0xFF);
-  if (mnemonic == ZYDIS_MNEMONIC_BZHI) return bits & low_bits(first);
-  if (mnemonic == ZYDIS_MNEMONIC_BEXTR)
-    return first >= 64 ? 0 : bits >> first & low_bits(static_cast<int>(control >> 8 & 0xFF));
-  std::uint64_t result = 0;
-  for (int packed = 0; control != 0; control &= control - 1, ++packed) {
-    const int spread = std::countr_zero(control);
-    result |=
-        mnemonic == ZYDIS_MNEMONIC_PDEP ? (bits >> packed & 1) << spread : (bits >> spread & 1) << packed;
-  }
-  return result;
-}
-
-void select(Step& step) {
-  const ZydisMnemonic mnemonic = step.instruction.mnemonic;
-  const Shadowed bits = step.get(1);
-  const Shadowed control = step.get(2).masked(size_mask(step.plan.rule->detail));
-  const Shadowed result{
-      select_bits(mnemonic, bits.value, control.value),
-      select_bits(mnemonic, bits.undefined, control.value) | all_if(control.undefined != 0)};
-  if (step.instruction.flags_written != 0)
-    step.set_flags(result_flags(result, step.size()) | flag_if(control.undefined != 0, kCarry));
-  step.set(0, result.undefined);
-}
-
-void test_bit(Step& step) {
-  const Shadowed bits = step.get(0);
-  const Shadowed place = step.get(1).masked(needs_helper(step.instruction) ? ~0ULL : 8U * step.size() - 1);
-  const std::uint64_t bit = 1ULL << (place.value & (8U * step.size() - 1));
-  step.set_flags(flag_if(place.undefined != 0 || (bits.undefined & bit) != 0, kCarry));
-  const bool flips = step.instruction.mnemonic == ZYDIS_MNEMONIC_BTC;
-  if (step.operand(0).written)
-    step.set(0, (flips ? bits.undefined : bits.undefined & ~bit) | all_if(place.undefined != 0));
 }
 
 void set_on_condition(Step& step) {
@@ -330,146 +198,53 @@ void flags_to_ah(Step& step) {
 }
 void ah_to_flags(Step& step) { step.set_flags(step.get_gpr(x86::kRax, 2).undefined >> 8); }
 
-void push(Step& step) {
-  const int size = step.instruction.operand_size;
-  step.store_word(step.thread.sp() - size, size,
-                  step.instruction.operand_count == 0 ? step.flags().undefined : step.get(0).undefined);
-}
-
-void pop(Step& step) {
-  const std::uint64_t undefined = step.load_word(step.thread.sp(), step.instruction.operand_size);
-  step.instruction.operand_count == 0 ? step.set_flags(undefined) : step.set(0, undefined);
-}
-
-void leave(Step& step) {
-  step.require_gpr(x86::kRbp);
-  const int size = step.instruction.operand_size;
-  step.set_gpr(x86::kRbp, step.load_word(step.thread.gpr(x86::kRbp), size), size);
-}
-
-void enter(Step& step) {
-  const int levels = static_cast<int>(step.operand(1).value & 31);
-  const int size = step.instruction.operand_size;
-  if (levels > 1) step.require_gpr(x86::kRbp);
-  for (int level = 0; level <= levels; ++level) {
-    const std::uint64_t pushed = level == 0 ? step.get_gpr(x86::kRbp).undefined
-                                 : level < levels
-                                     ? step.load_word(step.thread.gpr(x86::kRbp) - size * level, size)
-                                     : 0;
-    step.store_word(step.thread.sp() - size * (level + 1), size, pushed);
-  }
-  step.set_gpr(x86::kRbp, 0, size);
-}
-
-void transfer(Step& step) {
-  const bool returns = step.instruction.flow == x86::Flow::kReturn;
-  if ((returns ? step.load_word(step.thread.sp(), 8) : step.get(0).undefined) != 0) {
-    report_error(step.thread, UndefinedValue{8, step.origin()});
-    if (!returns && step.operand(0).is_register()) step.set(0, 0);
-  }
-  if (step.instruction.is_call()) step.store_word(step.thread.sp() - 8, 8, 0);
-}
-
-void branch(Step& step) {
-  if (step.instruction.flow == x86::Flow::kBranch) return step.require_condition(step.instruction.condition);
-  const int width = step.instruction.address32 ? 4 : 8;
-  const bool counts = step.instruction.writes(x86::kRcx);
-  const Shadowed count =
-      subtract(step.get_gpr(x86::kRcx, width), {counts ? 1U : 0U}).masked(size_mask(width));
-  if (zero_test_undefined(count)) {
-    report_error(step.thread, UndefinedCondition{step.origin()});
-    step.registers.define(x86::kRcx);
-  } else if (counts) {
-    step.set_gpr(x86::kRcx, count.undefined, width);
-  }
-  if (step.instruction.flags_read != 0) step.require_condition(Condition::kEqual);
-}
-
 }  // namespace
 
 Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category) {
-  const auto exact = [](void (*apply)(Step&), int detail = 0) {
-    return Rule{apply, Rule::Precision::kExact, 0, static_cast<std::uint8_t>(detail)};
-  };
   switch (mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVZX:
     case ZYDIS_MNEMONIC_MOVNTI:
-    case ZYDIS_MNEMONIC_MOVDIRI: return exact(copy_operand);
+    case ZYDIS_MNEMONIC_MOVDIRI: return exact_rule(copy_operand);
     case ZYDIS_MNEMONIC_MOVSX:
     case ZYDIS_MNEMONIC_MOVSXD:
     case ZYDIS_MNEMONIC_CBW:
     case ZYDIS_MNEMONIC_CWDE:
-    case ZYDIS_MNEMONIC_CDQE: return exact(extend_sign);
+    case ZYDIS_MNEMONIC_CDQE: return exact_rule(extend_sign);
     case ZYDIS_MNEMONIC_CWD:
     case ZYDIS_MNEMONIC_CDQ:
-    case ZYDIS_MNEMONIC_CQO: return exact(spread_sign);
+    case ZYDIS_MNEMONIC_CQO: return exact_rule(spread_sign);
     case ZYDIS_MNEMONIC_MOVBE:
-    case ZYDIS_MNEMONIC_BSWAP: return exact(swap_bytes);
-    case ZYDIS_MNEMONIC_XLAT: return exact(look_up_byte);
-    case ZYDIS_MNEMONIC_XCHG: return exact(exchange);
-    case ZYDIS_MNEMONIC_LEA: return exact(load_address);
-    case ZYDIS_MNEMONIC_ADD: return exact(add_or_subtract<false, false>);
-    case ZYDIS_MNEMONIC_ADC: return exact(add_or_subtract<false, true>);
-    case ZYDIS_MNEMONIC_SUB: return exact(add_or_subtract<true, false>);
-    case ZYDIS_MNEMONIC_SBB: return exact(add_or_subtract<true, true>);
-    case ZYDIS_MNEMONIC_CMP: return exact(add_or_subtract<true, false, false>);
-    case ZYDIS_MNEMONIC_INC: return exact(step_by_one<false>);
-    case ZYDIS_MNEMONIC_DEC: return exact(step_by_one<true>);
-    case ZYDIS_MNEMONIC_NEG: return exact(negate);
-    case ZYDIS_MNEMONIC_XADD: return exact(exchange_and_add);
+    case ZYDIS_MNEMONIC_BSWAP: return exact_rule(swap_bytes);
+    case ZYDIS_MNEMONIC_XLAT: return exact_rule(look_up_byte);
+    case ZYDIS_MNEMONIC_XCHG: return exact_rule(exchange);
+    case ZYDIS_MNEMONIC_LEA: return exact_rule(load_address);
+    case ZYDIS_MNEMONIC_ADD: return exact_rule(add_or_subtract<false, false>);
+    case ZYDIS_MNEMONIC_ADC: return exact_rule(add_or_subtract<false, true>);
+    case ZYDIS_MNEMONIC_SUB: return exact_rule(add_or_subtract<true, false>);
+    case ZYDIS_MNEMONIC_SBB: return exact_rule(add_or_subtract<true, true>);
+    case ZYDIS_MNEMONIC_CMP: return exact_rule(add_or_subtract<true, false, false>);
+    case ZYDIS_MNEMONIC_INC: return exact_rule(step_by_one<false>);
+    case ZYDIS_MNEMONIC_DEC: return exact_rule(step_by_one<true>);
+    case ZYDIS_MNEMONIC_NEG: return exact_rule(negate);
+    case ZYDIS_MNEMONIC_XADD: return exact_rule(exchange_and_add);
     case ZYDIS_MNEMONIC_AND:
-    case ZYDIS_MNEMONIC_TEST: return exact(logic, kInputA & kInputB);
-    case ZYDIS_MNEMONIC_OR: return exact(logic, kInputA | kInputB);
-    case ZYDIS_MNEMONIC_XOR: return exact(logic, kInputA ^ kInputB);
-    case ZYDIS_MNEMONIC_ANDN: return exact(logic, ~kInputA & kInputB);
-    case ZYDIS_MNEMONIC_NOT: return exact(keep_operand);
-    case ZYDIS_MNEMONIC_SHL:
-    case ZYDIS_MNEMONIC_SHLX: return exact(shift, kShiftLeft);
-    case ZYDIS_MNEMONIC_SHR:
-    case ZYDIS_MNEMONIC_SHRX: return exact(shift, kShiftRight);
-    case ZYDIS_MNEMONIC_SAR:
-    case ZYDIS_MNEMONIC_SARX: return exact(shift, kShiftSigned);
-    case ZYDIS_MNEMONIC_ROL: return exact(shift, kRotateLeft);
-    case ZYDIS_MNEMONIC_ROR:
-    case ZYDIS_MNEMONIC_RORX: return exact(shift, kRotateRight);
-    case ZYDIS_MNEMONIC_SHLD: return exact(shift, kDoubleLeft);
-    case ZYDIS_MNEMONIC_SHRD: return exact(shift, kDoubleRight);
+    case ZYDIS_MNEMONIC_TEST: return exact_rule(logic, kInputA & kInputB);
+    case ZYDIS_MNEMONIC_OR: return exact_rule(logic, kInputA | kInputB);
+    case ZYDIS_MNEMONIC_XOR: return exact_rule(logic, kInputA ^ kInputB);
+    case ZYDIS_MNEMONIC_ANDN: return exact_rule(logic, ~kInputA & kInputB);
+    case ZYDIS_MNEMONIC_NOT: return exact_rule(keep_operand);
     case ZYDIS_MNEMONIC_IMUL: return {multiply, Rule::Precision::kLanes};
-    case ZYDIS_MNEMONIC_BSF: return exact(count_zeros<false, true>);
-    case ZYDIS_MNEMONIC_BSR: return exact(count_zeros<true, true>);
-    case ZYDIS_MNEMONIC_TZCNT: return exact(count_zeros<false, false>);
-    case ZYDIS_MNEMONIC_LZCNT: return exact(count_zeros<true, false>);
-    case ZYDIS_MNEMONIC_POPCNT: return exact(count_ones);
-    case ZYDIS_MNEMONIC_BLSI: return exact(lowest_bit, kInputA & ~kInputB);
-    case ZYDIS_MNEMONIC_BLSR: return exact(lowest_bit, kInputA & kInputB);
-    case ZYDIS_MNEMONIC_BLSMSK: return exact(lowest_bit, kInputA ^ kInputB);
-    case ZYDIS_MNEMONIC_BZHI: return exact(select, 1);
-    case ZYDIS_MNEMONIC_BEXTR: return exact(select, 2);
-    case ZYDIS_MNEMONIC_PDEP:
-    case ZYDIS_MNEMONIC_PEXT: return exact(select, 8);
-    case ZYDIS_MNEMONIC_BT:
-    case ZYDIS_MNEMONIC_BTS:
-    case ZYDIS_MNEMONIC_BTR:
-    case ZYDIS_MNEMONIC_BTC: return exact(test_bit);
-    case ZYDIS_MNEMONIC_CMPXCHG: return exact(compare_and_exchange);
+    case ZYDIS_MNEMONIC_CMPXCHG: return exact_rule(compare_and_exchange);
     case ZYDIS_MNEMONIC_CMPXCHG8B:
-    case ZYDIS_MNEMONIC_CMPXCHG16B: return exact(compare_and_exchange_pair);
-    case ZYDIS_MNEMONIC_LAHF: return exact(flags_to_ah);
-    case ZYDIS_MNEMONIC_SAHF: return exact(ah_to_flags);
-    case ZYDIS_MNEMONIC_LEAVE: return exact(leave);
-    case ZYDIS_MNEMONIC_ENTER: return exact(enter);
-    case ZYDIS_MNEMONIC_JMP:
-    case ZYDIS_MNEMONIC_CALL:
-    case ZYDIS_MNEMONIC_RET: return exact(transfer);
+    case ZYDIS_MNEMONIC_CMPXCHG16B: return exact_rule(compare_and_exchange_pair);
+    case ZYDIS_MNEMONIC_LAHF: return exact_rule(flags_to_ah);
+    case ZYDIS_MNEMONIC_SAHF: return exact_rule(ah_to_flags);
     default: break;
   }
   switch (category) {
-    case ZYDIS_CATEGORY_SETCC: return exact(set_on_condition);
-    case ZYDIS_CATEGORY_CMOV: return exact(move_on_condition);
-    case ZYDIS_CATEGORY_PUSH: return exact(push);
-    case ZYDIS_CATEGORY_POP: return exact(pop);
-    case ZYDIS_CATEGORY_COND_BR: return exact(branch);
+    case ZYDIS_CATEGORY_SETCC: return exact_rule(set_on_condition);
+    case ZYDIS_CATEGORY_CMOV: return exact_rule(move_on_condition);
     default: return {};
   }
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <deque>
 
 #include "base/cycle_clock.h"

@@ -6,19 +6,20 @@
 
 #include "base/cycle_clock.h"
 #include "base/install_paths.h"
+#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
 #include "tools/memcheck/bit_rules.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrumenter.h"
+#include "tools/memcheck/intercepts_object.h"
 #include "tools/memcheck/leak_report.h"
 #include "tools/memcheck/library_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/stack_marks.h"
-#include "tools/memcheck/string_calls.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -114,7 +115,7 @@ class Memcheck final : public tool::Tool {
 
   void on_memory_to_be_written(Thread& thread, tool::Parameter by, Range range) override {
     check_addressable(thread, by, range, PROT_READ);
-    if (thread.sp() - range.start - 1 < guest::kRedZone) state_of(thread).red_zone_written = true;
+    note_store(thread, range.start);
   }
   void on_memory_written(Range range) override { shadow::define_addressable(range); }
   void on_register_written(Thread& thread, x86::Gpr index) override { registers_of(thread).define(index); }

@@ -10,7 +10,6 @@ namespace mylna::memcheck::origins {
 namespace {
 
 enum OriginKind : Origin { kHeap = 1U << 30, kStack = 2U << 30, kClient = 3U << 30, kKindBits = 3U << 30 };
-constexpr std::uint8_t kHasOrigins = 1;
 
 Origin* word_of(Address address) {
   return pointer_to<Origin>(align_down(address, sizeof(Origin)) + guest::kOriginOffset);

@@ -1,7 +1,6 @@
 #include "tools/memcheck/plan.h"
 
 #include <array>
-#include <optional>
 
 namespace mylna::memcheck {
 namespace {
@@ -10,7 +9,9 @@ Rule choose_rule(const x86::Instruction& instruction) {
   const std::string_view name = ZydisMnemonicGetString(instruction.mnemonic);
   const bool is_x87 = name.starts_with('f') && instruction.uses_x87;
   for (const Rule& rule :
-       {bulk_rule(instruction, name), integer_rule(instruction.mnemonic, instruction.category),
+       {bulk_rule(instruction, name), state_image_rule(name),
+        integer_rule(instruction.mnemonic, instruction.category), bit_field_rule(instruction.mnemonic),
+        control_rule(instruction.mnemonic, instruction.category),
         is_x87 || name == "emms" ? x87_rule(name) : movement_rule(name), exact_lane_rule(name),
         approximate_lane_rule(name)}) {
     if (rule.apply != nullptr) return rule;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "guest/vector_state.h"
 #include "x86/instruction.h"
 
@@ -35,6 +37,10 @@ struct Rule {
   Control control = Control::kNone;  // the operand of a replayed instruction that keeps its real value
 };
 
+inline Rule exact_rule(void (*apply)(Step&), int detail = 0) {
+  return {apply, Rule::Precision::kExact, 0, static_cast<std::uint8_t>(detail)};
+}
+
 const Rule& rule_for(const x86::Instruction& instruction);
 
 // What the precise version keeps for an instruction.
@@ -44,9 +50,11 @@ struct Plan {
   void (*replay)(ReplayFile*);
 };
 
-// Each family of rules, in a file of its own. They take the mnemonic's name, and give no `apply` for a
-// stranger.
+// Each family of rules, in a file of its own. They give no `apply` for a stranger.
 Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category);
+Rule bit_field_rule(ZydisMnemonic mnemonic);
+Rule control_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category);
+Rule state_image_rule(std::string_view name);
 Rule bulk_rule(const x86::Instruction& instruction, std::string_view name);
 Rule x87_rule(std::string_view name);
 Rule movement_rule(std::string_view mnemonic);

@@ -14,8 +14,8 @@ namespace mylna::memcheck::shadow {
 inline constexpr std::uint8_t kDefined = 0x00;
 inline constexpr std::uint8_t kUndefined = 0xFF;
 inline constexpr std::uint8_t kNoAccess = 0x96;
-inline constexpr std::uint8_t kEscaped =
-    0x97;  // the real bits equal a reserved value, and are in a side table
+// The real bits equal a reserved value, and are in a side table.
+inline constexpr std::uint8_t kEscaped = 0x97;
 
 // From this size on, pages are filled when they are first touched, or given back.
 inline constexpr std::uint64_t kLazyBytes = 512 * kKiB;
@@ -57,6 +57,11 @@ inline bool has_reserved(Address start, std::uint64_t size) {
   return detail::find(start, size, [](__m128i bytes) {
            return detail::equal_mask(_mm_or_si128(bytes, _mm_set1_epi8(1)), kEscaped);
          }) != size;
+}
+inline void fill_without_library(Range range, std::uint8_t pattern) {
+  std::uint8_t* first = of(range.start);
+  std::uint64_t size = range.size();
+  asm volatile("rep stosb" : "+D"(first), "+c"(size) : "a"(pattern) : "memory");
 }
 
 // The rest may use the C library.

@@ -2,6 +2,7 @@
 
 #include "tools/memcheck/register_shadow.h"
 #include "tools/memcheck/shadow.h"
+#include "tools/memcheck/shadow_code.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -73,25 +74,27 @@ void emit_computed_release(tool::BlockBuilder& block, const x86::Instruction& in
 
 }  // namespace
 
-x86::Mem shadow_of(x86::Mem guest_memory) {
-  guest_memory.setSegment(reg::gs);
-  return guest_memory;
-}
-
-x86::Mem dirty_half(int half) {
-  return tool::tool_slot(offsetof(ThreadState, registers.dirty) + 4 * half, 4);
-}
-
-void emit_shadow_fill(tool::BlockBuilder& block, const x86::Mem& shadow, int size, int value) {
-  for (int done = 0; done < size;) {
-    const int piece = static_cast<int>(std::bit_floor<unsigned>(std::min(size - done, 8)));
-    block.code().mov(x86::resized(shadow, piece, done), value);
-    done += piece;
-  }
-}
-
 void emit_red_zone_note(tool::BlockBuilder& block) {
   block.code().mov(tool::tool_slot(offsetof(ThreadState, red_zone_written), 1), 1);
+}
+
+void emit_live_stack_check(tool::BlockBuilder& block, const x86::Mem& memory, bool is_store, x86::Gpr scratch,
+                           const std::function<void(Condition)>& fail) {
+  x86::Emitter& code = block.code();
+  const x86::Gp address = x86::gpr(scratch);
+  code.lea(address, memory);
+  code.sub(address, reg::rsp);
+  const auto above = code.skip_if(Condition::kAboveOrEqual);
+  code.cmp(address, -kRedZoneBytes);
+  const auto further = code.skip_if(Condition::kLess);
+  if (is_store) emit_red_zone_note(block);
+  const auto in_red_zone = code.skip_if(Condition::kAlways);
+  code.land(further);
+  code.add(address, reg::rsp);
+  code.cmp(address, MYLNA_CONTEXT(stack_low));
+  fail(Condition::kAboveOrEqual);
+  code.land(above);
+  code.land(in_red_zone);
 }
 
 void emit_before_release(tool::BlockBuilder& block, const x86::Instruction& instruction,
@@ -135,9 +138,7 @@ void release_stack(guest::Thread& thread, Range range) {
     thread.save_extended_state();
     return shadow::fill(range, shadow::kUndefined);
   }
-  std::uint8_t* first = shadow::of(range.start);
-  std::uint64_t size = range.size();
-  asm volatile("rep stosb" : "+D"(first), "+c"(size) : "a"(shadow::kUndefined) : "memory");
+  shadow::fill_without_library(range, shadow::kUndefined);
 }
 
 }  // namespace mylna::memcheck

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "tool/block_builder.h"
 #include "x86/stack_effect.h"
 
@@ -7,13 +9,12 @@
 // The red zone is left alone until the next call or return, and cleared then only if it was written.
 namespace mylna::memcheck {
 
-x86::Mem shadow_of(x86::Mem guest_memory);
-// The low or the high half of RegisterShadow::dirty.
-x86::Mem dirty_half(int half);
-
-// Sets `size` bytes of shadow to 0 or -1, with no effect on flags or registers.
-void emit_shadow_fill(tool::BlockBuilder& block, const x86::Mem& shadow, int size, int value);
 void emit_red_zone_note(tool::BlockBuilder& block);
+
+// Goes on only if the memory is not dead stack; `fail(condition)` emits the branch for when it is.
+// For a store it also notes a write to the red zone. `scratch` is spilled.
+void emit_live_stack_check(tool::BlockBuilder& block, const x86::Mem& memory, bool is_store, x86::Gpr scratch,
+                           const std::function<void(x86::Condition)>& fail);
 
 // Around an instruction that raises the stack pointer. `is_final` says that a call or return follows,
 // before anything could read what is dropped.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "tool/helper.h"
 #include "tools/memcheck/bit_rules.h"
 #include "tools/memcheck/plan.h"
@@ -12,6 +14,8 @@ using x86::Operand;
 
 // The shadow side of one execution of an instruction, just before the instruction itself runs.
 // A rule reads its inputs and then writes its outputs; errors are reported on the way.
+// No rule may call the C library before the extended state is saved: the guest's upper vector
+// halves and mask registers are still in the processor.
 class Step {
  public:
   static constexpr std::uint64_t kAllBytes = ~0ULL;
@@ -92,6 +96,16 @@ inline int evex_length(const x86::Instruction& instruction) {
   return 16 << (instruction.bytes[instruction.prefix_count + 3] >> 5 & 3);
 }
 
+inline std::uint64_t word_at(const std::uint8_t* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+inline VectorBytes from_word(std::uint64_t word) {
+  VectorBytes bytes{};
+  std::memcpy(bytes.data(), &word, sizeof word);
+  return bytes;
+}
 inline std::uint64_t lane_of(const VectorBytes& bytes, int index, int size) {
   std::uint64_t lane = 0;
   for (int byte = 0; byte < size; ++byte) lane |= std::uint64_t{bytes[index * size + byte]} << 8 * byte;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "guest/layout.h"
+#include "tools/memcheck/register_shadow.h"
+
+// Which memory the guest may touch. The shadow alone does not say: dead stack is only undefined there, and
+// unmapped memory is defined.
+namespace mylna::memcheck {
+
+// Whether the address is in the thread's own stack, below its red zone.
+inline bool is_below_stack(const guest::Thread& thread, Address address) {
+  return address >= thread.stack_low && address + guest::kRedZone < thread.sp();
+}
+
+// A red zone that has been written is made undefined again at the next call or return.
+inline void note_store(guest::Thread& thread, Address address) {
+  if (thread.sp() - address - 1 < guest::kRedZone) state_of(thread).red_zone_written = true;
+}
+
+// The first byte of the range that the guest may not access that way, or its end.
+Address first_inaccessible(guest::Thread& thread, Range range, int access);
+
+// Sets the shadow of those parts of a range from the program that are mapped.
+void mark_memory(Range range, std::uint8_t pattern);
+
+}  // namespace mylna::memcheck
