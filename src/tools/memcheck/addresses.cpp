@@ -40,7 +40,7 @@ std::vector<Note> describe_block(const tool::HeapBlock& block, Address address) 
   const std::string place =
       place_in_block(address, block.range(), "block", block.is_live() ? "alloc'd" : "free'd");
   const KeepStacks keep = shared.options.keep_stacks;
-  const bool has_allocation = keep != KeepStacks::kNone && keep != KeepStacks::kFree;
+  const bool has_allocation = shared.keeps_allocation_stacks();
   const report::Stack allocated =
       has_allocation ? shared.stack_of(record.allocated_at, record.allocator) : report::Stack{};
   if (block.is_live()) return {{place, allocated}};

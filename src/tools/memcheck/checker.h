@@ -23,6 +23,11 @@ struct Checker {
   report::Stack stack_of(tool::StackId callers, std::uint8_t allocator_function) const;
   report::Stack stack_of(tool::StackId id) const;
 
+  bool keeps_allocation_stacks() const {
+    return options.keep_stacks != options::KeepStacks::kNone &&
+           options.keep_stacks != options::KeepStacks::kFree;
+  }
+
   // Stores relative to the stack pointer go unchecked until a part of some stack is made unaddressable.
   void note_unaddressable(Range range);
 

@@ -4,9 +4,11 @@
 
 #include "tools/memcheck/access_checks.h"
 #include "tools/memcheck/checker.h"
+#include "tools/memcheck/errors.h"
 #include "tools/memcheck/inline_moves.h"
 #include "tools/memcheck/register_use.h"
 #include "tools/memcheck/replay.h"
+#include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
 #include "tools/memcheck/stack_marks.h"
 #include "tools/memcheck/step.h"
@@ -42,6 +44,10 @@ bool releases_stack(const Instruction& instruction, x86::StackEffect effect) {
          (effect.kind == StackKind::kConstant && effect.bytes > 0);
 }
 
+void report_dead_code(guest::Thread& thread, const tool::Site& site) {
+  report_error(thread, InvalidJump{site.pc});
+}
+
 class Instrumenter {
  public:
   explicit Instrumenter(BlockBuilder& block)
@@ -49,6 +55,7 @@ class Instrumenter {
 
   void run() {
     precise_ ? block_.enter() : emit_guard();
+    if (guest::kHeapZone.contains(block_.instructions().front().pc)) emit_fetch_check();
     for (const Instruction& instruction : block_.instructions()) {
       block_.begin(instruction);
       if (is_engines(instruction)) {
@@ -80,6 +87,22 @@ class Instrumenter {
                     [&](Condition dirty) { block_.leave_if(dirty, first.pc, Version::kSecond); });
     block_.enter(slots);
     block_.promise(static_cast<std::uint32_t>(slots));
+  }
+
+  // Code in a heap block stays executable when the block is freed.
+  void emit_fetch_check() {
+    const Instruction& first = block_.instructions().front();
+    if (block_.flags_live_before(first)) block_.save_flags();
+    const x86::Gpr address = block_.spill_any();
+    code_.mov(x86::gpr(address), first.pc);
+    code_.cmp(shadow_of(x86::at(address, 0, 1)), shadow::kNoAccess);
+    HostCode back = nullptr;
+    code_.jump_if(Condition::kEqual, block_.out_of_line([&] {
+      block_.call_helper(report_dead_code);
+      back = code_.jump(code_.here());
+    }));
+    block_.restore_all();
+    x86::Emitter::set_target(back, code_.here());
   }
 
   const Plan* plan_for(const Instruction& instruction) {

@@ -94,10 +94,10 @@ class Search {
       const bool is_arena = inner != own_blocks_.end() && block.range().contains(inner->range.start);
       block.record->freed_at = is_arena ? kArena : blocks_.size();
       if (is_arena) return arenas_.push_back(block.range());
-      blocks_.push_back({block.start, block.size, block.record->allocated_at, block.record->allocator});
+      add_block(block.range(), block.record->allocated_at, block.record->allocator);
     });
     for (const ClientBlock& block : own_blocks_) {
-      blocks_.push_back({block.range.start, block.range.size(), block.allocated_at, kClientAllocator});
+      add_block(block.range, block.allocated_at, kClientAllocator);
       candidates_.start = std::min(candidates_.start, block.range.start);
     }
     if (blocks_.empty()) return {};
@@ -117,6 +117,12 @@ class Search {
   }
 
  private:
+  void add_block(Range range, tool::StackId allocated_at, std::uint8_t allocator) {
+    blocks_.push_back(!unknown_stack_
+                          ? SearchedBlock{range.start, range.size(), allocated_at, allocator}
+                          : SearchedBlock{range.start, range.size(), *unknown_stack_, kClientAllocator});
+  }
+
   std::vector<ClientBlock>::const_iterator first_own_block_from(Address address) const {
     return std::partition_point(own_blocks_.begin(), own_blocks_.end(), [address](const ClientBlock& block) {
       return std::max(block.range.end, block.range.start + 1) <= address;
@@ -257,6 +263,9 @@ class Search {
   static constexpr tool::StackId kArena = ~tool::StackId{0};
   Checker& shared_;
   const options::Set<Heuristic> heuristics_;
+  // For all blocks, if their own are not kept. Readers of reports expect a frame, so it has one at address 0.
+  const std::optional<tool::StackId> unknown_stack_ =
+      shared_.keeps_allocation_stacks() ? std::nullopt : std::optional(shared_.contexts.with_top(0, 0));
   const std::uint64_t started_ = cycles_now();
   std::vector<SearchedBlock> blocks_;
   std::vector<ClientBlock> own_blocks_;  // they are the last of blocks_ too

@@ -8,7 +8,8 @@
 
 namespace mylna::memcheck {
 
-// Stands for the allocator of a block that the program has announced, whose stack is complete.
+// Stands for the allocator where a stack needs none on top: the program has announced the block, or no stack
+// is kept.
 inline constexpr std::uint8_t kClientAllocator = 0xFF;
 
 // A live block, and what the search has found out about it.

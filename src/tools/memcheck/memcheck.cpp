@@ -63,10 +63,7 @@ class Memcheck final : public tool::Tool {
       checker_.finished_activities.add(std::exchange(state.activities, {}));
     }
     delete std::exchange(state.interrupted, nullptr);
-    // Its last frames would keep blocks reachable. The top of the first thread's stack holds the environment.
-    const Range home = thread.calls.home();
-    if (thread.number != 1 && home.contains(thread.sp()))
-      shadow::fill(home.clipped_to({thread.sp() - guest::kRedZone, home.end}), shadow::kUndefined);
+    retire_stack(thread);
   }
 
   void on_interrupted(Thread& thread) override {
@@ -75,14 +72,15 @@ class Memcheck final : public tool::Tool {
     if (shadow::wants_sweep()) shadow::sweep();
   }
 
-  void on_stack_created(Range range) override {
-    // Most threads never leave the top of their stack, and are spared a fault.
-    const Address top = std::max(range.start, page_down(range.end) - std::min(range.size(), 16 * kKiB));
-    shadow::fill({range.start, top}, shadow::kUndefined);
-    shadow::fill({top, range.end}, shadow::kUndefined);
-  }
+  void on_stack_created(Range range) override { mark_new_stack(range); }
   void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
 
+  // A static program's C library takes its own memory from there, and counts on the zeros.
+  void on_mapped(const guest::Mapping& mapping) override {
+    if (mapping.kind == guest::Mapping::Kind::kBreak && !checker_.dynamic_linker.empty() &&
+        checker_.options.undef_value_errors)
+      shadow::fill(mapping.range, shadow::kUndefined);
+  }
   void on_unmapped(Range range) override { shadow::reset(range); }
   void on_moved(Range from, Address to) override { shadow::copy(from, to); }
 

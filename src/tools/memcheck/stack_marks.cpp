@@ -1,6 +1,6 @@
 #include "tools/memcheck/stack_marks.h"
 
-#include "tools/memcheck/register_shadow.h"
+#include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
 
@@ -13,6 +13,11 @@ namespace reg = x86::reg;
 constexpr int kRedZoneBytes = guest::kRedZone;
 
 x86::Mem stack_shadow(int offset) { return shadow_of(x86::at(x86::kRsp, offset)); }
+
+// Most threads never leave this part. Its shadow is always filled, which spares them a fault.
+Range top_of(Range stack) {
+  return {std::max(stack.start, page_down(stack.end) - std::min(stack.size(), 16 * kKiB)), stack.end};
+}
 
 // `size` bytes from rsp + `offset`.
 void emit_undefine(tool::BlockBuilder& block, int offset, int size) {
@@ -128,6 +133,23 @@ void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& i
   code.cmp(written, 0);
   block.rarely_if(Condition::kNotEqual, clear);
   block.restore_flags();
+}
+
+void mark_new_stack(Range stack) {
+  shadow::fill({stack.start, top_of(stack).start}, shadow::kUndefined);
+  shadow::fill(top_of(stack), shadow::kUndefined);
+}
+
+void retire_stack(guest::Thread& thread) {
+  // The top of the first thread's stack holds the environment.
+  const Range home = thread.calls.home();
+  if (thread.number == 1 || !home.contains(thread.sp())) return;
+  // Its last frames would keep blocks reachable.
+  shadow::fill(home.clipped_to({thread.sp() - guest::kRedZone, home.end}), shadow::kUndefined);
+  // A stack that begins with its guard is the C library's, which uses it for nothing but another thread.
+  const auto bottom = checker().process.space.find(home.start);
+  if (bottom && bottom->kind == guest::Mapping::Kind::kStack && bottom->protection == PROT_NONE)
+    shadow::fill(top_of(home), shadow::kNoAccess);
 }
 
 void release_stack(guest::Thread& thread, Range range) {

@@ -25,6 +25,9 @@ void emit_after_release(tool::BlockBuilder& block, const x86::Instruction& instr
 // Before a call or a return, or before the first final release on the way to one.
 void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& instruction);
 
+void mark_new_stack(Range stack);
+// The thread is about to end.
+void retire_stack(guest::Thread& thread);
 // For a release that the engine has seen.
 void release_stack(guest::Thread& thread, Range range);
 
