@@ -193,6 +193,37 @@ tool::BlockBuilder::LazyBranch& BlockEmitter::branch_lazily_if(Condition conditi
   return *branch;
 }
 
+// No operand can be rewritten, so the instruction runs with the guest's segment base added to its base
+// register. A fault must find that register's own value in its spill slot, so a repeat becomes a loop.
+void BlockEmitter::copy_with_segment_base(const Instruction& instruction, const Operand& operand) {
+  constexpr std::uint8_t kRepeatWhileUnequal = 0xF2, kRepeat = 0xF3, kNoEffect = 0x2E;
+  const auto base = x86::Gpr(operand.reg.index);
+  const x86::Gpr offset = spill_any(instruction.gprs_used());
+  const tool::Scratch outside = scratch_;
+  const bool repeats = instruction.repeated && instruction.is_string();
+  Instruction once = instruction;
+  Condition again = Condition::kAlways;
+  for (std::uint8_t& prefix : std::span(once.bytes).first(repeats ? once.prefix_count : 0)) {
+    if (prefix != kRepeat && prefix != kRepeatWhileUnequal) continue;
+    if (instruction.flags_touched != 0) again = prefix == kRepeat ? Condition::kEqual : Condition::kNotEqual;
+    prefix = kNoEffect;
+  }
+  HostCode loop = code_.here();
+  const auto done = repeats ? std::optional(code_.skip_if_rcx_zero()) : std::nullopt;
+  code_.mov(x86::gpr(offset),
+            operand.segment == x86::Segment::kFs ? MYLNA_CONTEXT(regs.fs_base) : MYLNA_CONTEXT(regs.gs_base));
+  spill(base);
+  code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset)));
+  code_.copy_without_segment(once);
+  code_.not_(x86::gpr(offset));
+  code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset), 0, 1));
+  assume(outside);
+  if (!done) return;
+  code_.lea(reg::rcx, x86::at(x86::kRcx, -1));
+  code_.jump_if(again, loop);
+  code_.land(*done);
+}
+
 void BlockEmitter::copy_far(const Instruction& instruction, const Operand& operand) {
   const Operand& first = instruction.operand[0];
   const bool plain_load = instruction.mnemonic == ZYDIS_MNEMONIC_MOV && first.is(x86::RegisterClass::kGpr) &&
@@ -213,16 +244,7 @@ void BlockEmitter::copy_far(const Instruction& instruction, const Operand& opera
     operand.written ? code_.mov(memory, accumulator) : code_.mov(accumulator, memory);
   } else if (instruction.modrm_offset == 0 || operand.hidden ||
              operand.index.type == x86::RegisterClass::kVector) {
-    // No operand can be rewritten, so the instruction runs with the guest's segment base added to its base
-    // register.
-    const auto base = x86::Gpr(operand.reg.index);
-    const x86::Gpr offset = spill_any(instruction.gprs_used());
-    code_.mov(x86::gpr(offset), operand.segment == x86::Segment::kFs ? MYLNA_CONTEXT(regs.fs_base)
-                                                                     : MYLNA_CONTEXT(regs.gs_base));
-    code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset)));
-    code_.copy_without_segment(instruction);
-    code_.not_(x86::gpr(offset));
-    code_.lea(x86::gpr(base), asmjit::x86::ptr(x86::gpr(base), x86::gpr(offset), 0, 1));
+    copy_with_segment_base(instruction, operand);
   } else {
     const x86::Gpr scratch = spill_any(instruction.gprs_used());
     load_address(scratch, instruction, operand);

@@ -74,6 +74,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   x86::HostCode emit_stub(const tool::Site& site);
   Link& link_if(x86::Condition condition, Address pc, Entry entry, std::uint32_t promised);
   void copy(const x86::Instruction& instruction);
+  void copy_with_segment_base(const x86::Instruction& instruction, const x86::Operand& operand);
   void copy_far(const x86::Instruction& instruction, const x86::Operand& operand);
 
   // In branches.cpp.

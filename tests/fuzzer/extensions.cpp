@@ -10,14 +10,14 @@ struct Extension {
   bool present;
 };
 
-bool has_leaf_bit(unsigned leaf, int reg, int bit) {
+bool has_leaf_bit(unsigned leaf, int reg, int bit, unsigned subleaf = 0) {
   std::array<unsigned, 4> result{};
-  asm("cpuid" : "=a"(result[0]), "=b"(result[1]), "=c"(result[2]), "=d"(result[3]) : "a"(leaf), "c"(0));
+  asm("cpuid" : "=a"(result[0]), "=b"(result[1]), "=c"(result[2]), "=d"(result[3]) : "a"(leaf), "c"(subleaf));
   return (result[reg] >> bit & 1) != 0;
 }
 
 std::vector<Extension> known_extensions() {
-  enum : std::uint8_t { kEbx = 1, kEcx, kEdx };
+  enum : std::uint8_t { kEax, kEbx, kEcx, kEdx };
   constexpr unsigned kExtended = 0x80000001;
   const bool avx = HAS("avx");
   const bool avx512 = HAS("avx512vl");
@@ -45,6 +45,7 @@ std::vector<Extension> known_extensions() {
       {"SHA", has_leaf_bit(7, kEbx, 29)},
       {"GFNI", HAS("gfni")},
       {"AVX_GFNI", avx && HAS("gfni")},
+      {"AVX_VNNI", avx && has_leaf_bit(7, kEax, 4, 1)},
       {"VAES", avx && has_leaf_bit(7, kEcx, 9)},
       {"VPCLMULQDQ", HAS("vpclmulqdq")},
       {"AVX512F AVX512BW AVX512DQ AVX512CD", avx512},

@@ -72,11 +72,9 @@ bool add_access(Form& form, Decoded& part, int number, Random& random) {
   if (operand.mem.segment == ZYDIS_REGISTER_GS) access.offset = kGsBase;
   form.routine.uses_fs |= operand.mem.segment == ZYDIS_REGISTER_FS;
   if (access.address32 && !form.routine.arena->is_low()) return false;
-  // docs/instructions.md lists these as refused, or as inexact at a fault.
-  if (access.offset != 0 && (is_vector || operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)) {
-    if (access.address32 || access.base == kNoRegister) return false;
-    access.is_spread = true;
-  }
+  // docs/instructions.md lists these as refused.
+  const bool is_fixed = is_vector || operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+  if (access.offset != 0 && is_fixed && (access.address32 || access.base == kNoRegister)) return false;
   if (access.base == kRsp) {
     if (access.offset != 0 || access.is_spread || access.is_atomic) return false;
     patch(part, part.raw.raw.disp.offset, part.raw.raw.disp.size,
@@ -129,6 +127,16 @@ bool add_need(Form& form, Decoded& part, Random& random) {
   return form.parts.empty() || !part.is_named({"vgather", "vpgather", "vscatter", "vpscatter"});
 }
 
+// Under Memcheck a constant is taken for the size of a frame, so it stays small.
+bool add_stack_pointer_write(Form& form, Decoded& part, Random& random) {
+  const auto& raw = part.raw.raw;
+  if (part.is_named({"add", "sub"})) patch(part, raw.imm[0].offset, raw.imm[0].size, random.below(129) - 64);
+  if (part.is_named({"lea"})) patch(part, raw.disp.offset, raw.disp.size, random.below(129) - 64);
+  form.routine.sets_stack_pointer = true;
+  form.propagates = false;
+  return !form.routine.calls_or_returns;
+}
+
 bool propagates(const Form& form, const Decoded& part) {
   const bool is_first = form.parts.empty();
   const bool repeats = (part.raw.attributes & (ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
@@ -154,7 +162,7 @@ bool append(Form& form, Decoded part, Random& random) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
         (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
       const int gpr = gpr_number(operand.reg.value);
-      if (gpr == kRsp && !hidden) return false;
+      if (gpr == kRsp && !hidden && !add_stack_pointer_write(form, part, random)) return false;
       form.routine.uses_stack |= gpr == kRsp;
       written |= gpr_bit(gpr);
     }
@@ -230,7 +238,8 @@ Form FormGenerator::generate(std::uint64_t number, const Arena& arena, std::uint
   };
   if (number % 2 == 0) try_to_append(form, all_[number / 2 % all_.size()], random);
   while (form.parts.empty()) try_to_append(form, any(), random);
-  for (int more = number % 4 == 3 ? 1 + random.below(4) : 0; more > 0 && form.need == Need::kNothing; --more)
+  for (int more = number % 4 == 3 ? 1 + random.below(4) : 0;
+       more > 0 && form.need == Need::kNothing && !form.routine.sets_stack_pointer; --more)
     try_to_append(form, any(), random);
   // Instrumentation differs where the flags are dead.
   if (random.one_in(4)) {

@@ -153,8 +153,9 @@ void run(const Routine& routine, State& state, State* undefined) {
     transfer_bits(kGetBits, window, *undefined);
     request(kMakeDefined, &fuzzer_registers, sizeof(Registers));
   }
-  // A store that faulted beyond the window has written its shadow first.
-  if (undefined != nullptr || routine.uses_stack) request(kMakeDefined, window, kWindowSize + 64);
+  // A store that faulted beyond the window has written its shadow first, and a raised rsp leaves dead stack.
+  if (undefined != nullptr || routine.uses_stack)
+    request(kMakeDefined, window, kWindowSize + (routine.sets_stack_pointer ? Arena::kPage : 64));
   state.registers = fuzzer_registers;
   std::memcpy(state.window.data(), window, kWindowSize);
   state.registers.flags &= kArithmeticFlags & ~routine.undefined_flags;

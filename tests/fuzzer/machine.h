@@ -48,7 +48,7 @@ inline constexpr std::uint64_t kFsBase = 0x1240, kGsBase = 0x4580;
 // Code is written here in batches. One arena lies below 2 GiB and one far above.
 class Arena {
  public:
-  static constexpr std::uint64_t kCodeSize = 64 << 10;
+  static constexpr std::uint64_t kCodeSize = 64 << 10, kPage = 4096;
 
   explicit Arena(std::uint64_t start);
   std::uint64_t code() const { return start_; }
@@ -58,7 +58,6 @@ class Arena {
   void install(std::span<const std::uint8_t> batch, bool stays_writable) const;
 
  private:
-  static constexpr std::uint64_t kPage = 4096;
   std::uint64_t start_;
 };
 
@@ -71,6 +70,7 @@ struct Routine {
   bool uses_fs;
   bool uses_stack;
   bool calls_or_returns;
+  bool sets_stack_pointer;  // in its last instruction, to any value
   std::uint64_t written_flags;
   std::uint64_t undefined_flags;  // those that the architecture leaves open in any of its instructions
 };
