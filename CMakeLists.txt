@@ -16,9 +16,7 @@ include(cmake/components.cmake)
 # A component links only to those before it; docs/architecture.md draws the layers.
 foreach(component IN ITEMS base x86 debuginfo dwarf options report profile syscalls guest tool translate os
                            gdbserver runtime intercepts tools sampler viewer cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${component}/CMakeLists.txt)
-    add_subdirectory(src/${component})
-  endif()
+  add_subdirectory(src/${component})
 endforeach()
 
 include(cmake/install.cmake)

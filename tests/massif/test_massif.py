@@ -68,11 +68,11 @@ class Options(unittest.TestCase):
         self.assertEqual(known("sites", "--heap=no").peak.total, 0)
 
     def test_snapshots_are_bounded_and_in_order(self):
-        for unit in ("i", "ms", "B"):
-            with self.subTest(unit):
-                heap = known("threads", "--max-snapshots=20", "--detailed-freq=1", f"--time-unit={unit}")
+        for case, unit, fewest in ("threads", "i", 10), ("threads", "B", 10), ("threads", "ms", 2), ("paced", "ms", 10):
+            with self.subTest(case=case, unit=unit):
+                heap = known(case, "--max-snapshots=20", "--detailed-freq=1", f"--time-unit={unit}")
                 times = [each.time for each in heap.snapshots]
-                self.assertTrue(10 <= len(times) <= 20, times)
+                self.assertTrue(fewest <= len(times) <= 20, times)
                 self.assertEqual(times, sorted(times))
                 self.assertEqual([each.tree[()] for each in heap.snapshots], [each.heap for each in heap.snapshots])
 

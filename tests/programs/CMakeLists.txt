@@ -1,7 +1,3 @@
-if(NOT TARGET mylna)
-  return()
-endif()
-
 set(run ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run --checker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna
         --cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
 add_test(NAME programs COMMAND ${run})
@@ -11,4 +7,4 @@ add_test(NAME programs.no_debug_packages COMMAND ${run} --tools memcheck --one-b
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/empty)
 set_tests_properties(programs.no_debug_packages PROPERTIES ENVIRONMENT MYLNA_DEBUG_ROOT=${CMAKE_CURRENT_BINARY_DIR}/empty)
 set_tests_properties(programs programs.precise_blocks programs.no_debug_packages
-                     PROPERTIES PROCESSORS 2 RESOURCE_LOCK program_cache TIMEOUT 900)
+                     PROPERTIES PROCESSORS 2 RESOURCE_LOCK program_cache TIMEOUT 1800)

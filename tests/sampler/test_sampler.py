@@ -29,6 +29,7 @@ AS_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() =
 
 def setUpModule():
     os.umask(0o022)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
     WORK.chmod(0o777)
     SAMPLER.parent.mkdir(parents=True)
     for name in ("mylna-sample", "mylna-symbolizer"):

@@ -1,5 +1,5 @@
 // All that the user has chosen lives in the address's fragment, so links and the back button work.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 type Key =
   | "section"
@@ -45,7 +45,7 @@ export function navigate(change: Route, replace = false): void {
 
 export function useRoute(): Route {
   const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const update = () => setHash(location.hash);
     const events = ["hashchange", "popstate", CHANGED];
     for (const event of events) addEventListener(event, update);

@@ -32,8 +32,13 @@ pageTest("the suppressions to copy silence Valgrind", SHARDS, async (page) => {
   const suppressions: string[] = [];
   for (let finding = 0; finding < 7; finding++) {
     await page.goto(`${page.url().split("#")[0]}#finding=${finding}`);
-    await page.getByRole("button", { name: "Copy", exact: true }).click();
-    await page.getByRole("button", { name: "Copied" }).waitFor();
+    await page.reload();
+    // The confirmation lasts only a moment.
+    const button = page.getByRole("button", { name: /^Cop(y|ied)$/ });
+    await eventually(async () => {
+      await button.click();
+      assert.equal(await button.textContent(), "Copied");
+    });
     suppressions.push(await page.evaluate(() => navigator.clipboard.readText()));
   }
   writeFileSync("copied.supp", `${suppressions.join("\n")}\n`);

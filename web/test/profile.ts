@@ -116,14 +116,14 @@ pageTest("the call graph and the flame graph follow and move the selection", ["o
   await openTab(page, "Flame graph");
   await page.getByText("Estimated from call edges").waitFor();
   const width = async (selector: string) => (await page.locator(selector).first().boundingBox())?.width ?? 0;
-  const share = (100 * (await width(".flame .chosen"))) / (await width(".flame button"));
+  const share = async () => (100 * (await width(".flame .chosen"))) / (await width(".flame button"));
   await page.getByLabel("Search functions").fill("geometry::spiral");
   await eventually(async () =>
-    assert.ok(Math.abs(share - figure((await rowsOf(page, "Functions"))[0]?.["Incl."])) < 0.5),
+    assert.ok(Math.abs((await share()) - figure((await rowsOf(page, "Functions"))[0]?.["Incl."])) < 0.5),
   );
   await page.locator('.flame [title^="fill("]').click();
   await shows(page.locator(".selection h2"), /^fill/);
-  assert.equal(await width(".flame .chosen"), await width(".flame button"));
+  await eventually(async () => assert.equal(await share(), 100));
   await page.keyboard.press("Escape");
   await page.locator('.flame [title^="measure("]').waitFor();
   await page.getByLabel("Show").selectOption("selection");

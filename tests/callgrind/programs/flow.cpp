@@ -139,6 +139,7 @@ int main(int, char** argv) {
     }
   } else {
     work(100);
+    std::signal(SIGINT, SIG_DFL);  // a background job inherits SIG_IGN
     std::raise(std::atoi(argv[1]));
   }
   sink = 0;

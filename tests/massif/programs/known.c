@@ -58,6 +58,15 @@ static void spin(void) {
   for (long turns = 1000000; turns > 0; turns = 0) __asm__ volatile("1: nop; dec %0; jnz 1b" : "+r"(turns));
 }
 
+// Lasts long enough to fill a timeline in milliseconds on any host.
+static void paced(void) {
+  for (int round = 0; round < 60; ++round) {
+    for (int i = 0; i < 1000; ++i) scratch();
+    table();
+    usleep(2000);
+  }
+}
+
 static void* branches(int depth) {
   return depth == 0 ? malloc(64) : (branches(depth - 1), branches(depth - 1));
 }
@@ -136,6 +145,7 @@ int main(int argc, char** argv) {
   if (IS("families")) families();
   if (IS("failures")) failures();
   if (IS("spin")) table(), spin(), late();
+  if (IS("paced")) paced();
   if (IS("branches")) branches(13);
   if (IS("stack")) descend(100);
   if (IS("threads")) threads();

@@ -12,7 +12,7 @@ NOINLINE static void spin(void) {
 }
 
 int main(void) {
-  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 10;) spin();
+  for (const clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 2;) spin();
   _mcleanup();
   static unsigned char file[1 << 16];
   CHECK(read(open("gmon.out", O_RDONLY), file, sizeof file) > 0 && memcmp(file, GMON_MAGIC, 4) == 0);

@@ -24,7 +24,9 @@ int main(void) {
 
   pthread_t thread;
   void* block = NULL;
-  CHECK(pthread_create(&thread, NULL, allocate, NULL) == 0 && pthread_join(thread, &block) == 0 && block);
+  pthread_attr_t small_stack;  // the default follows the limit on the main stack
+  CHECK(pthread_attr_init(&small_stack) == 0 && pthread_attr_setstacksize(&small_stack, 1 << 20) == 0);
+  CHECK(pthread_create(&thread, &small_stack, allocate, NULL) == 0 && pthread_join(thread, &block) == 0 && block);
   free(block);
   CHECK(system("test $(ulimit -v) = 262144") == 0);
   return 0;

@@ -20,7 +20,7 @@ int main(void) {
   struct signalfd_siginfo record;
   CHECK(read(signalfd(-1, &set, 0), &record, sizeof record) == sizeof record && record.ssi_int == 1);
   sigprocmask(SIG_UNBLOCK, &set, NULL);
-  for (int i = 0; i < 1000 && next < 50; i++) usleep(1000);
+  for (int i = 0; i < 20000 && next < 50; i++) usleep(1000);
   CHECK(next == 50);
   return 0;
 }

@@ -39,8 +39,9 @@ int main(void) {
   setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
   for (int i = 0; i < kThreads; i++) pthread_create(&threads[i], NULL, exchange, NULL);
   for (int i = 0; i < kThreads; i++) pthread_join(threads[i], NULL);
+  while (ticks == 0) pause();
   signal(SIGALRM, SIG_IGN);
   for (int i = 0; i < kSlots; i++) consume(slots[i]);
-  CHECK(made == seen && ticks > 0);
+  CHECK(made == seen);
   return 0;
 }

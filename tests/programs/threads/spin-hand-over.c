@@ -1,7 +1,6 @@
 // Two threads take 10,000 turns by spinning.
 // BUILD: gcc -O2
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "support.h"
@@ -11,9 +10,10 @@ static atomic_int turn;
 
 static void* play(void* side) {
   for (int mine = (long)side; mine < kTurns; mine += 2) {
-    // The rare yield is for a busy host that gives both threads one processor.
+    // The rare sleep is for a busy host that gives both threads one processor. A yield would hand a whole time
+    // slice to another process.
     for (int spins = 1; turn != mine; spins++) {
-      if (spins % 20000 == 0) sched_yield();
+      if (spins % 20000 == 0) usleep(1);
     }
     turn = mine + 1;
   }

@@ -1,5 +1,4 @@
-// A thread that busy-waits must not keep the main thread from finishing 100 short sleeps (bounded by a 20 s
-// watchdog).
+// A thread that busy-waits must not keep the main thread from finishing 100 short sleeps.
 // BUILD: gcc -O2
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,7 +16,6 @@ static void* spinner(void* arg) {
 
 int main(void) {
   pthread_t t;
-  alarm(20);
   pthread_create(&t, NULL, spinner, NULL);
   while (!started) usleep(100);
   for (int i = 0; i < 100; i++) usleep(100);

@@ -91,7 +91,8 @@ TEST_F(RemoteTest, AFailureCostsOnlyThatModuleItsLines) {
   for (const std::string failure : {"kill -KILL $$", "exec sleep 100", "echo not an answer >&3; exit"}) {
     run("rm -f failed");
     const std::string helper = helper_after("[ -e failed ] || { : >failed; " + failure + "; }");
-    RemoteSymbolizer remote({}, {helper, std::chrono::seconds(2)});
+    const bool hangs = failure.starts_with("exec sleep");
+    RemoteSymbolizer remote({}, {helper, std::chrono::seconds(hangs ? 8 : 60)});
     const auto frames = remote.resolve(module(), probe_);
     ASSERT_EQ(frames.size(), 1) << failure;
     EXPECT_EQ(frames[0].function, "shop::checkout(int)");

@@ -31,10 +31,10 @@ class Kernel : public testing::Test {
   }
   void send_word() { ASSERT_EQ(write(ends_[1], "banana", 6), 6); }
 
-  // A byte that the kernel stores differs from at least one of two fillings.
+  // A byte that the kernel stores differs from some filling. Two would not do: a clock may match both.
   void expect_exact_outputs(const char* what, const std::function<std::int64_t()>& call) {
     std::vector<bool> changed(sizeof buffer_);
-    for (const char filling : {'\x55', '\xAA'}) {
+    for (const char filling : {'\x55', '\xAA', '\x33', '\xCC', '\x99'}) {
       std::memset(buffer_, filling, sizeof buffer_);
       ASSERT_GE(call(), 0) << what;
       for (std::size_t i = 0; i < sizeof buffer_; ++i) changed[i] = changed[i] || buffer_[i] != filling;

@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /**
  * What `produce` resolves to. Pass a memoised function. The last result stays until the next is ready, so
@@ -40,7 +40,8 @@ export function useSize<E extends HTMLElement>(): [RefObject<E>, { width: number
 export function useShortcuts(actions: Record<string, (() => void) | undefined>): void {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  // A passive effect would run after the paint, and lose a key that is pressed at once.
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const typing = event.target instanceof Element && event.target.matches("input[type=search], select");
       const action = latest.current[event.key];
