@@ -1,4 +1,61 @@
-file(GLOB programs CONFIGURE_DEPENDS *.cmake)
-foreach(program IN LISTS programs)
-  include(${program})
-endforeach()
+set(man_folder ${PROJECT_BINARY_DIR}/share/man/man1)
+set(completion_folder ${PROJECT_BINARY_DIR}/share/bash-completion/completions)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/compat ${man_folder} ${completion_folder})
+
+# A program in bin, with its man page, its completion, and a link in compat for each of Valgrind's names for it.
+# The two documents are copied from this folder if they are there; otherwise the caller generates them.
+function(mylna_command name source)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;ALIASES")
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${arg_USES})
+  foreach(alias IN LISTS arg_ALIASES)
+    file(CREATE_LINK ../bin/${name} ${PROJECT_BINARY_DIR}/compat/${alias} SYMBOLIC)
+  endforeach()
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.1)
+    configure_file(${name}.1 ${man_folder}/${name}.1 COPYONLY)
+    configure_file(${name}.bash ${completion_folder}/${name} COPYONLY)
+  endif()
+  install(TARGETS ${name} DESTINATION bin)
+  install(FILES ${man_folder}/${name}.1 DESTINATION share/man/man1)
+  install(FILES ${completion_folder}/${name} DESTINATION share/bash-completion/completions)
+endfunction()
+
+# A program in libexec/mylna, which the commands start.
+function(mylna_helper name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MYLNA_LIBEXEC_DIR})
+  install(TARGETS ${name} DESTINATION libexec/mylna)
+endfunction()
+
+mylna_command(mylna mylna.c ALIASES valgrind)
+mylna_command(mylna-control mylna_control.cpp USES mylna_rendezvous ALIASES callgrind_control)
+mylna_command(mylna-report mylna_report.cpp USES mylna_viewer ALIASES callgrind_annotate ms_print)
+mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous ALIASES vgdb)
+mylna_helper(mylna-runtime mylna_runtime.cpp mylna_runtime mylna_tools)
+mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler)
+mylna_helper(mylna-symbolizer mylna_symbolizer.cpp mylna_dwarf)
+
+# Static, so that LD_PRELOAD and its kin reach the guest alone.
+target_link_options(mylna PRIVATE -static)
+# Lazy binding would run in helpers that have not saved the vector registers. The C++ library is
+# linked in because loading it takes a millisecond.
+target_link_options(mylna-runtime PRIVATE -Wl,-z,now -static-libstdc++ -static-libgcc)
+add_dependencies(mylna mylna-runtime mylna-symbolizer mylna-intercepts mylna-control mylna-vgdb)
+add_dependencies(mylna-sample mylna-symbolizer)
+
+add_custom_command(TARGET mylna-report POST_BUILD
+  COMMAND mylna-report --man-page > ${man_folder}/mylna-report.1
+  COMMAND mylna-report --bash-completion > ${completion_folder}/mylna-report
+  BYPRODUCTS ${man_folder}/mylna-report.1 ${completion_folder}/mylna-report)
+
+add_executable(option-documents option_documents.cpp)
+set_target_properties(option-documents PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(option-documents PRIVATE mylna_options)
+add_custom_command(
+  OUTPUT ${man_folder}/mylna.1 ${completion_folder}/mylna
+  COMMAND option-documents man ${man_folder}/mylna.1
+  COMMAND option-documents bash ${completion_folder}/mylna
+  DEPENDS option-documents)
+add_custom_target(man-and-completion ALL DEPENDS ${man_folder}/mylna.1 ${completion_folder}/mylna)
+add_custom_target(update-options-doc COMMAND option-documents markdown ${PROJECT_SOURCE_DIR}/docs/options.md)

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "cli/run_main.h"
 #include "gdbserver/rendezvous.h"
 
 namespace mylna::gdbserver {
@@ -35,7 +36,7 @@ struct Settings {
   std::optional<std::string> status;  // the arguments of that command
   bool shows_folder = false;
   std::string_view information;
-  std::vector<std::string_view> processes;
+  std::vector<std::string> processes;
 };
 
 bool is_event_list(std::string_view word) {
@@ -45,7 +46,7 @@ bool is_event_list(std::string_view word) {
   return word.find(',') != word.npos || std::find(kEvents.begin(), kEvents.end(), word) != kEvents.end();
 }
 
-Settings parse_arguments(const std::vector<std::string_view>& arguments) {
+Settings parse_arguments(const std::vector<std::string>& arguments) {
   Settings settings;
   const auto set_command = [&](std::string command) {
     if (!settings.command.empty()) throw Error("only one of --dump, --zero, --instr and --kill can be given");
@@ -86,7 +87,7 @@ Settings parse_arguments(const std::vector<std::string_view>& arguments) {
     } else if (argument.starts_with('-')) {
       throw Error(fmt::format("{} is not supported: see callgrind_control --help", name));
     } else {
-      settings.processes.push_back(argument);
+      settings.processes.emplace_back(argument);
     }
   }
   return settings;
@@ -170,10 +171,7 @@ int run(const Settings& settings) {
 }  // namespace mylna::gdbserver
 
 int main(int argc, char** argv) {
-  try {
-    return mylna::gdbserver::run(mylna::gdbserver::parse_arguments({argv + std::min(argc, 1), argv + argc}));
-  } catch (const mylna::Error& error) {
-    fmt::print(stderr, "callgrind_control: {}\n", error.what());
-    return 1;
-  }
+  using namespace mylna::gdbserver;
+  return mylna::run_main("callgrind_control",
+                         [&] { return run(parse_arguments(mylna::arguments_of(argc, argv))); });
 }

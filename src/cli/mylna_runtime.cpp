@@ -7,8 +7,10 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/fatal.h"
 #include "base/install_paths.h"
 #include "cli/launch_protocol.h"
+#include "cli/run_main.h"
 #include "options/help.h"
 #include "options/parser.h"
 #include "os/exec.h"
@@ -59,14 +61,15 @@ runtime::ToolChoice choose_tool(options::Tool tool) {
     case options::Tool::kNone:
       return {{"none", "Nulgrind, translation alone"},
               [](tool::Process&) { return std::make_unique<tool::Tool>(); }};
-    default: throw Error("this tool is not part of this build");
+    case options::Tool::kSample: break;
   }
+  internal_failure("the sampler does not run on the translator");
 }
 
 int start(int argc, char** argv) {
   const Inheritance inherited = unwrap_launch();
   const options::Environment environment(inherited.environment.data());
-  options::Options options = options::parse({argv + std::min(argc, 1), argv + argc}, environment);
+  options::Options options = options::parse(arguments_of(argc, argv), environment);
   if (options.action != options::Action::kRun) {
     fmt::print("{}", options::information(options, argv[0]));
     return 0;
@@ -88,13 +91,5 @@ int start(int argc, char** argv) {
 }  // namespace mylna
 
 int main(int argc, char** argv) {
-  try {
-    return mylna::start(argc, argv);
-  } catch (const mylna::Error& error) {
-    fmt::print(stderr, "mylna: {}\n", error.what());
-    return error.exit_status();
-  } catch (const std::bad_alloc&) {
-    fmt::print(stderr, "mylna: out of memory at start-up: see 'ulimit -v'\n");
-    return 1;
-  }
+  return mylna::run_main("mylna", [&] { return mylna::start(argc, argv); });
 }

@@ -1,14 +1,13 @@
-// `mylna --tool=sample`: the launcher executes this program with the user's arguments.
+// `mylna --tool=sample`: mylna-runtime executes this program with the user's arguments, once they are
+// checked.
 
-#include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "base/error.h"
-#include "options/help.h"
+#include "cli/run_main.h"
 #include "options/parser.h"
 #include "sampler/session.h"
 
@@ -30,17 +29,10 @@ void die_of(int signal) {
 
 int main(int argc, char** argv) {
   using namespace mylna;
-  try {
-    const options::Options options = options::parse({argv + 1, argv + argc}, options::Environment(environ));
-    if (options.action != options::Action::kRun) {
-      fmt::print("{}", options::information(options, argv[0]));
-      return 0;
-    }
+  return run_main("mylna", [&] {
+    const options::Options options = options::parse(arguments_of(argc, argv), options::Environment(environ));
     const int status = sampler::run_session(options, report::Log(options));
     if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  } catch (const Error& error) {
-    fmt::print(stderr, "mylna: {}\n", error.what());
-    return error.exit_status();
-  }
+  });
 }

@@ -13,27 +13,17 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/raw_syscall.h"
 #include "debuginfo/protocol.h"
 
 namespace mylna::debuginfo {
 namespace {
 
-// The clones share the calling thread's TLS, so they must not set errno.
-long bare_syscall(long number, long first = 0, long second = 0, long third = 0) {
-  asm volatile("xor %%r10d, %%r10d; syscall"
-               : "+a"(number)
-               : "D"(first), "S"(second), "d"(third)
-               : "rcx", "r10", "r11", "memory", "cc");
-  return number;
-}
-
-long word(const void* pointer) { return reinterpret_cast<long>(pointer); }
-
 void close_from(int first) {
-  if (bare_syscall(SYS_close_range, first, ~0U) == 0) return;
+  if (raw_syscall(SYS_close_range, first, ~0U) == 0) return;
   rlimit limit{};
-  bare_syscall(SYS_getrlimit, RLIMIT_NOFILE, word(&limit));
-  for (rlim_t fd = first; fd < limit.rlim_max; ++fd) bare_syscall(SYS_close, static_cast<long>(fd));
+  raw_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+  for (rlim_t fd = first; fd < limit.rlim_max; ++fd) raw_syscall(SYS_close, fd);
 }
 
 // A guest that has used up its descriptors still gets its reports.
@@ -60,6 +50,7 @@ bool adopts_orphans() {
 // execve turns any child into one that sends SIGCHLD. So a go-between, which has no exit signal and
 // which wait() therefore ignores, starts the program and leaves it an orphan. Where the orphan would
 // come back to this process, the go-between stays as its parent.
+// The clones share the calling thread's TLS, so they make raw system calls, which leave errno alone.
 struct HiddenProcess::Launch {
   using Stack = std::array<char, 32 * kKiB>;
 
@@ -74,28 +65,28 @@ struct HiddenProcess::Launch {
 
   static int run_go_between(void* argument) {
     auto& launch = *static_cast<Launch*>(argument);
-    bare_syscall(SYS_setsid);
+    raw_syscall(SYS_setsid);
     rlimit limit{};
-    bare_syscall(SYS_getrlimit, RLIMIT_NOFILE, word(&limit));
+    raw_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
-    bare_syscall(SYS_setrlimit, RLIMIT_NOFILE, word(&limit));
-    bare_syscall(SYS_dup2, launch.socket, protocol::kHelperFd);
-    bare_syscall(SYS_fcntl, protocol::kHelperFd, F_SETFD, 0);
+    raw_syscall(SYS_setrlimit, RLIMIT_NOFILE, &limit);
+    raw_syscall(SYS_dup2, launch.socket, protocol::kHelperFd);
+    raw_syscall(SYS_fcntl, protocol::kHelperFd, F_SETFD, 0);
     close_from(protocol::kHelperFd + 1);
     for (int fd = 0; fd < protocol::kHelperFd; ++fd) {
-      bare_syscall(SYS_close, fd);
-      bare_syscall(SYS_open, word("/dev/null"), O_RDWR);
+      raw_syscall(SYS_close, fd);
+      raw_syscall(SYS_open, "/dev/null", O_RDWR);
     }
     clone(run_program, launch.program_stack.end(), CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD,
           &launch, &launch.program);
     close_from(0);
-    if (launch.go_between_stays) bare_syscall(SYS_wait4, -1);
+    if (launch.go_between_stays) raw_syscall(SYS_wait4, -1);
     return 0;
   }
 
   static int run_program(void* argument) {
     const auto& argv = static_cast<Launch*>(argument)->argv;
-    bare_syscall(SYS_execve, word(argv.front()), word(argv.data()), word(&argv.back()));
+    raw_syscall(SYS_execve, argv.front(), argv.data(), &argv.back());
     return 127;
   }
 

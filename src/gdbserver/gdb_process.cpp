@@ -9,15 +9,15 @@
 
 #include "base/error.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "options/environment.h"
-#include "options/text.h"
 #include "os/signals.h"
 
 namespace mylna::gdbserver {
 namespace {
 
 std::string find_gdb(std::string_view search_path) {
-  for (const std::string_view folder : options::split(search_path, ':')) {
+  for (const std::string_view folder : split(search_path, ':')) {
     std::string path = std::string(folder.empty() ? "." : folder) + "/gdb";
     if (access(path.c_str(), X_OK) == 0) return path;
   }

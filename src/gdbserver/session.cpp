@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "gdbserver/inspection.h"
 #include "gdbserver/monitor.h"
 #include "gdbserver/registers.h"
 #include "gdbserver/server.h"
-#include "options/text.h"
 
 namespace mylna::gdbserver {
 namespace {
@@ -111,7 +111,7 @@ void Session::resume(std::string_view actions) {
   for (Thread* thread : all_threads()) {
     Orders next = orders(*thread);
     next.motion = Orders::Motion::kHold;
-    for (std::string_view action : options::split(actions, ';')) {
+    for (std::string_view action : split(actions, ';')) {
       if (action.empty()) continue;
       const char letter = action.front();
       action.remove_prefix(1);

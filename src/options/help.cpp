@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "options/table.h"
-#include "options/text.h"
 
 namespace mylna::options {
 namespace {

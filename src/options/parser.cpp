@@ -7,9 +7,9 @@
 #include <climits>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "options/sources.h"
 #include "options/table.h"
-#include "options/text.h"
 
 namespace mylna::options {
 namespace {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/address.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::options {
 namespace {

@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::options {
 namespace {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::report {
 
@@ -40,7 +40,7 @@ std::string Log::prefixed(std::string_view text, char mark) const {
       fmt::format("{0}{0}{1}{2}{0}{0} ", mark, options_.time_stamp ? elapsed() + ' ' : "", getpid());
   if (color_) prefix = fmt::format("\033[2m{}\033[0m", prefix);
   std::string lines;
-  for (const std::string_view line : options::split(text, '\n')) lines.append(prefix).append(line) += '\n';
+  for (const std::string_view line : split(text, '\n')) lines.append(prefix).append(line) += '\n';
   return lines;
 }
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "debuginfo/names.h"
-#include "options/text.h"
 
 namespace mylna::report {
 namespace {
@@ -15,22 +15,13 @@ namespace {
 constexpr std::size_t kMaxSourceSize = 32 * kMiB;
 constexpr std::size_t kMaxSourceLineLength = 160;
 
-// Names and source come from the user's files, and must not be able to steer the terminal.
-std::string printable(std::string_view text) {
-  std::string result(text);
-  std::replace(result.begin(), result.end(), '\t', ' ');
-  std::replace_if(
-      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return result;
-}
-
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string read_source(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   try {
-    return options::read_text_file(path, "source", kMaxSourceSize);
+    return read_text_file(path, "source", kMaxSourceSize);
   } catch (const Error&) {
     return {};  // the report stands without its source line
   }
@@ -70,9 +61,9 @@ std::string PrettyStack::source_line(const Frame& frame) {
     source_path_ = frame.path();
     source_ = read_source(source_path_);
   }
-  const std::vector<std::string_view> lines = options::split_lines(source_);
+  const std::vector<std::string_view> lines = split_lines(source_);
   if (static_cast<std::size_t>(frame.line) > lines.size()) return {};
-  std::string line = printable(options::trim(lines[frame.line - 1]));
+  std::string line = printable(trim(lines[frame.line - 1]));
   if (line.size() > kMaxSourceLineLength) {
     std::size_t end = kMaxSourceLineLength;
     while (end > 0 && (line[end] & 0xC0) == 0x80) --end;  // not within a UTF-8 character

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "options/text.h"
+#include "base/text.h"
 #include "report/symbol_aliases.h"
 
 namespace mylna::report {
@@ -15,19 +15,11 @@ constexpr std::size_t kMostExactFrames = 24;  // the most that every release of 
 constexpr std::size_t kMostShortFrames = 4;
 
 // A name may hold anything, and a line break in it must not end the line.
-std::string on_one_line(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, '?');
-  return text;
-}
-
-FramePattern function_pattern(std::string name) {
-  return FramePattern::function(on_one_line(std::move(name)));
-}
+FramePattern function_pattern(std::string_view name) { return FramePattern::function(printable(name)); }
 
 FramePattern exact_pattern(const Frame& frame) {
   if (frame.linkage_name.empty()) {
-    return {FramePattern::Kind::kObject, frame.object.empty() ? "*" : on_one_line(frame.object)};
+    return {FramePattern::Kind::kObject, frame.object.empty() ? "*" : printable(frame.object)};
   }
   if (frame.intercept) return function_pattern(portable_pattern(frame.linkage_name));
   if (frame.inlined)
@@ -52,19 +44,18 @@ FramePattern lasting_pattern(const Frame& frame) {
     name.replace(open, std::string::npos, "<*>");
   }
   // A Rust symbol ends in a hash of the build's settings.
-  if (options::wildcard_match("_ZN*17h????????????????E", name)) name.replace(name.size() - 17, 17, "*");
+  if (wildcard_match("_ZN*17h????????????????E", name)) name.replace(name.size() - 17, 17, "*");
   return function_pattern(name);
 }
 
 bool is_allocation_wrapper(const Frame& frame) {
   const std::string name = qualified_name(frame.function);
-  return options::wildcard_match("*alloc", name) || options::wildcard_match("*dup", name) ||
+  return wildcard_match("*alloc", name) || wildcard_match("*dup", name) ||
          name.find("operator new") != std::string::npos;
 }
 
-Suppression entry_for(const Report& report, std::string name) {
-  Suppression entry{on_one_line(std::move(name)), report.suppression_kind,
-                    on_one_line(report.suppression_extra)};
+Suppression entry_for(const Report& report, std::string_view name) {
+  Suppression entry{printable(name), report.suppression_kind, printable(report.suppression_extra)};
   if (report.leak) entry.leak_kinds = options::LeakKinds::of(report.leak->kind);
   return entry;
 }
@@ -118,7 +109,7 @@ Suppression short_suppression(const Report& report, std::span<const Frame> frame
 SuppressionFile::SuppressionFile(const std::string& path) {
   std::string text;
   if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-    text = options::read_text_file(path, "suppressions file", kMaxSuppressionFileSize);
+    text = read_text_file(path, "suppressions file", kMaxSuppressionFileSize);
   }
   for (const Suppression& entry : parse_suppressions(text, path)) bodies_.insert(entry.body());
   sink_.open_file(path, Sink::Mode::kAppend, "suppressions");

@@ -2,13 +2,11 @@
 
 #include <cctype>
 
-#include "options/text.h"
+#include "base/text.h"
 #include "report/symbol_aliases.h"
 
 namespace mylna::report {
 namespace {
-
-using options::wildcard_match;
 
 // Releases of Valgrind differ between writev(vector[...]) and writev(vector[0]), and in openat's names.
 std::string comparable_parameter(std::string_view parameter) {

@@ -4,15 +4,12 @@
 #include <optional>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 #include "options/value.h"
 #include "report/suppression.h"
 
 namespace mylna::report {
 namespace {
-
-using options::equal_ignoring_case;
-using options::trim;
 
 // Those that end in 4 stand for every size.
 constexpr std::string_view kSuppressionKinds[] = {
@@ -54,7 +51,7 @@ std::string usual_kind(std::string_view tool, std::string_view written) {
       return fmt::format("{}{}", kind.substr(0, kind.size() - 1), written.substr(stem.size()));
     }
   }
-  const std::string_view guess = options::nearest(written, names);
+  const std::string_view guess = nearest(written, names);
   throw Error(fmt::format("{} has no kind of error {}{}", tool, excerpt(written),
                           guess.empty() ? "" : fmt::format(" (did you mean {}?)", guess)));
 }
@@ -66,13 +63,13 @@ std::string parse_kind(std::string_view line) {
     throw Error(fmt::format("expected TOOL:KIND, such as Memcheck:Leak, below the entry's name, but found {}",
                             excerpt(line)));
   }
-  const std::vector<std::string_view> tools = options::split(line.substr(0, colon), ',');
+  const std::vector<std::string_view> tools = split(line.substr(0, colon), ',');
   for (const std::string_view tool : tools) {
     for (const std::string_view known : {"Memcheck", "CoreError"}) {
       if (equal_ignoring_case(trim(tool), known)) return usual_kind(known, trim(line.substr(colon + 1)));
     }
   }
-  if (tools.size() == 1 && !options::nearest(tools[0], {"Memcheck"}).empty()) {
+  if (tools.size() == 1 && !nearest(tools[0], {"Memcheck"}).empty()) {
     throw Error(fmt::format("there is no tool {} (did you mean Memcheck?)", excerpt(tools[0])));
   }
   return {};
@@ -109,7 +106,7 @@ options::LeakKinds parse_leak_kinds(std::string_view list) {
 
 class SuppressionReader {
  public:
-  explicit SuppressionReader(std::string_view text) : lines_(options::split_lines(text)) {}
+  explicit SuppressionReader(std::string_view text) : lines_(split_lines(text)) {}
 
   unsigned line_number() const { return consumed_; }
 
@@ -197,8 +194,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, const std::st
 }
 
 std::vector<Suppression> read_suppressions(const std::string& file) {
-  return parse_suppressions(options::read_text_file(file, "suppressions file", kMaxSuppressionFileSize),
-                            file);
+  return parse_suppressions(read_text_file(file, "suppressions file", kMaxSuppressionFileSize), file);
 }
 
 }  // namespace mylna::report

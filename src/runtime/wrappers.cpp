@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "options/text.h"
+#include "base/text.h"
 #include "os/kernel.h"
 
 namespace mylna::runtime {
@@ -15,7 +15,6 @@ namespace {
 
 using debuginfo::ElfImage;
 using debuginfo::ElfSymbol;
-using options::wildcard_match;
 
 struct Wrapper {
   std::string soname, function;  // both are patterns

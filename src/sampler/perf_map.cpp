@@ -3,20 +3,15 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <charconv>
 #include <fstream>
 #include <optional>
 #include <sstream>
 
+#include "base/text.h"
+
 namespace mylna::sampler {
 namespace {
-
-std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
 
 std::optional<std::uint64_t> take_hex(std::string_view& line) {
   if (line.starts_with("0x") || line.starts_with("0X")) line.remove_prefix(2);
@@ -24,7 +19,7 @@ std::optional<std::uint64_t> take_hex(std::string_view& line) {
   const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), value, 16);
   line.remove_prefix(end - line.data());
   if (error != std::errc() || (!line.starts_with(' ') && !line.starts_with('\t'))) return std::nullopt;
-  line = without_blanks(line);
+  line = trim(line);
   return value;
 }
 
@@ -34,10 +29,8 @@ PerfMap::PerfMap(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<Range> ranges;
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find('\n'), text.size());
-    std::string_view line = without_blanks(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
+  for (std::string_view line : split_lines(text)) {
+    line = trim(line);
     const auto start = take_hex(line);
     const auto size = take_hex(line);
     if (!start || !size) continue;

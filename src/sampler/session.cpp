@@ -1,13 +1,10 @@
 #include "sampler/session.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <future>
 #include <thread>
 
@@ -29,15 +26,6 @@ Clock::time_point seconds_from_now(double seconds) {
   constexpr double kLongest = 1e9;
   return Clock::now() +
          std::chrono::duration_cast<Nanoseconds>(std::chrono::duration<double>(std::min(seconds, kLongest)));
-}
-
-// Leaves an old profile as it is until there is a new one.
-void check_writable(const std::string& path) {
-  const bool existed = access(path.c_str(), F_OK) == 0;
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
-  // ENXIO: a pipe whose reader has yet to come.
-  if (!file && errno != ENXIO) throw Error(fmt::format("cannot write {}: {}", path, std::strerror(errno)));
-  if (!existed) unlink(path.c_str());
 }
 
 // Called after the fork, so that the program inherits none of this.
@@ -74,7 +62,7 @@ class Session {
                .executable = target_.executable()} {}
 
   int run() {
-    check_writable(path_);
+    profile::require_writable(path_);
     raise_descriptor_limit();
     log_.info(fmt::format("mylna sample, a stack sampler\nCommand: {}\n", target_.command()));
     // The end of this thread is what lets tracees go.

@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::tool {
 namespace {
@@ -22,13 +22,13 @@ std::uint64_t parse_command_number(std::string_view word, std::string_view what)
 
 }  // namespace
 
-CommandWords::CommandWords(std::string_view text) : rest_(options::trim(text)) {}
+CommandWords::CommandWords(std::string_view text) : rest_(trim(text)) {}
 
 std::string_view CommandWords::peek() const { return rest_.substr(0, rest_.find_first_of(" \t")); }
 
 std::string_view CommandWords::take() {
   const std::string_view word = peek();
-  rest_ = options::trim(rest_.substr(word.size()));
+  rest_ = trim(rest_.substr(word.size()));
   return word;
 }
 

@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 #include "viewer/text/wording.h"
 
 namespace mylna::viewer {
@@ -37,7 +37,7 @@ bool is_picked(const profile::Part& part, const Settings& settings) {
   return settings.threads.empty() ||
          std::any_of(settings.threads.begin(), settings.threads.end(), [&](const std::string& wanted) {
            return wanted == std::to_string(part.thread != 0 ? part.thread : part.pid) ||
-                  (!part.thread_name.empty() && options::wildcard_match(wanted, part.thread_name));
+                  (!part.thread_name.empty() && wildcard_match(wanted, part.thread_name));
          });
 }
 
@@ -87,7 +87,7 @@ std::size_t event_named(const profile::Profile& profile, std::string_view name) 
   std::vector<std::size_t> matches;
   std::string known;
   for (std::size_t event = 0; event < profile.events.size(); ++event) {
-    if (options::equal_ignoring_case(name, profile.events[event].name)) matches.push_back(event);
+    if (equal_ignoring_case(name, profile.events[event].name)) matches.push_back(event);
     known += " " + printable(profile.events[event].name);
   }
   if (matches.size() != 1) throw Error(fmt::format("the profile has no event '{}'; it has:{}", name, known));

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 #include "profile/names.h"
 #include "viewer/flags.h"
 
@@ -22,7 +22,7 @@ GivenFlag identify_flag(Personality personality, std::string_view argument) {
   std::vector<std::string_view> names;
   for (const FlagSection& section : flag_sections(personality)) {
     for (const Flag& flag : section.flags) {
-      if (options::equal_ignoring_case(name, flag.name())) {
+      if (equal_ignoring_case(name, flag.name())) {
         return {&flag,
                 equals == std::string_view::npos ? std::nullopt : std::optional(argument.substr(equals + 1))};
       }
@@ -33,7 +33,7 @@ GivenFlag identify_flag(Personality personality, std::string_view argument) {
       names.push_back(flag.name());
     }
   }
-  const std::string_view near = options::nearest(name, names);
+  const std::string_view near = nearest(name, names);
   throw Error(fmt::format("unknown option {}; {}", name,
                           near.empty() ? "see --help" : fmt::format("did you mean {}?", near)));
 }

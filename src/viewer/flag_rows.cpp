@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "options/text.h"
+#include "base/text.h"
 #include "viewer/flags.h"
 
 namespace mylna::viewer {
@@ -19,7 +19,7 @@ double percentage(options::Value value, double highest) {
 
 void set_sort(S s, V v) {
   s.sort.clear();
-  for (const std::string_view key : options::split(v.text, ',')) {
+  for (const std::string_view key : split(v.text, ',')) {
     const std::size_t colon = std::min(key.find(':'), key.size());
     s.sort.push_back({options::Value{key.substr(0, colon)}.string()});
     if (colon < key.size()) s.sort.back().threshold = percentage({key.substr(colon + 1)}, 100);

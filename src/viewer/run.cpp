@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "base/error.h"
 #include "profile/files.h"
@@ -36,6 +37,22 @@ void deliver(const Settings& settings, const std::string& path, std::string_view
       throw Error(path + " is an input, and will not be overwritten");
   }
   profile::write_file(path, text);
+}
+
+// `--html profile.*` takes the first profile for the name of the page.
+void refuse_to_replace_results(const std::string& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return;
+  std::string start(4096, '\0');
+  start.resize(std::ifstream(path).read(start.data(), std::ssize(start)).gcount());
+  const bool is_gzipped = start.starts_with("\x1f\x8b");
+  if (is_gzipped || profile::detect_kind(start) != profile::FileKind::kUnknown ||
+      start.find("<valgrindoutput>") != std::string::npos ||
+      start.find("\"mylna-errors\"") != std::string::npos) {
+    throw Error(fmt::format(
+        "{} holds the results of a run, and will not be overwritten; name the page, as in --html=report.html",
+        path));
+  }
 }
 
 bool exports_call_graph(const Settings& settings) {
@@ -102,6 +119,7 @@ void run(const Settings& settings) {
     return print_report(callgrind_annotate_report(settings));
   if (settings.personality == Personality::kMsPrint) return print_report(ms_print_report(settings));
   if (!settings.html_path.empty()) {
+    refuse_to_replace_results(settings.html_path);
     deliver(settings, settings.html_path, html::make_page(settings));
     if (!settings.fail_above && settings.json_path.empty() && !exports_call_graph(settings)) return;
   }

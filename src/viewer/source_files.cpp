@@ -6,7 +6,7 @@
 
 #include "base/address.h"
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::viewer {
 namespace {
@@ -18,8 +18,8 @@ bool is_regular(const std::string& path) {
 
 std::optional<SourceFiles::Lines> read_lines(const std::string& path) {
   try {
-    const std::string text = options::read_text_file(path, "source file", 64 * kMiB);
-    const std::vector<std::string_view> lines = options::split_lines(text);
+    const std::string text = read_text_file(path, "source file", 64 * kMiB);
+    const std::vector<std::string_view> lines = split_lines(text);
     return SourceFiles::Lines(lines.begin(), lines.end());
   } catch (const Error&) {
     return std::nullopt;
@@ -48,7 +48,7 @@ const SourceFiles::Lines* SourceFiles::lines(std::string_view path) {
 
 std::string_view SourceFiles::line(std::string_view path, std::size_t number) {
   const Lines* all = number == 0 ? nullptr : lines(path);
-  return all == nullptr || number > all->size() ? "" : options::trim((*all)[number - 1]);
+  return all == nullptr || number > all->size() ? "" : trim((*all)[number - 1]);
 }
 
 bool names_same_file(std::string_view typed, std::string_view recorded) {

@@ -14,7 +14,7 @@ class Installation(Case):
             self.assertTrue(alias.resolve(strict=True).is_relative_to(prefix), alias)
         for program in (prefix / "bin").iterdir():
             self.assertTrue(program.name.startswith("mylna"), f"{program.name} may be Valgrind's too")
-        for name in ("mylna", "mylna-report", "mylna-vgdb"):
+        for name in os.listdir(BUILD / "bin"):
             self.assertTrue((prefix / "share" / "man" / "man1" / f"{name}.1").stat().st_size)
             self.assertTrue((prefix / "share" / "bash-completion" / "completions" / name).stat().st_size)
 

@@ -215,6 +215,14 @@ class Mistakes(ReportTest):
         self.assertIn("is an input", self.error("--json=./p", "p"))
         self.assertEqual((self.folder / "p").read_text(), INLINED)
 
+    def test_a_page_without_a_name_replaces_no_profile(self):
+        for content in (CALLGRIND.read_bytes(), MASSIF.read_bytes(), SAMPLES.read_bytes(),
+                        b"<?xml version='1.0'?>\n<valgrindoutput>", b'{"format": "mylna-errors"}'):
+            self.assertIn("--html=report.html", self.error("--html", self.write("first", content), CALLGRIND))
+            self.assertEqual((self.folder / "first").read_bytes(), content)
+        for _ in range(2):
+            self.report("--html", "page", CALLGRIND)
+
     def test_every_flag_is_documented_and_completed(self):
         manual = (FIXTURES.parents[2] / "docs/report.md").read_text()
         script = self.write("complete", self.report("--bash-completion"))

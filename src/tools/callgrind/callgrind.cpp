@@ -4,8 +4,8 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
 #include "guest/memory.h"
-#include "options/text.h"
 #include "tools/callgrind/dumper.h"
 #include "tools/callgrind/instrumenter.h"
 #include "tools/callgrind/status.h"
@@ -187,9 +187,9 @@ std::optional<std::uint64_t> Callgrind::on_client_request(Thread& thread,
 
 std::optional<std::string> Callgrind::on_monitor_command(Thread& thread, std::string_view command) {
   if (!settings_.call_graph) return std::nullopt;
-  command = options::trim(command);
+  command = trim(command);
   const std::string_view word = command.substr(0, command.find(' '));
-  const std::string_view rest = options::trim(command.substr(word.size()));
+  const std::string_view rest = trim(command.substr(word.size()));
   const auto is = [&](std::string_view name) { return !word.empty() && name.starts_with(word); };
   if (is("help")) return std::string(kMonitorHelp);
   if (is("status")) return status_text(shared_, recorders_, dumper_, rest);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "options/text.h"
+#include "base/text.h"
 #include "tools/callgrind/runs.h"
 #include "tools/callgrind/thread_area.h"
 
@@ -117,8 +117,7 @@ void CodeMap::apply_patterns(Function& function) {
     if (function.name.empty()) function.name = nameless(function);
     // A symbol's version need not be given.
     const std::string_view name = function.name;
-    return options::wildcard_match(pattern, name) ||
-           options::wildcard_match(pattern, name.substr(0, name.find('@')));
+    return wildcard_match(pattern, name) || wildcard_match(pattern, name.substr(0, name.find('@')));
   };
   const auto any_matches = [&](const std::vector<std::string>& patterns) {
     return !function.is_plt && std::any_of(patterns.begin(), patterns.end(), matches);

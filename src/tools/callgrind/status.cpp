@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 
 namespace mylna::callgrind {
 namespace {
@@ -14,9 +14,9 @@ constexpr int kCostColumn = 16;
 
 std::vector<Event> events_named(std::string_view list, const Settings& settings) {
   std::vector<Event> events;
-  for (const std::string_view name : options::split(list, ',')) {
+  for (const std::string_view name : split(list, ',')) {
     const auto found = std::find_if(settings.events.begin(), settings.events.end(), [name](Event event) {
-      return options::equal_ignoring_case(describe(event, {}).name, name);
+      return equal_ignoring_case(describe(event, {}).name, name);
     });
     if (found == settings.events.end()) throw Error(fmt::format("the event '{}' is not collected", name));
     events.push_back(*found);
@@ -52,7 +52,7 @@ std::string status_text(Shared& shared, const Recorders& recorders, Dumper& dump
   const Settings& settings = shared.settings;
   bool stacks = false;
   std::vector<Event> shown;
-  for (const std::string_view word : options::split(arguments, ' ')) {
+  for (const std::string_view word : split(arguments, ' ')) {
     constexpr std::string_view kSomeCosts = "costs=";
     if (word == "stacks") {
       stacks = true;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/arena.h"
-#include "options/text.h"
+#include "base/text.h"
 #include "profile/heap_profile.h"
 #include "report/frames.h"
 #include "tool/allocator_functions.h"
@@ -22,9 +22,9 @@ bool is_named(const debuginfo::Frame& frame, const std::vector<std::string>& pat
   const std::string_view function = frame.function;
   const std::string_view symbol = frame.linkage_name;
   return !function.empty() && std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-    return options::wildcard_match(pattern, function.substr(0, function.find(" [clone"))) ||
-           options::wildcard_match(pattern + "(*", function) ||
-           options::wildcard_match(pattern, symbol.substr(0, symbol.find_first_of(".@")));
+    return wildcard_match(pattern, function.substr(0, function.find(" [clone"))) ||
+           wildcard_match(pattern + "(*", function) ||
+           wildcard_match(pattern, symbol.substr(0, symbol.find_first_of(".@")));
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "profile/names.h"
 #include "viewer/findings/merged_report.h"
+#include "viewer/text/wording.h"
 
 namespace mylna::findings {
 namespace {
@@ -61,20 +62,14 @@ void drop_repeated_leaks(std::vector<Finding>& findings) {
   findings.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
 }
 
-std::string with_commas(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, ",");
-  return text;
-}
-
 // Without the number of the loss record, which means nothing outside its process.
 std::string leak_headline(const Finding& leak) {
   const char* state = leak.kind == "Leak_DefinitelyLost"   ? "definitely lost"
                       : leak.kind == "Leak_IndirectlyLost" ? "indirectly lost"
                       : leak.kind == "Leak_PossiblyLost"   ? "possibly lost"
                                                            : "still reachable";
-  return fmt::format("{} bytes in {} blocks are {}", with_commas(leak.leaked_bytes),
-                     with_commas(leak.leaked_blocks), state);
+  return fmt::format("{} bytes in {} blocks are {}", viewer::with_commas(leak.leaked_bytes),
+                     viewer::with_commas(leak.leaked_blocks), state);
 }
 
 void absorb(Finding& known, const Finding& again, std::size_t process) {

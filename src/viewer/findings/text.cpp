@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "profile/names.h"
 #include "viewer/findings/merged_report.h"
 
@@ -15,11 +16,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 // Names from the program must not steer the terminal or forge lines.
-void add_line(std::string& text, std::string line) {
-  std::replace_if(
-      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  text += line + '\n';
-}
+void add_line(std::string& text, std::string_view line) { text += printable(line) + '\n'; }
 
 std::string frame_text(const Frame& frame) {
   const std::string name = frame.function.empty() ? fmt::format("0x{:X}", frame.address) : frame.function;

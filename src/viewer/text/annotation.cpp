@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "options/text.h"
+#include "base/text.h"
 #include "viewer/disassembly.h"
 #include "viewer/text/cost_columns.h"
 #include "viewer/text/reports.h"
@@ -169,8 +169,7 @@ std::vector<NodeId> functions_to_disassemble(const Analysis& folded) {
     for (profile::FunctionId id = 0; id < profile.functions().size(); ++id) {
       const NodeId node = folded.graph().node_of[id];
       const std::string_view name = profile.name_of(id);
-      if (node == profile::kNone ||
-          !(options::wildcard_match(pattern, name) || options::wildcard_match(pattern + "(*", name)))
+      if (node == profile::kNone || !(wildcard_match(pattern, name) || wildcard_match(pattern + "(*", name)))
         continue;
       chosen[node] = known = true;
     }

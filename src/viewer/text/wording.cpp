@@ -22,7 +22,7 @@ std::string scaled_text(double value, double step, std::span<const std::string_v
 std::string with_commas(profile::Cost number) {
   std::string text = std::to_string(number);
   const std::size_t first_digit = number < 0 ? 1 : 0;
-  for (std::size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, ",");
+  for (std::size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
 }
 
@@ -44,14 +44,6 @@ std::string size_text(double bytes) {
 
 std::string cost_text(const profile::Event& event, profile::Cost cost) {
   return event.unit == "nanoseconds" && cost != 0 ? time_text(static_cast<double>(cost)) : with_commas(cost);
-}
-
-std::string printable(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if ((c >= 0 && c < ' ' && c != '\t') || c == '\x7f') c = '?';
-  }
-  return result;
 }
 
 std::string short_name(std::string_view function) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
 #include "profile/heap_profile.h"
 #include "viewer/settings.h"
 
@@ -21,8 +22,6 @@ std::string time_text(double nanoseconds);                          // 12.3 ms
 std::string size_text(double bytes);                                // 1.50 MiB
 std::string cost_text(const profile::Event& event, profile::Cost cost);
 
-// Text from a profile must not steer the terminal: control characters become '?'.
-std::string printable(std::string_view text);
 // Printable, and without template arguments and parameters if it is long.
 std::string short_name(std::string_view function);
 // "make (demo.c:15)"

@@ -8,11 +8,11 @@
 
 #include "../scratch_folder.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "options/help.h"
 #include "options/parser.h"
 #include "options/sources.h"
 #include "options/table.h"
-#include "options/text.h"
 
 namespace mylna::options {
 namespace {

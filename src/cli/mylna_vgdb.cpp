@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "cli/run_main.h"
 #include "gdbserver/rendezvous.h"
 
 namespace mylna::gdbserver {
@@ -41,7 +42,7 @@ struct Settings {
   std::vector<std::string> commands;
 };
 
-Settings parse_arguments(const std::vector<std::string_view>& arguments) {
+Settings parse_arguments(const std::vector<std::string>& arguments) {
   Settings settings;
   bool in_command = false;
   for (const std::string_view argument : arguments) {
@@ -163,10 +164,6 @@ int run(const Settings& settings) {
 }  // namespace mylna::gdbserver
 
 int main(int argc, char** argv) {
-  try {
-    return mylna::gdbserver::run(mylna::gdbserver::parse_arguments({argv + std::min(argc, 1), argv + argc}));
-  } catch (const mylna::Error& error) {
-    fmt::print(stderr, "vgdb: {}\n", error.what());
-    return 1;
-  }
+  using namespace mylna::gdbserver;
+  return mylna::run_main("vgdb", [&] { return run(parse_arguments(mylna::arguments_of(argc, argv))); });
 }

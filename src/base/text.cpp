@@ -1,4 +1,4 @@
-#include "options/text.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 
-namespace mylna::options {
+namespace mylna {
 namespace {
 
 char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -108,6 +108,13 @@ std::string_view nearest(std::string_view word, const std::vector<std::string_vi
   return {};
 }
 
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7F; }, '?');
+  return result;
+}
+
 std::string read_text_file(const std::string& path, std::string_view what, std::size_t max_size) {
   const auto failure = [&](std::string_view cause) {
     return Error(fmt::format("cannot read {} '{}': {}", what, path, cause));
@@ -129,4 +136,4 @@ std::string read_text_file(const std::string& path, std::string_view what, std::
   return text;
 }
 
-}  // namespace mylna::options
+}  // namespace mylna

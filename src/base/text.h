@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// Reading what people type: shared by the parsers of options and of suppressions.
-namespace mylna::options {
+// Reading the text that people type, and showing text that came from their files.
+namespace mylna {
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
@@ -21,8 +21,11 @@ bool wildcard_match(std::string_view pattern, std::string_view text);
 // The candidate that `word` is most likely a slip for; empty if none is near.
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
 
+// With ? for each control character but the tab, so that it cannot steer a terminal or start a line.
+std::string printable(std::string_view text);
+
 // The contents, without a byte order mark. Throws Error for a file that is unreadable, larger than
 // `max_size` or not text; `what` says in the message what the file is for.
 std::string read_text_file(const std::string& path, std::string_view what, std::size_t max_size);
 
-}  // namespace mylna::options
+}  // namespace mylna
