@@ -26,9 +26,13 @@ void print_table() {
   std::array<std::set<std::string_view>, 3> names;
   Random random(1);
   for (const Mnemonic& mnemonic : list_mnemonics(Features::kAll)) {
-    std::optional<Decoded> sample;
-    while (!sample) sample = try_encoding(mnemonic, Features::kAll, random);
-    names[static_cast<int>(precision_of(*sample))].insert(sample->name());
+    // Several samples, since cmpsd names two instructions.
+    for (int found = 0; found < 64;) {
+      const std::optional<Decoded> sample = try_encoding(mnemonic, Features::kAll, random);
+      if (!sample) continue;
+      names[static_cast<int>(precision_of(*sample))].insert(sample->name());
+      ++found;
+    }
   }
   for (const auto& [precision, title] : {std::pair(Precision::kExact, "Exact"),
                                          {Precision::kLanes, "Per element"},

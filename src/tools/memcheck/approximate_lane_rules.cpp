@@ -79,20 +79,35 @@ void convert_lanes(Step& step) {
   write_lanes(step, result, lanes, element);
 }
 
-// In each 16 bytes, the first source's elements and then the second's, at half the size: packs and horizontal
-// sums.
+enum Halving : std::uint8_t { kSumOfPair, kPackSigned, kPackUnsigned };
+
+// Compilers truncate by masking and then packing, and what cannot saturate keeps its bits.
+std::uint64_t undefined_after_pack(Halving how, Shadowed wide, int element) {
+  const Shadowed biased = sign_flipped(wide, 2 * element);
+  const std::uint64_t low = sign_bit(2 * element) - (how == kPackSigned ? sign_bit(element) : 0);
+  const std::uint64_t high = low + size_mask(element);
+  if (biased.max() <= low || biased.min() >= high) return 0;
+  return biased.min() >= low && biased.max() <= high ? wide.undefined : all_if(wide.undefined != 0);
+}
+
+// In each 16 bytes, the first source's elements and then the second's, at half the size.
 void halve_lanes(Step& step) {
+  const auto how = static_cast<Halving>(step.plan.rule->detail);
   const int element = step.plan.rule->element;
   const int size = vector_size(step);
   const int block = std::min(size, 16);
   const auto [first, last] = sources_of(step);
-  const std::array inputs{step.undefined_bytes(step.operand(first)),
-                          step.undefined_bytes(step.operand(last))};
+  const std::array inputs{Lanes(step, first), Lanes(step, last)};
   VectorBytes result{};
   for (int byte = 0; byte < size; byte += element) {
     const int offset = 2 * (byte % block);
-    set_lane(result, byte / element, element,
-             all_if(any_in(inputs[offset / block], byte - byte % block + offset % block, 2 * element)));
+    const int source_byte = byte - byte % block + offset % block;
+    const Lanes& source = inputs[offset / block];
+    const std::uint64_t undefined =
+        how == kSumOfPair
+            ? all_if(any_in(source.undefined, source_byte, 2 * element))
+            : undefined_after_pack(how, source.at(source_byte / (2 * element), 2 * element), element);
+    set_lane(result, byte / element, element, undefined);
   }
   write_lanes(step, result, size / element, element);
 }
@@ -124,20 +139,22 @@ Rule approximate_lane_rule(std::string_view mnemonic) {
   if (name.begins({"pmovs", "pmovus"}))
     return {convert_lanes, Rule::Precision::kLanes, name.element(),
             Name::integer_size(text[text.size() - 2])};
-  if (name.begins({"pack", "phadd", "phsub", "hadd", "hsub"}))
-    return {halve_lanes, Rule::Precision::kLanes, name.element()};
+  if (name.begins({"pack"}))
+    return {halve_lanes, Rule::Precision::kLanes, name.element(),
+            name.begins({"packss"}) ? kPackSigned : kPackUnsigned};
+  if (name.begins({"phadd", "phsub", "hadd", "hsub"}))
+    return {halve_lanes, Rule::Precision::kLanes, name.element(), kSumOfPair};
   const bool unary = name.begins({"sqrt", "rsqrt", "rcp", "round", "rndscale", "reduce", "getexp", "getmant",
                                   "fpclass", "pabs", "plzcnt", "popcnt", "aesimc", "aeskeygen", "phminpos"});
   const bool accumulates =
-      name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "pdp", "pmadd52", "dpbf16"});
+      name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "pmadd52", "dpbf16"});
   const int shape = unary ? kUnary : accumulates ? kAccumulates : name.begins({"psub"}) ? kSameIsConstant : 0;
   if (name.begins({"aes", "pclmul", "dpp", "mpsadbw", "dbpsadbw", "phminpos"})) return lanes(16, shape);
   if (name.begins({"psadbw", "gf2p8affine", "pmadd52"})) return lanes(8, shape);
-  if (name.begins({"pdp"})) return lanes(4, shape);
   if (name.is_scalar_float())
     return {smear_scalar, Rule::Precision::kLanes, name.element(), static_cast<std::uint8_t>(shape)};
   if (name.is_packed_float() || (unary && text != "popcnt") ||
-      name.begins({"padds", "paddus", "psubs", "psubus", "pavg", "pmul", "pmadd", "psign", "gf2p8mul"})) {
+      name.begins({"padds", "paddus", "psubs", "psubus", "pavg", "psign", "gf2p8mul"})) {
     return lanes(name.element(), shape);
   }
   return {};

@@ -40,7 +40,10 @@ std::uint64_t multiply_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*
   return undefined_after_multiply(a, b);
 }
 std::uint64_t multiply_halves(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
-  return all_if(((a.undefined | b.undefined) & UINT32_MAX) != 0);
+  return undefined_after_multiply(a.masked(UINT32_MAX), b.masked(UINT32_MAX));
+}
+std::uint64_t multiply_high(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return all_if(undefined_after_multiply(a, b) != 0);
 }
 std::uint64_t equal_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
   return all_if(equality_undefined(a, b));
@@ -69,6 +72,26 @@ std::uint64_t extreme_lane(const Step& step, Shadowed a, Shadowed b, int size) {
   if (a.max() <= b.min()) return greatest ? b.undefined : a.undefined;
   if (b.max() <= a.min()) return greatest ? a.undefined : b.undefined;
   return ~0ULL;
+}
+
+// Compilers pick one field of each pair by giving its neighbour, defined or not, the factor 0.
+// The rule's detail is the size of a factor.
+template <bool kSaturates, bool kAccumulates>
+void sum_products(Step& step) {
+  const int element = step.plan.rule->element;
+  const int factor = step.plan.rule->detail;
+  const int lanes = vector_size(step) / element;
+  const auto [first, last] = sources_of(step);
+  const Lanes a(step, first);
+  const Lanes b(step, last);
+  VectorBytes result = kAccumulates ? step.undefined_bytes(step.operand(0)) : VectorBytes{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    std::uint64_t undefined = lane_of(result, lane, element);
+    for (int term = lane * element / factor; term < (lane + 1) * element / factor; ++term)
+      undefined |= undefined_after_multiply(a.at(term, factor), b.at(term, factor));
+    set_lane(result, lane, element, kSaturates ? all_if(undefined != 0) : undefined | -undefined);
+  }
+  write_lanes(step, result, lanes, element);
 }
 
 // The rule's detail is the truth table, or 0 for that of the immediate.
@@ -168,6 +191,13 @@ Rule exact_lane_rule(std::string_view mnemonic) {
   if (name.is({"pcmpistri", "pcmpistrm"})) return {compare_strings, Rule::Precision::kLanes};
   if (name.is_sized({"pmull"})) return {by_lane<multiply_lane>, Rule::Precision::kLanes, name.element()};
   if (name.is({"pmuludq", "pmuldq"})) return {by_lane<multiply_halves>, Rule::Precision::kLanes, 8};
+  if (name.begins({"pmulh"})) return {by_lane<multiply_high>, Rule::Precision::kLanes, 2};
+  if (name.is({"pmaddwd"})) return {sum_products<false, false>, Rule::Precision::kLanes, 4, 2};
+  if (name.is({"pmaddubsw"})) return {sum_products<true, false>, Rule::Precision::kLanes, 2, 1};
+  if (name.begins({"pdp"})) {
+    return {name.ends("s") ? sum_products<true, true> : sum_products<false, true>, Rule::Precision::kLanes, 4,
+            Name::integer_size(name.text()[3])};
+  }
   return {};
 }
 
