@@ -159,7 +159,8 @@ void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisD
     Operand to{};
     to.size = (from.size + 7) / 8;
     if (raw.mnemonic == ZYDIS_MNEMONIC_VMOVQ && !instruction.operands().empty())
-      to.size = 8;  // 16 in one EVEX form
+      to.size = 8;                                                                      // 16 in one EVEX form
+    if (raw.mnemonic == ZYDIS_MNEMONIC_MOVSXD && raw.operand_width == 16) to.size = 2;  // as Intel reads it
     to.element = std::min(from.element_size / 8, 64);
     to.read = (from.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
     to.written = (from.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
