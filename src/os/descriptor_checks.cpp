@@ -52,11 +52,9 @@ int move_to_unused_number(int fd) {
 }
 
 void report_bad_descriptors(Thread& thread, const Call& call) {
-  unsigned arguments = syscalls::descriptor_arguments(call);
-  if (call.number == SYS_dup2 || call.number == SYS_dup3) arguments &= 1;
-  for (; arguments != 0; arguments &= arguments - 1) {
+  for (unsigned arguments = syscalls::descriptor_arguments(call); arguments != 0;
+       arguments &= arguments - 1) {
     const auto fd = static_cast<int>(call.args[__builtin_ctz(arguments)]);
-    if (fd == AT_FDCWD) continue;
     process().obey(descriptor_tracker->misused(fd, call.number == SYS_close, tool::Process::identify(thread),
                                                process().stack_of(thread)),
                    thread);

@@ -24,9 +24,8 @@ bool lists_our_descriptors(int fd) {
 }  // namespace
 
 bool names_private_descriptor(const Call& call) {
-  unsigned descriptors = syscalls::descriptor_arguments(call);
-  if (call.number == SYS_dup2 || call.number == SYS_dup3) descriptors &= 1;
-  for (; descriptors != 0; descriptors &= descriptors - 1) {
+  for (unsigned descriptors = syscalls::descriptor_arguments(call); descriptors != 0;
+       descriptors &= descriptors - 1) {
     if (PrivateFd::is_private(static_cast<int>(call.args[__builtin_ctz(descriptors)]))) return true;
   }
   return false;

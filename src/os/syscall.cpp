@@ -53,8 +53,7 @@ class ToolObserver final : public syscalls::Observer {
     tool().on_memory_to_be_written(thread_, {call, param}, range);
   }
   void wrote(Range range) override { tool().on_memory_written(range.clipped_to(guest::kGuestSpace)); }
-  void uses_fd(std::string_view /*call*/, std::string_view /*param*/, int /*fd*/) override {}
-  void opened_fd(int fd, Address /*path*/) override { note_opened_descriptor(thread_, fd); }
+  void opened_fd(int fd) override { note_opened_descriptor(thread_, fd); }
   void closed_fd(int fd) override { note_closed_descriptor(thread_, fd); }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "syscalls/label.h"
 #include "syscalls/table.h"
 
 namespace mylna::syscalls {
@@ -21,7 +22,18 @@ constexpr std::uint64_t saturated_product(std::uint64_t a, std::uint64_t b) {
 class Argument {
  public:
   Argument(const Signature& signature, int index, Effects::Saved& saved, Observer& observer)
-      : signature_(signature), index_(index), saved_(saved), observer_(observer) {}
+      : signature_(signature),
+        index_(index),
+        saved_(saved),
+        observer_(observer),
+        call_name_(param().call_alias.empty() ? signature.memory_name() : param().call_alias) {}
+
+  // The same argument, reported as part of another call.
+  Argument within(std::string_view call) const {
+    Argument renamed = *this;
+    renamed.call_name_ = call;
+    return renamed;
+  }
 
   const Param& param() const { return signature_[index_]; }
   std::string_view label() const { return param().label.empty() ? param().name : param().label; }
@@ -42,10 +54,10 @@ class Argument {
 
   void reads(std::string_view label, Address start, std::uint64_t size) const {
     const Range range = saturated_range(start, size);
-    if (!range.empty()) observer_.reads(call_name(), label, range);
+    if (!range.empty()) observer_.reads(call_name_, label, range);
   }
   void reads_string(std::string_view label, Address string) const {
-    observer_.reads_string(call_name(), label, string);
+    observer_.reads_string(call_name_, label, string);
   }
   // A string that needs no terminator if it fills `capacity`.
   void reads_string(std::string_view label, Address string, std::uint64_t capacity) const {
@@ -54,7 +66,7 @@ class Argument {
   }
   void will_write(std::string_view label, Address start, std::uint64_t size) const {
     const Range range = saturated_range(start, size);
-    if (!range.empty()) observer_.will_write(call_name(), label, range);
+    if (!range.empty()) observer_.will_write(call_name_, label, range);
   }
   void wrote(Address start, std::uint64_t size) const {
     const Range range = saturated_range(start, size);
@@ -67,19 +79,15 @@ class Argument {
   // Reports the descriptor that the kernel stored at `address`.
   void wrote_fd(Address address) const {
     wrote(address, sizeof(int));
-    if (const auto fd = load<int>(address)) observer_.opened_fd(*fd, 0);
+    if (const auto fd = load<int>(address)) observer_.opened_fd(*fd);
   }
 
  private:
-  std::string_view call_name() const {
-    const Row& row = signature_.row();
-    return row.memory_name.empty() ? row.name : row.memory_name;
-  }
-
   const Signature& signature_;
   int index_;
   Effects::Saved& saved_;
   Observer& observer_;
+  std::string_view call_name_;
 };
 
 }  // namespace mylna::syscalls

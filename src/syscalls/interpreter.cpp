@@ -1,7 +1,5 @@
 #include "syscalls/interpreter.h"
 
-#include <fcntl.h>
-
 #include <cerrno>
 
 #include "syscalls/argument.h"
@@ -57,21 +55,6 @@ void check_memory(const Argument& argument) {
   }
 }
 
-bool needs_open_fd(const Signature& signature, int index, Observer& observer) {
-  const auto fd = static_cast<int>(signature.value(index));
-  switch (signature[index].role) {
-    case Role::kFd: return true;
-    case Role::kFdOrNone: return fd >= 0;
-    case Role::kDirectoryFd: {
-      if (fd == AT_FDCWD) return false;
-      const bool has_path = index + 1 < signature.size() && signature[index + 1].role == Role::kString;
-      char first = 0;
-      return !has_path || !observer.copy_in(&first, signature.value(index + 1), 1) || first != '/';
-    }
-    default: return false;
-  }
-}
-
 std::uint64_t filled_size(const Argument& argument, std::int64_t result) {
   const std::uint64_t capacity = capacity_of(argument);
   const Param& param = argument.param();
@@ -97,6 +80,8 @@ void mark_outputs(const Argument& argument, std::int64_t result) {
       break;
     case Role::kShaped:
       if (!is_failure(result) && param.shape->after != nullptr) param.shape->after(argument, result);
+      if (is_failure(result) && param.shape->after_failure != nullptr)
+        param.shape->after_failure(argument, static_cast<int>(-result));
       break;
     case Role::kClosedFd:
       // Linux releases the descriptor even if flushing it fails.
@@ -110,13 +95,6 @@ bool has_target(const Signature& signature, int index) {
   return signature.is_used(index) && !(signature[index].nullable && signature.value(index) == 0);
 }
 
-Address first_path(const Signature& signature) {
-  for (int i = 0; i < signature.size(); ++i) {
-    if (signature[i].role == Role::kString && signature.is_used(i)) return signature.value(i);
-  }
-  return 0;
-}
-
 }  // namespace
 
 void report_inputs(const Call& call, Effects::Saved& saved, Observer& observer) {
@@ -124,14 +102,11 @@ void report_inputs(const Call& call, Effects::Saved& saved, Observer& observer) 
   if (row == nullptr) return;
   const Signature signature(*row, call);
   for (int i = 0; i < signature.size(); ++i) {
-    if (signature.is_used(i)) observer.reads_argument(row->name, signature[i].name, i, signature[i].bytes);
+    if (signature.is_used(i))
+      observer.reads_argument(signature.register_name(), signature[i].name, i, signature[i].bytes);
   }
   for (int i = 0; i < signature.size(); ++i) {
-    if (!has_target(signature, i)) continue;
-    if (needs_open_fd(signature, i, observer)) {
-      observer.uses_fd(row->name, signature[i].name, static_cast<int>(signature.value(i)));
-    }
-    check_memory(Argument(signature, i, saved, observer));
+    if (has_target(signature, i)) check_memory(Argument(signature, i, saved, observer));
   }
 }
 
@@ -142,8 +117,7 @@ void report_outputs(const Call& call, std::int64_t result, Effects::Saved& saved
   for (int i = 0; i < signature.size(); ++i) {
     if (has_target(signature, i)) mark_outputs(Argument(signature, i, saved, observer), result);
   }
-  if (result >= 0 && signature.opens_fd())
-    observer.opened_fd(static_cast<int>(result), first_path(signature));
+  if (result >= 0 && signature.opens_fd()) observer.opened_fd(static_cast<int>(result));
 }
 
 }  // namespace mylna::syscalls

@@ -40,6 +40,7 @@ inline constexpr std::uint64_t kMaxIovecs = 1024;
 // The calls that came after Linux 6.1.
 enum NewerCall : std::uint32_t {
   kUretprobe = 335,
+  kUprobe = 336,
   kCachestat = 451,
   kFchmodat2 = 452,
   kMapShadowStack = 453,
@@ -59,6 +60,8 @@ enum NewerCall : std::uint32_t {
   kOpenTreeAttr = 467,
   kFileGetattr = 468,
   kFileSetattr = 469,
+  kListns = 470,
+  kRseqSliceYield = 471,
 };
 
 constexpr bool is_failure(std::int64_t result) { return result < 0 && result >= -4095; }

@@ -12,8 +12,8 @@ namespace mylna::syscalls {
 // Is told what a system call does to its caller's registers, memory and descriptors.
 //
 // An error names its parameter as `call(param)`: "write" and "buf", or "socketcall.sendto" and "msg".
-// Both names have static storage. Ranges are never empty and never wrap around, but they come from the
-// guest: they may be huge, unmapped, or outside user space.
+// The names last only as long as the report. Ranges are never empty and never wrap around, but they come from
+// the guest: they may be huge, unmapped, or outside user space.
 class Observer {
  public:
   // Reads guest memory without faulting; false if any of it is unreadable.
@@ -27,14 +27,12 @@ class Observer {
   virtual void reads(std::string_view call, std::string_view param, Range range) = 0;
   virtual void reads_string(std::string_view call, std::string_view param, Address string) = 0;
   virtual void will_write(std::string_view call, std::string_view param, Range range) = 0;
-  // Not for AT_FDCWD, nor for -1 where that means "none", nor for what close and close_range close.
-  virtual void uses_fd(std::string_view call, std::string_view param, int fd) = 0;
 
   // After the call. io_uring's completions also arrive before a later call.
   // Unaddressable bytes in `range` should stay so: the kernel does write to freed blocks.
   virtual void wrote(Range range) = 0;
-  // `path` is the guest's string, or 0. dup2 and dup3 report a descriptor that may have been open already.
-  virtual void opened_fd(int fd, Address path) = 0;
+  // dup2 and dup3 report a descriptor that may have been open already.
+  virtual void opened_fd(int fd) = 0;
   // Only after a close that released `fd`. The descriptors of close_range are the engine's to report, since
   // it alone knows which of them were open.
   virtual void closed_fd(int fd) = 0;

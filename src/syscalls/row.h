@@ -15,10 +15,11 @@ class Argument;
 
 using Condition = bool (*)(const Call&);
 
-// Memory whose extent depends on its contents. `after` runs on success only. Either may be null.
+// Memory whose extent depends on its contents. `after` runs on success only. Any step may be null.
 struct Shape {
   void (*before)(const Argument&);
   void (*after)(const Argument&, std::uint64_t result);
+  void (*after_failure)(const Argument&, int error);
 };
 
 // A part of a struct that the kernel uses. The rest is padding, or is of no concern to the kernel.
@@ -46,8 +47,7 @@ enum class Role : std::uint8_t {
   kValue,
   kFd,
   kFdOrNone,     // negative means none
-  kDirectoryFd,  // unused if the next argument is an absolute path
-  kReplacedFd,   // need not be open
+  kDirectoryFd,  // or AT_FDCWD
   kClosedFd,
   kString,
   kIn,
@@ -73,7 +73,8 @@ struct Param {
   Fill fill = Fill::kAll;
   bool nullable = false;
   Extent extent;
-  std::string_view label;  // of the memory, where that differs from `name`
+  std::string_view label;       // of the memory, where that differs from `name`
+  std::string_view call_alias;  // for the memory, in place of the row's
   std::span<const Field> fields;
   const Shape* shape = nullptr;
   Condition condition = nullptr;
@@ -91,6 +92,11 @@ struct Param {
   constexpr Param as(std::string_view memory_label) const {
     Param changed = *this;
     changed.label = memory_label;
+    return changed;
+  }
+  constexpr Param as(std::string_view call, std::string_view memory_label) const {
+    Param changed = as(memory_label);
+    changed.call_alias = call;
     return changed;
   }
   // Otherwise the kernel ignores the register, and callers leave anything in it.
@@ -123,6 +129,7 @@ struct Variant {
   Params<4> params;
   Condition opens_fd = nullptr;
   const SubTable* variants = nullptr;
+  std::string_view register_alias;  // in place of the row's
 };
 
 struct SubTable {
@@ -138,8 +145,8 @@ struct Row {
   Params<6> params;
   Condition opens_fd = nullptr;  // whether the result is a new descriptor
   const SubTable* variants = nullptr;
-  // Valgrind's messages, and so people's suppressions, know some calls' memory by another name.
-  std::string_view memory_name;
+  // Valgrind's messages, and so people's suppressions, know some calls by other names.
+  std::string_view register_alias, memory_alias;
 };
 
 }  // namespace mylna::syscalls

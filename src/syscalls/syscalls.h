@@ -18,8 +18,8 @@ struct Call {
 bool is_known(std::uint64_t number);
 // Empty for an unknown call.
 std::string_view name_of(std::uint64_t number);
-// Bit i is set if args[i] is a descriptor (or AT_FDCWD or -1 in its place). The descriptor that close closes
-// and the one that dup2 and dup3 replace count; the bounds of close_range do not.
+// Bit i is set if args[i] is a descriptor that has to be open. That leaves out AT_FDCWD, a -1 that means
+// "none", the descriptor that dup2 and dup3 replace, and the bounds of close_range.
 unsigned descriptor_arguments(const Call& call);
 
 // One execution of a call. An unknown call has no effects.

@@ -1,5 +1,7 @@
 #include "syscalls/table.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 namespace mylna::syscalls {
@@ -22,9 +24,14 @@ std::array<const Row*, kNumberLimit> index_rows() {
   return rows;
 }
 
-bool holds_descriptor(Role role) {
-  return role == Role::kFd || role == Role::kFdOrNone || role == Role::kDirectoryFd ||
-         role == Role::kReplacedFd || role == Role::kClosedFd;
+bool must_be_open(Role role, int fd) {
+  switch (role) {
+    case Role::kFd:
+    case Role::kClosedFd: return true;
+    case Role::kFdOrNone: return fd >= 0;
+    case Role::kDirectoryFd: return fd != AT_FDCWD;
+    default: return false;
+  }
 }
 
 }  // namespace
@@ -49,12 +56,17 @@ unsigned descriptor_arguments(const Call& call) {
   const Signature signature(*row, call);
   unsigned mask = 0;
   for (int i = 0; i < signature.size(); ++i) {
-    if (holds_descriptor(signature[i].role) && signature.is_used(i)) mask |= 1U << i;
+    if (must_be_open(signature[i].role, static_cast<int>(call.args[i])) && signature.is_used(i))
+      mask |= 1U << i;
   }
   return mask;
 }
 
-Signature::Signature(const Row& row, const Call& call) : row_(row), call_(call), opens_fd_(row.opens_fd) {
+Signature::Signature(const Row& row, const Call& call)
+    : row_(row),
+      call_(call),
+      opens_fd_(row.opens_fd),
+      register_name_(row.register_alias.empty() ? row.name : row.register_alias) {
   append(row.params.all());
   for (const SubTable* table = row.variants; table != nullptr;) {
     const std::uint32_t key = value(table->selector) & table->mask;
@@ -66,6 +78,7 @@ Signature::Signature(const Row& row, const Call& call) : row_(row), call_(call),
     }
     append(found->params.all());
     opens_fd_ = found->opens_fd;
+    if (!found->register_alias.empty()) register_name_ = found->register_alias;
     table = found->variants;
   }
 }

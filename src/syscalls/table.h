@@ -20,8 +20,10 @@ class Signature {
  public:
   Signature(const Row& row, const Call& call);
 
-  const Row& row() const { return row_; }
-  const Call& call() const { return call_; }
+  // The call's names in errors.
+  std::string_view register_name() const { return register_name_; }
+  std::string_view memory_name() const { return row_.memory_alias.empty() ? row_.name : row_.memory_alias; }
+
   int size() const { return size_; }
   const Param& operator[](int index) const { return *params_[index]; }
 
@@ -39,6 +41,7 @@ class Signature {
   std::array<const Param*, 6> params_ = {};
   int size_ = 0;
   Condition opens_fd_;
+  std::string_view register_name_;
 };
 
 }  // namespace mylna::syscalls

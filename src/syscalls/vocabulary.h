@@ -24,7 +24,6 @@ constexpr Param i64(std::string_view name) { return {name, Role::kValue, 8}; }
 constexpr Param fd(std::string_view name = "fd") { return {name, Role::kFd, 4}; }
 constexpr Param fd_or_none(std::string_view name) { return {name, Role::kFdOrNone, 4}; }
 constexpr Param directory(std::string_view name = "dfd") { return {name, Role::kDirectoryFd, 4}; }
-constexpr Param replaced_fd(std::string_view name) { return {name, Role::kReplacedFd, 4}; }
 constexpr Param closed_fd(std::string_view name) { return {name, Role::kClosedFd, 4}; }
 
 constexpr Extent bytes(std::uint32_t size) { return {size}; }
@@ -73,6 +72,16 @@ constexpr Param query(std::string_view name, std::span<const Field> fields) {
 // `count` names the argument that holds the shape's length, if it needs one.
 constexpr Param shaped(std::string_view name, const Shape& shape, std::string_view count = {}) {
   return {.name = name, .role = Role::kShaped, .extent = bytes(count), .shape = &shape};
+}
+
+// The call's name in errors about its registers, or about its memory.
+constexpr Row registers_as(std::string_view alias, Row row) {
+  row.register_alias = alias;
+  return row;
+}
+constexpr Row memory_as(std::string_view alias, Row row) {
+  row.memory_alias = alias;
+  return row;
 }
 
 constexpr bool always(const Call& /*call*/) { return true; }

@@ -85,7 +85,6 @@ class Relay final : public Observer {
  public:
   struct Filter {
     bool checks = false;
-    bool used_fds = false;
     bool writes = false;
     bool changed_fds = false;
   };
@@ -111,15 +110,11 @@ class Relay final : public Observer {
     outputs_.push_back(range);
     if (filter_.checks) target_.will_write(name_, param, range);
   }
-  void uses_fd(std::string_view /*call*/, std::string_view param, int fd) override {
-    if (filter_.used_fds) target_.uses_fd(name_, param, fd);
-  }
   void wrote(Range range) override {
     if (filter_.writes) target_.wrote(range);
   }
-  // Like the buffers, a path may be gone by the time that a settled operation completes.
-  void opened_fd(int fd, Address path) override {
-    if (filter_.changed_fds) target_.opened_fd(fd, filter_.writes ? path : 0);
+  void opened_fd(int fd) override {
+    if (filter_.changed_fds) target_.opened_fd(fd);
   }
   void closed_fd(int fd) override {
     if (filter_.changed_fds) target_.closed_fd(fd);
@@ -152,8 +147,7 @@ Operation::Operation(const io_uring_sqe& entry, bool check, Observer& observer)
 
   Call call = {equivalent->number};
   for (std::size_t i = 0; i < call.args.size(); ++i) call.args[i] = field_of(entry, equivalent->sources[i]);
-  Relay relay(observer, equivalent->name,
-              {.checks = check, .used_fds = check && (entry.flags & IOSQE_FIXED_FILE) == 0});
+  Relay relay(observer, equivalent->name, {.checks = check});
   report_inputs(call, saved_, relay);
   outputs_ = relay.take_outputs();
   call_ = call;

@@ -34,15 +34,24 @@ void check_control_block(const Argument& argument, Address address) {
   }
 }
 
-constexpr Shape kControlBlocks = {[](const Argument& array) {
-  for (std::int64_t i = 0; i < static_cast<std::int64_t>(array.count()); ++i) {
-    const Address slot = array.value() + i * sizeof(Address);
-    array.reads(array.label(), slot, sizeof(Address));
-    const auto block = array.load<Address>(slot);
-    if (!block) return;
-    check_control_block(array, *block);
-  }
-}};
+constexpr Shape kControlBlocks = {
+    [](const Argument& array) {
+      for (std::int64_t i = 0; i < static_cast<std::int64_t>(array.count()); ++i) {
+        const Address slot = array.value() + i * sizeof(Address);
+        array.reads(array.label(), slot, sizeof(Address));
+        const auto block = array.load<Address>(slot);
+        if (!block) return;
+        check_control_block(array, *block);
+      }
+    },
+    [](const Argument& array, std::uint64_t submitted) {
+      for (std::uint64_t i = 0; i < submitted; ++i) {
+        if (const auto block = array.load<Address>(array.value() + i * sizeof(Address)))
+          array.wrote(*block + offsetof(iocb, aio_key), sizeof(iocb::aio_key));
+      }
+    }};
+
+constexpr Field kControlBlockKey[] = {{"", MYLNA_MEMBER(iocb, aio_key)}};
 
 constexpr Shape kCompletedEvents = {
     [](const Argument& array) {
@@ -74,7 +83,7 @@ constexpr Shape kRingParameters = {
       parameters.wrote(parameters.value(), sizeof(io_uring_params));
       const auto loaded = parameters.load<io_uring_params>(parameters.value());
       if (loaded && (loaded->flags & io_uring::kSetupRegisteredFdOnly) == 0)
-        parameters.observer().opened_fd(static_cast<int>(result), 0);
+        parameters.observer().opened_fd(static_cast<int>(result));
     }};
 
 constexpr Shape kWaitArguments = {[](const Argument& wait) {
@@ -131,7 +140,7 @@ constexpr Row kAsyncIoTable[] = {
     {MYLNA_CALL(io_setup), {i32("nr_events"), in_out<aio_context_t>("ctxp")}},
     {MYLNA_CALL(io_destroy), {i64("ctx")}},
     {MYLNA_CALL(io_submit), {i64("ctx_id"), i64("nr"), shaped("iocbpp", kControlBlocks, "nr")}},
-    {MYLNA_CALL(io_cancel), {i64("ctx_id"), i64("iocb")}},
+    {MYLNA_CALL(io_cancel), {i64("ctx_id"), partly("iocb", kControlBlockKey)}},
     {MYLNA_CALL(io_getevents),
      {i64("ctx_id"), i64("min_nr"), i64("nr"), shaped("events", kCompletedEvents, "nr"),
       in<timespec>("timeout").or_null()}},

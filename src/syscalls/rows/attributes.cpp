@@ -53,19 +53,21 @@ constexpr Row kAttributeTable[] = {
     {kRemovexattrat, "removexattrat", {directory(), text("path").or_null(), i32("at_flags"), text("name")}},
     {kFileGetattr,
      "file_getattr",
-     {directory(), text("path").or_null(), out("attr", bytes("size")), i64("size"), i32("at_flags")}},
+     {directory(), text("filename").or_null(), out("ufattr", bytes("usize")), i64("usize"), i32("at_flags")}},
     {kFileSetattr,
      "file_setattr",
-     {directory(), text("path").or_null(), in("attr", bytes("size")), i64("size"), i32("at_flags")}},
+     {directory(), text("filename").or_null(), in("ufattr", bytes("usize")), i64("usize"), i32("at_flags")}},
 
     {MYLNA_CALL(inotify_init), {}, kOpensFd},
-    {MYLNA_CALL(inotify_init1), {i32("flag")}, kOpensFd},
+    registers_as("inotify_init", {MYLNA_CALL(inotify_init1), {i32("flag")}, kOpensFd}),
     {MYLNA_CALL(inotify_add_watch), {fd(), text("path"), i32("mask")}},
     {MYLNA_CALL(inotify_rm_watch), {fd(), i32("wd")}},
     {MYLNA_CALL(fanotify_init), {i32("flags"), i32("event_f_flags")}, kOpensFd},
-    {MYLNA_CALL(fanotify_mark),
-     {fd("fanotify_fd"), i32("flags"), i64("mask"), directory().only_if(has_none<1, FAN_MARK_FLUSH>),
-      text("pathname").or_null().only_if(has_none<1, FAN_MARK_FLUSH>)}},
+    registers_as(
+        "sys_fanotify_mark",
+        {MYLNA_CALL(fanotify_mark),
+         {fd("fanotify_fd"), i32("flags"), i64("mask"), directory().only_if(has_none<1, FAN_MARK_FLUSH>),
+          text("pathname").as("path").or_null().only_if(has_none<1, FAN_MARK_FLUSH>)}}),
 };
 
 }  // namespace

@@ -11,13 +11,16 @@
 namespace mylna::syscalls {
 namespace {
 
-constexpr Field kLockFields[] = {{"", MYLNA_MEMBER(struct flock, l_type)},
-                                 {"", MYLNA_MEMBER(struct flock, l_whence)},
-                                 {"", MYLNA_MEMBER(struct flock, l_start)},
-                                 {"", MYLNA_MEMBER(struct flock, l_len)}};
+constexpr Field kLockFields[] = {{"lock->l_type", MYLNA_MEMBER(struct flock, l_type)},
+                                 {"lock->l_whence", MYLNA_MEMBER(struct flock, l_whence)},
+                                 {"lock->l_start", MYLNA_MEMBER(struct flock, l_start)},
+                                 {"lock->l_len", MYLNA_MEMBER(struct flock, l_len)}};
 // A lock on an open file description must have l_pid 0.
-constexpr Field kOpenFileLockFields[] = {
-    kLockFields[0], kLockFields[1], kLockFields[2], kLockFields[3], {"", MYLNA_MEMBER(struct flock, l_pid)}};
+constexpr Field kOpenFileLockFields[] = {kLockFields[0],
+                                         kLockFields[1],
+                                         kLockFields[2],
+                                         kLockFields[3],
+                                         {"lock->l_pid", MYLNA_MEMBER(struct flock, l_pid)}};
 
 constexpr std::uint32_t kGetOwnerUids = 17;
 constexpr std::uint32_t kDupfdQuery = 1027;
@@ -34,14 +37,14 @@ constexpr Variant kFcntlVariants[] = {
     {F_SETPIPE_SZ, {i32("arg")}},
     {F_ADD_SEALS, {i32("arg")}},
     {kDupfdQuery, {fd("arg")}},
-    {F_GETLK, {query<struct flock>("lock", kLockFields)}},
+    {F_GETLK, {query<struct flock>("lock", kLockFields).as("lock->l_pid")}},
     {F_SETLK, {partly("lock", kLockFields)}},
     {F_SETLKW, {partly("lock", kLockFields)}},
-    {F_OFD_GETLK, {query<struct flock>("lock", kOpenFileLockFields)}},
+    {F_OFD_GETLK, {query<struct flock>("lock", kOpenFileLockFields).as("lock->l_pid")}},
     {F_OFD_SETLK, {partly("lock", kOpenFileLockFields)}},
     {F_OFD_SETLKW, {partly("lock", kOpenFileLockFields)}},
-    {F_GETOWN_EX, {out<f_owner_ex>("arg")}},
-    {F_SETOWN_EX, {in<f_owner_ex>("arg")}},
+    {F_GETOWN_EX, {out<f_owner_ex>("arg").as("F_GETOWN_EX")}},
+    {F_SETOWN_EX, {in<f_owner_ex>("arg").as("F_SETOWN_EX")}},
     {kGetOwnerUids, {out<IntPair>("arg")}},
     {F_GET_RW_HINT, {out<std::uint64_t>("arg")}},
     {F_SET_RW_HINT, {in<std::uint64_t>("arg")}},
@@ -65,8 +68,8 @@ constexpr Shape kSplicedIovecs = {
         mark_iovecs(array, array.value(), array.count(), total);
     }};
 
-constexpr Param kReadVector = shaped("vector", kIovecsOut, "count").as("vector[...]");
-constexpr Param kWriteVector = shaped("vector", kIovecsIn, "count").as("vector[...]");
+constexpr Param kReadVector = shaped("vector", kIovecsOut, "count").as("vector[]");
+constexpr Param kWriteVector = shaped("vector", kIovecsIn, "count").as("vector[]");
 
 constexpr Row kDescriptorTable[] = {
     {MYLNA_CALL(read), {fd(), received("buf", bytes("count")), i64("count")}},
@@ -86,10 +89,10 @@ constexpr Row kDescriptorTable[] = {
     {MYLNA_CALL(close), {closed_fd("fd")}},
     {MYLNA_CALL(close_range), {i32("first"), i32("last"), i32("flags")}},
     {MYLNA_CALL(dup), {fd("oldfd")}, kOpensFd},
-    {MYLNA_CALL(dup2), {fd("oldfd"), replaced_fd("newfd")}, kOpensFd},
-    {MYLNA_CALL(dup3), {fd("oldfd"), replaced_fd("newfd"), i32("flags")}, kOpensFd},
+    {MYLNA_CALL(dup2), {fd("oldfd"), i32("newfd")}, kOpensFd},
+    {MYLNA_CALL(dup3), {fd("oldfd"), i32("newfd"), i32("flags")}, kOpensFd},
     {MYLNA_CALL(pipe), {shaped("filedes", kFdPair)}},
-    {MYLNA_CALL(pipe2), {shaped("filedes", kFdPair), i32("flags")}},
+    registers_as("pipe", {MYLNA_CALL(pipe2), {shaped("filedes", kFdPair), i32("flags")}}),
     {MYLNA_CALL(fcntl), {fd(), i32("cmd")}, nullptr, &kFcntlCommands},
     {MYLNA_CALL(flock), {fd(), i32("operation")}},
 
@@ -120,7 +123,8 @@ constexpr Row kDescriptorTable[] = {
      {fd("fd_in"), in_out<off_t>("off_in").or_null(), fd("fd_out"), in_out<off_t>("off_out").or_null(),
       i64("len"), i32("flags")}},
     {MYLNA_CALL(tee), {fd("fd_in"), fd("fd_out"), i64("len"), i32("flags")}},
-    {MYLNA_CALL(vmsplice), {fd(), shaped("iov", kSplicedIovecs, "nr_segs"), i64("nr_segs"), i32("flags")}},
+    registers_as("splice", {MYLNA_CALL(vmsplice),
+                            {fd(), shaped("iov", kSplicedIovecs, "nr_segs"), i64("nr_segs"), i32("flags")}}),
 };
 
 }  // namespace

@@ -27,23 +27,24 @@ constexpr Param kSecondWord = in_out<std::uint32_t>("uaddr2").as("futex2");
 constexpr Variant kFutexVariants[] = {
     {FUTEX_WAIT, {i32("val"), kFutexTimeout}},
     {FUTEX_WAKE, {i32("val")}},
-    {FUTEX_REQUEUE, {i32("val"), i32("val2"), i64("uaddr2")}},
-    {FUTEX_CMP_REQUEUE, {i32("val"), i32("val2"), i64("uaddr2"), i32("val3")}},
-    {FUTEX_WAKE_OP, {i32("val"), i32("val2"), kSecondWord, i32("val3")}},
+    {FUTEX_REQUEUE, {i32("val"), i32("utime"), i64("uaddr2")}},
+    {FUTEX_CMP_REQUEUE, {i32("val"), i32("utime"), i64("uaddr2"), i32("val3")}},
+    {FUTEX_WAKE_OP, {i32("val"), i32("utime"), kSecondWord, i32("val3")}},
     {FUTEX_WAIT_BITSET, {i32("val"), kFutexTimeout, unused(), i32("val3")}},
     {FUTEX_WAKE_BITSET, {i32("val"), unused(), unused(), i32("val3")}},
     {FUTEX_LOCK_PI, {unused(), kFutexTimeout}},
     {FUTEX_LOCK_PI2, {unused(), kFutexTimeout}},
     {FUTEX_WAIT_REQUEUE_PI, {i32("val"), kFutexTimeout, kSecondWord}},
-    {FUTEX_CMP_REQUEUE_PI, {i32("val"), i32("val2"), kSecondWord, i32("val3")}},
+    {FUTEX_CMP_REQUEUE_PI, {i32("val"), i32("utime"), kSecondWord, i32("val3")}},
 };
 constexpr SubTable kFutexOperations = {"op", kFutexVariants, {}, static_cast<std::uint32_t>(FUTEX_CMD_MASK)};
 
 constexpr Row kFutexTable[] = {
     {MYLNA_CALL(futex), {shaped("futex", kFutexWord), i32("op")}, nullptr, &kFutexOperations},
-    {MYLNA_CALL(futex_waitv),
-     {in("waiters", array_of<futex_waitv>("nr_futexes")), i32("nr_futexes"), i32("flags"),
-      in<timespec>("timeout").or_null(), i32("clockid").only_if(is_given<3>)}},
+    memory_as("sys_futex_waitv",
+              {MYLNA_CALL(futex_waitv),
+               {in("waiters", array_of<futex_waitv>("nr_futexes")), i32("nr_futexes"), i32("flags"),
+                in<timespec>("timeout").or_null(), i32("clockid").only_if(is_given<3>)}}),
     {kFutexWake, "futex_wake", {i64("uaddr"), i64("mask"), i32("nr"), i32("flags")}},
     {kFutexWait,
      "futex_wait",

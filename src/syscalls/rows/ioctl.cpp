@@ -5,17 +5,22 @@
 #include <net/if_arp.h>
 #include <sys/ioctl.h>
 
+#include <linux/fb.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
+#include <linux/hdreg.h>
 #include <linux/if_tun.h>
 #include <linux/kd.h>
+#include <linux/loop.h>
 #include <linux/nsfs.h>
 #include <linux/perf_event.h>
 #include <linux/serial.h>
 #include <linux/sockios.h>
 #include <linux/vt.h>
+#include <scsi/sg.h>
 
-#include "syscalls/argument.h"
+#include "syscalls/shapes/buffers.h"
+#include "syscalls/shapes/interface.h"
 #include "syscalls/vocabulary.h"
 
 namespace mylna::syscalls {
@@ -42,38 +47,8 @@ constexpr Shape kEncodedBuffer = {[](const Argument& buffer) {
 
 constexpr bool encodes_direction(const Call& call) { return _IOC_DIR(call.args[1]) != _IOC_NONE; }
 
-// An ifreq is an interface's name, and a union of which each request uses `Size` bytes.
-template <std::size_t Size>
-constexpr Shape kInterfaceQuery = {[](const Argument& request) {
-                                     request.reads_string(request.label(), request.value(), IFNAMSIZ);
-                                     request.will_write(request.label(), request.value() + IFNAMSIZ, Size);
-                                   },
-                                   [](const Argument& request, std::uint64_t /*result*/) {
-                                     request.wrote(request.value() + IFNAMSIZ, Size);
-                                   }};
-
-template <std::size_t Size>
-constexpr Shape kInterfaceSetting = {[](const Argument& request) {
-  request.reads_string(request.label(), request.value(), IFNAMSIZ);
-  request.reads(request.label(), request.value() + IFNAMSIZ, Size);
-}};
-
 constexpr Field kInterfaceNameFields[] = {{"", MYLNA_MEMBER(ifreq, ifr_ifindex)},
                                           {"", 0, IFNAMSIZ, Field::kWritten}};
-
-constexpr Shape kInterfaceList = {
-    [](const Argument& list) {
-      list.reads(list.label(), list.value() + offsetof(ifconf, ifc_buf), sizeof(Address));
-      const auto header = list.load<ifconf>(list.value());
-      if (!header || header->ifc_buf == nullptr) return;
-      list.reads(list.label(), list.value(), sizeof header->ifc_len);
-      list.will_write(list.label(), address_of(header->ifc_buf), std::max(header->ifc_len, 0));
-    },
-    [](const Argument& list, std::uint64_t /*result*/) {
-      list.wrote(list.value(), sizeof(ifconf::ifc_len));
-      const auto header = list.load<ifconf>(list.value());
-      if (header && header->ifc_buf != nullptr) list.wrote(address_of(header->ifc_buf), header->ifc_len);
-    }};
 
 constexpr Shape kExtentMap = {
     [](const Argument& map) {
@@ -91,8 +66,32 @@ constexpr Shape kExtentMap = {
       map.wrote(map.value(), sizeof(fiemap) + std::min(count, capacity) * sizeof(fiemap_extent));
     }};
 
+// Other versions of the header begin with another letter.
+std::optional<sg_io_hdr> load_scsi_command(const Argument& command) {
+  const auto header = command.load<sg_io_hdr>(command.value());
+  return header && header->interface_id == 'S' ? header : std::nullopt;
+}
+
+constexpr Shape kScsiCommand = {[](const Argument& command) {
+                                  if (const auto header = load_scsi_command(command))
+                                    command.reads(command.label(), address_of(header->cmdp), header->cmd_len);
+                                },
+                                [](const Argument& command, std::uint64_t /*result*/) {
+                                  const auto header = load_scsi_command(command);
+                                  if (!header) return;
+                                  command.wrote(command.value() + offsetof(sg_io_hdr, status),
+                                                sizeof(sg_io_hdr) - offsetof(sg_io_hdr, status));
+                                  command.wrote(address_of(header->sbp), header->sb_len_wr);
+                                  if (header->dxfer_direction > SG_DXFER_FROM_DEV) return;
+                                  if (header->iovec_count == 0)
+                                    return command.wrote(address_of(header->dxferp), header->dxfer_len);
+                                  mark_iovecs(command, address_of(header->dxferp), header->iovec_count,
+                                              header->dxfer_len);
+                                }};
+
 // The kernel's struct has padding behind c_cc.
 constexpr Field kTermioFields[] = {{"", 0, offsetof(termio, c_cc) + sizeof(termio::c_cc)}};
+constexpr Field kSerialFields[] = {{"", 0, offsetof(serial_struct, reserved_char)}};
 // Programs seldom set the size in pixels, which the kernel only stores.
 constexpr Field kWindowFields[] = {{"", MYLNA_MEMBER(winsize, ws_row)}, {"", MYLNA_MEMBER(winsize, ws_col)}};
 
@@ -109,6 +108,8 @@ constexpr Field kWindowFields[] = {{"", MYLNA_MEMBER(winsize, ws_row)}, {"", MYL
     request, { shaped("arg", shape).as(#request) } \
   }
 
+constexpr Param kInterfaceAddress = shaped("arg", kInterfaceSetting<sizeof(sa_family_t)>).as("SIOCSIF*ADDR");
+
 constexpr Variant kIoctlVariants[] = {
     // Terminals
     MYLNA_GETS(TCGETS, termios),
@@ -124,11 +125,11 @@ constexpr Variant kIoctlVariants[] = {
     MYLNA_GETS(TIOCGWINSZ, winsize),
     {TIOCSWINSZ, {partly("arg", kWindowFields).as("TIOCSWINSZ")}},
     MYLNA_GETS(TIOCGPGRP, pid_t),
-    MYLNA_SETS(TIOCSPGRP, pid_t),
+    {TIOCSPGRP, {in<pid_t>("arg").as("TIOCGPGRP")}},
     MYLNA_GETS(TIOCGSID, pid_t),
     MYLNA_GETS(TIOCGPTN, unsigned),
     MYLNA_SETS(TIOCSPTLCK, int),
-    MYLNA_GETS(TIOCOUTQ, int),
+    MYLNA_GETS(SIOCOUTQ, int),
     MYLNA_SETS(TIOCSTI, char),
     MYLNA_SETS(TIOCPKT, int),
     MYLNA_GETS(TIOCGETD, int),
@@ -141,6 +142,7 @@ constexpr Variant kIoctlVariants[] = {
     MYLNA_SETS(TIOCSSOFTCAR, int),
     MYLNA_GETS(TIOCSERGETLSR, int),
     MYLNA_GETS(TIOCGSERIAL, serial_struct),
+    {TIOCSSERIAL, {partly("arg", kSerialFields).as("VKI_TIOCSSERIAL")}},
     MYLNA_GETS(TIOCGICOUNT, serial_icounter_struct),
     MYLNA_GETS(TIOCGRS485, serial_rs485),
     {TIOCGPTPEER, {i32("arg")}, kOpensFd},
@@ -168,10 +170,11 @@ constexpr Variant kIoctlVariants[] = {
     {FIBMAP, {in_out<int>("arg").as("FIBMAP")}},
     {FICLONE, {fd("arg")}},
     MYLNA_SHAPED(FS_IOC_FIEMAP, kExtentMap),
-    MYLNA_GETS(FS_IOC_GETFLAGS, int),
-    MYLNA_SETS(FS_IOC_SETFLAGS, int),
-    MYLNA_GETS(FS_IOC_GETVERSION, int),
-    MYLNA_SETS(FS_IOC_SETVERSION, int),
+    // The numbers of these four claim a long.
+    {FS_IOC_GETFLAGS, {out<int>("arg").as("generic")}},
+    {FS_IOC_SETFLAGS, {in<int>("arg").as("generic")}},
+    {FS_IOC_GETVERSION, {out<int>("arg").as("generic")}},
+    {FS_IOC_SETVERSION, {in<int>("arg").as("generic")}},
     MYLNA_GETS(BLKROGET, int),
     MYLNA_SETS(BLKROSET, int),
     MYLNA_GETS(BLKGETSIZE, long),
@@ -190,6 +193,16 @@ constexpr Variant kIoctlVariants[] = {
     MYLNA_SETS(BLKDISCARD, std::uint64_t[2]),
     MYLNA_SETS(BLKSECDISCARD, std::uint64_t[2]),
     MYLNA_SETS(BLKZEROOUT, std::uint64_t[2]),
+    MYLNA_GETS(BLKFRAGET, long),
+    MYLNA_GETS(HDIO_GETGEO, hd_geometry),
+    MYLNA_GETS(HDIO_GET_IDENTITY, char[512]),
+    MYLNA_GETS(LOOP_GET_STATUS, loop_info),
+    MYLNA_GETS(LOOP_GET_STATUS64, loop_info64),
+    {LOOP_SET_FD, {fd("arg")}},
+    MYLNA_GETS(SG_GET_VERSION_NUM, int),
+    MYLNA_SHAPED(SG_IO, kScsiCommand),
+    MYLNA_GETS(FBIOGET_VSCREENINFO, fb_var_screeninfo),
+    MYLNA_GETS(FBIOGET_FSCREENINFO, fb_fix_screeninfo),
 
     // Sockets and interfaces
     MYLNA_GETS(SIOCATMARK, int),
@@ -217,11 +230,15 @@ constexpr Variant kIoctlVariants[] = {
     MYLNA_SHAPED(SIOCSIFFLAGS, kInterfaceSetting<sizeof(short)>),
     MYLNA_SHAPED(SIOCSIFMTU, kInterfaceSetting<sizeof(int)>),
     MYLNA_SHAPED(SIOCSIFTXQLEN, kInterfaceSetting<sizeof(int)>),
-    MYLNA_SHAPED(SIOCSIFADDR, kInterfaceSetting<sizeof(sa_family_t)>),
-    MYLNA_SHAPED(SIOCSIFNETMASK, kInterfaceSetting<sizeof(sa_family_t)>),
+    {SIOCSIFADDR, {kInterfaceAddress}},
+    {SIOCSIFDSTADDR, {kInterfaceAddress}},
+    {SIOCSIFBRDADDR, {kInterfaceAddress}},
+    {SIOCSIFNETMASK, {kInterfaceAddress}},
     MYLNA_SHAPED(SIOCSIFHWADDR, kInterfaceSetting<sizeof(sa_family_t) + IFHWADDRLEN>),
-    MYLNA_SHAPED(SIOCETHTOOL, kInterfaceSetting<sizeof(Address)>),
-    MYLNA_SHAPED(TUNSETIFF, kInterfaceSetting<sizeof(short)>),
+    MYLNA_SHAPED(SIOCETHTOOL, kEthtoolRequest),
+    {SIOCGMIIPHY, {shaped("arg", kInterfaceQuery<4 * sizeof(short)>).as("SIOCGIFMIIPHY")}},
+    {SIOCGMIIREG, {shaped("arg", kInterfaceQuery<4 * sizeof(short)>).as("SIOCGIFMIIREG")}},
+    MYLNA_SHAPED(TUNSETIFF, kNewInterface),
     MYLNA_GETS(TUNGETIFF, ifreq),
     {TUNSETOWNER, {i32("arg")}},
     {TUNSETGROUP, {i32("arg")}},

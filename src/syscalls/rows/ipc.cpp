@@ -24,10 +24,10 @@ constexpr Field kQueueFields[] = {kPermissionFields[0],
                                   {"", MYLNA_MEMBER(msqid_ds, msg_qbytes)}};
 
 constexpr Variant kShmctlVariants[] = {
-    {IPC_STAT, {out<shmid_ds>("buf").as("IPC_STAT, buf")}},
+    {IPC_STAT, {out<shmid_ds>("buf").as("IPC_STAT, arg.buf")}},
     {SHM_STAT, {out<shmid_ds>("buf").as("SHM_STAT, buf")}},
     {SHM_STAT_ANY, {out<shmid_ds>("buf").as("SHM_STAT_ANY, buf")}},
-    {IPC_SET, {partly("buf", kPermissionFields).as("IPC_SET, buf")}},
+    {IPC_SET, {partly("buf", kPermissionFields).as("IPC_SET, arg.buf")}},
     {IPC_INFO, {out<shminfo>("buf").as("IPC_INFO, buf")}},
     {SHM_INFO, {out<shm_info>("buf").as("SHM_INFO, buf")}},
 };
@@ -37,7 +37,7 @@ constexpr Variant kMsgctlVariants[] = {
     {IPC_STAT, {out<msqid_ds>("buf").as("IPC_STAT, buf")}},
     {MSG_STAT, {out<msqid_ds>("buf").as("MSG_STAT, buf")}},
     {MSG_STAT_ANY, {out<msqid_ds>("buf").as("MSG_STAT_ANY, buf")}},
-    {IPC_SET, {partly("buf", kQueueFields).as("IPC_SET, buf")}},
+    {IPC_SET, {partly("buf", kQueueFields).as("IPC_SET, arg.buf")}},
     {IPC_INFO, {out<msginfo>("buf").as("IPC_INFO, buf")}},
     {MSG_INFO, {out<msginfo>("buf").as("MSG_INFO, buf")}},
 };
@@ -122,7 +122,7 @@ constexpr Row kIpcTable[] = {
     {MYLNA_CALL(mq_timedreceive),
      {fd("mqdes"), received("msg_ptr", bytes("msg_len")), i64("msg_len"), out<unsigned>("msg_prio").or_null(),
       in<timespec>("abs_timeout").or_null()}},
-    {MYLNA_CALL(mq_notify), {fd("mqdes"), shaped("notification", kSigevent).or_null()}},
+    {MYLNA_CALL(mq_notify), {fd("mqdes"), shaped("notification", kSigevent).as("notification").or_null()}},
     {MYLNA_CALL(mq_getsetattr),
      {fd("mqdes"), partly("mqstat", kQueueFlags).or_null(), out<mq_attr>("omqstat").or_null()}},
 };

@@ -2,6 +2,8 @@
 
 #include <sys/quota.h>
 
+#include <linux/dqblk_xfs.h>
+
 #include "syscalls/shapes/buffers.h"
 #include "syscalls/vocabulary.h"
 
@@ -26,6 +28,7 @@ constexpr std::uint32_t quota_command(std::uint32_t command) { return command <<
 // The limits that Q_SETQUOTA and Q_SETINFO read depend on a mask of valid fields.
 constexpr Field kQuotaMask[] = {{"", MYLNA_MEMBER(if_dqblk, dqb_valid)}};
 constexpr Field kQuotaInfoMask[] = {{"", MYLNA_MEMBER(if_dqinfo, dqi_valid)}};
+constexpr Field kQuotaVersion[] = {{"", MYLNA_MEMBER(fs_quota_statv, qs_version)}};
 
 constexpr Variant kQuotaVariants[] = {
     {quota_command(Q_QUOTAON), {i32("id"), text("addr").or_null()}},
@@ -35,6 +38,10 @@ constexpr Variant kQuotaVariants[] = {
     {quota_command(Q_GETQUOTA), {i32("id"), out<if_dqblk>("addr")}},
     {quota_command(Q_GETNEXTQUOTA), {i32("id"), out<if_nextdqblk>("addr")}},
     {quota_command(Q_SETQUOTA), {i32("id"), partly("addr", kQuotaMask)}},
+    {quota_command(Q_XGETQUOTA), {i32("id"), out<fs_disk_quota>("addr")}},
+    {quota_command(Q_XGETNEXTQUOTA), {i32("id"), out<fs_disk_quota>("addr")}},
+    {quota_command(Q_XGETQSTAT), {unused(), out<fs_quota_stat>("addr")}},
+    {quota_command(Q_XGETQSTATV), {unused(), query<fs_quota_statv>("addr", kQuotaVersion)}},
 };
 constexpr SubTable kQuotaCommands = {"cmd", kQuotaVariants, {}, ~std::uint32_t{SUBCMDMASK}};
 
@@ -42,16 +49,16 @@ constexpr Shape kFileSystemName = {nullptr, [](const Argument& name, std::uint64
                                      name.wrote_string(name.value(), kPageSize);
                                    }};
 
-constexpr Variant kSysfsVariants[] = {{1, {text("fsname")}},
+constexpr Variant kSysfsVariants[] = {{1, {text("path")}},
                                       {2, {i32("fs_index"), shaped("buf", kFileSystemName)}}};
-constexpr SubTable kSysfsOptions = {"option", kSysfsVariants};
+constexpr SubTable kSysfsOptions = {"flags", kSysfsVariants};
 
 constexpr Row kMountTable[] = {
     // Only the file system knows the form of `data`.
     {MYLNA_CALL(mount),
      {text("source").or_null(), text("target"), text("type").or_null(), i64("flags"), i64("data")}},
     {MYLNA_CALL(umount2), {text("path"), i32("flags")}},
-    {MYLNA_CALL(pivot_root), {text("new_root"), text("put_old")}},
+    {MYLNA_CALL(pivot_root), {text("new_root"), text("old_root")}},
     {MYLNA_CALL(open_tree), {directory(), text("filename"), i32("flags")}, kOpensFd},
     {kOpenTreeAttr,
      "open_tree_attr",
@@ -62,19 +69,19 @@ constexpr Row kMountTable[] = {
       text("to_pathname").or_null(), i32("flags")}},
     {MYLNA_CALL(mount_setattr),
      {directory(), text("path"), i32("flags"), in("attr", bytes("size")), i64("size")}},
-    {MYLNA_CALL(fsopen), {text("fs_name"), i32("flags")}, kOpensFd},
+    {MYLNA_CALL(fsopen), {text("fs_name").as("filename"), i32("flags")}, kOpensFd},
     {MYLNA_CALL(fsconfig), {fd(), i32("cmd")}, nullptr, &kFsconfigCommands},
-    {MYLNA_CALL(fsmount), {fd("fs_fd"), i32("flags"), i32("attr_flags")}, kOpensFd},
-    {MYLNA_CALL(fspick), {directory(), text("path"), i32("flags")}, kOpensFd},
+    {MYLNA_CALL(fsmount), {fd(), i32("flags"), i32("ms_flags")}, kOpensFd},
+    {MYLNA_CALL(fspick), {directory(), text("filename").as("path"), i32("flags")}, kOpensFd},
     {kStatmount,
      "statmount",
-     {shaped("req", kSelfSizedIn), shaped("buf", kSelfSizedOut, "bufsize"), i64("bufsize"), i32("flags")}},
+     {shaped("req", kSelfSizedIn), shaped("smbuf", kSelfSizedOut, "bufsize"), i64("bufsize"), i32("flags")}},
     {kListmount,
      "listmount",
      {shaped("req", kSelfSizedIn), received("mnt_ids", array_of<std::uint64_t>("nr_mnt_ids")),
       i64("nr_mnt_ids"), i32("flags")}},
     {MYLNA_CALL(ustat), {i32("dev"), out("ubuf", bytes(kUstatSize))}},
-    {MYLNA_CALL(sysfs), {i32("option")}, nullptr, &kSysfsOptions},
+    {MYLNA_CALL(sysfs), {i32("flags")}, nullptr, &kSysfsOptions},
     {MYLNA_CALL(swapon), {text("path"), i32("flags")}},
     {MYLNA_CALL(swapoff), {text("path")}},
     {MYLNA_CALL(quotactl), {i32("cmd"), text("special").or_null()}, nullptr, &kQuotaCommands},

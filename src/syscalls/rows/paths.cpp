@@ -6,6 +6,8 @@
 #include <sys/time.h>
 #include <utime.h>
 
+#include <cerrno>
+
 #include "syscalls/argument.h"
 #include "syscalls/vocabulary.h"
 
@@ -31,6 +33,8 @@ constexpr Shape kFileTimes = {[](const Argument& times) {
   }
 }};
 
+constexpr Field kTwoTimes[] = {{"tvp[0]", 0, sizeof(timeval)}, {"tvp[1]", sizeof(timeval), sizeof(timeval)}};
+
 std::uint64_t file_handle_size(const Argument& handle) {
   return sizeof(file_handle) +
          std::min<unsigned>(handle.load<unsigned>(handle.value()).value_or(0), MAX_HANDLE_SZ);
@@ -39,6 +43,7 @@ std::uint64_t file_handle_size(const Argument& handle) {
 constexpr Shape kFileHandleIn = {
     [](const Argument& handle) { handle.reads(handle.label(), handle.value(), file_handle_size(handle)); }};
 
+// Callers ask for the size of a handle, or only for the mount, by giving too little room.
 constexpr Shape kFileHandleOut = {
     [](const Argument& handle) {
       handle.reads(handle.label(), handle.value(), sizeof(file_handle::handle_bytes));
@@ -46,6 +51,9 @@ constexpr Shape kFileHandleOut = {
     },
     [](const Argument& handle, std::uint64_t /*result*/) {
       handle.wrote(handle.value(), file_handle_size(handle));
+    },
+    [](const Argument& handle, int error) {
+      if (error == EOVERFLOW) handle.wrote(handle.value(), sizeof(file_handle));
     }};
 
 std::uint64_t mount_id_size(const Argument& id) {
@@ -55,16 +63,21 @@ std::uint64_t mount_id_size(const Argument& id) {
 
 constexpr Shape kMountId = {
     [](const Argument& id) { id.will_write(id.label(), id.value(), mount_id_size(id)); },
-    [](const Argument& id, std::uint64_t /*result*/) { id.wrote(id.value(), mount_id_size(id)); }};
+    [](const Argument& id, std::uint64_t /*result*/) { id.wrote(id.value(), mount_id_size(id)); },
+    [](const Argument& id, int error) {
+      if (error == EOVERFLOW) id.wrote(id.value(), mount_id_size(id));
+    }};
 
 constexpr bool statx_is_no_probe(const Call& call) { return call.args[1] != 0 || call.args[4] != 0; }
 
 constexpr Row kPathTable[] = {
     {MYLNA_CALL(open), {text("filename"), i32("flags"), i32("mode").only_if(creates_file<1>)}, kOpensFd},
     {MYLNA_CALL(openat),
-     {directory(), text("filename"), i32("flags"), i32("mode").only_if(creates_file<2>)},
+     {directory("dirfd"), text("pathname"), i32("flags"), i32("mode").only_if(creates_file<2>)},
      kOpensFd},
-    {MYLNA_CALL(openat2), {directory(), text("filename"), in("how", bytes("size")), i64("size")}, kOpensFd},
+    {MYLNA_CALL(openat2),
+     {directory("dirfd"), text("pathname"), in("how", bytes("size")), i64("size")},
+     kOpensFd},
     {MYLNA_CALL(creat), {text("pathname"), i32("mode")}, kOpensFd},
     {MYLNA_CALL(name_to_handle_at),
      {directory(), text("name"), shaped("handle", kFileHandleOut), shaped("mnt_id", kMountId), i32("flag")}},
@@ -74,11 +87,9 @@ constexpr Row kPathTable[] = {
 
     {MYLNA_CALL(stat), {text("file_name"), out<struct stat>("buf")}},
     {MYLNA_CALL(lstat), {text("file_name"), out<struct stat>("buf")}},
-    {MYLNA_CALL(newfstatat),
-     {directory(), text("file_name").or_null(), out<struct stat>("buf"), i32("flag")},
-     nullptr,
-     nullptr,
-     "fstatat"},
+    registers_as("fstatat", memory_as("fstatat", {MYLNA_CALL(newfstatat),
+                                                  {directory(), text("file_name").or_null(),
+                                                   out<struct stat>("buf"), i32("flag")}})),
     // Rust's standard library probes for statx with two null pointers.
     {MYLNA_CALL(statx),
      {directory("dirfd"), text("filename").or_null(), i32("flags"), i32("mask"),
@@ -115,12 +126,12 @@ constexpr Row kPathTable[] = {
     {MYLNA_CALL(truncate), {text("path"), i64("length")}},
     {MYLNA_CALL(chmod), {text("path"), i32("mode")}},
     {MYLNA_CALL(fchmodat), {directory(), text("path"), i32("mode")}},
-    {kFchmodat2, "fchmodat2", {directory(), text("path"), i32("mode"), i32("flags")}},
+    {kFchmodat2, "fchmodat2", {directory(), text("path").as("pathname"), i32("mode"), i32("flags")}},
     {MYLNA_CALL(chown), {text("path"), i32("owner"), i32("group")}},
     {MYLNA_CALL(lchown), {text("path"), i32("owner"), i32("group")}},
     {MYLNA_CALL(fchownat), {directory(), text("path"), i32("owner"), i32("group"), i32("flags")}},
     {MYLNA_CALL(utime), {text("filename"), in<utimbuf>("buf").or_null()}},
-    {MYLNA_CALL(utimes), {text("filename"), in<timeval[2]>("tvp").or_null()}},
+    {MYLNA_CALL(utimes), {text("filename"), partly("tvp", kTwoTimes).or_null()}},
     {MYLNA_CALL(futimesat), {directory(), text("filename").or_null(), in<timeval[2]>("tvp").or_null()}},
     {MYLNA_CALL(utimensat),
      {directory(), text("filename").or_null(), shaped("utimes", kFileTimes).or_null(), i32("flags")}},

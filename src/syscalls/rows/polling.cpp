@@ -55,8 +55,8 @@ constexpr Row kPollTable[] = {
      {fd("epfd"), kEpollEvents, i32("maxevents"), in<timespec>("timeout").or_null(), kWaitMask,
       i64("sigsetsize").only_if(is_given<4>)}},
 
-    {MYLNA_CALL(eventfd), {i32("count")}, kOpensFd},
-    {MYLNA_CALL(eventfd2), {i32("count"), i32("flags")}, kOpensFd},
+    registers_as("sys_eventfd", {MYLNA_CALL(eventfd), {i32("count")}, kOpensFd}),
+    registers_as("sys_eventfd2", {MYLNA_CALL(eventfd2), {i32("count"), i32("flags")}, kOpensFd}),
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ constexpr Shape kTaskName = {
     [](const Argument& name) { name.reads_string(name.label(), name.value(), kTaskNameSize - 1); }};
 
 constexpr Param kSetting = i32("arg2");
+// These options fail unless the arguments that they have no use for are 0.
+constexpr Params<4> kAllFour = {kSetting, i32("arg3"), i32("arg4"), i32("arg5")};
 constexpr std::uint32_t kSetMdwe = 65;
 constexpr std::uint32_t kSetMemoryMerge = 67;
 constexpr std::uint32_t kGetAuxv = 0x41555856;
@@ -29,40 +31,47 @@ constexpr Variant kMemoryMapVariants[] = {
 constexpr SubTable kMemoryMapSettings = {"arg2", kMemoryMapVariants, {i64("arg3")}};
 
 constexpr Variant kPrctlVariants[] = {
-    {PR_SET_NAME, {shaped("arg2", kTaskName).as("set-name")}},
-    {PR_GET_NAME, {out("arg2", bytes(kTaskNameSize)).as("get-name")}},
-    {PR_GET_PDEATHSIG, {out<int>("arg2").as("get-death-signal")}},
+    {PR_SET_NAME, {shaped("name", kTaskName).as("set-name")}},
+    {PR_GET_NAME, {out("name", bytes(kTaskNameSize)).as("get-name")}},
+    {PR_GET_PDEATHSIG, {out<int>("signal").as("get-death-signal")}},
     {PR_GET_CHILD_SUBREAPER, {out<int>("arg2")}},
     {PR_GET_TSC, {out<int>("arg2")}},
     {PR_GET_TID_ADDRESS, {out<Address>("arg2")}},
     {kGetAuxv, {received("arg2", bytes("arg3")), i64("arg3")}},
     {PR_SET_SECCOMP,
-     {kSetting, shaped("arg3", kFilterProgram).or_null().only_if(equals<1, SECCOMP_MODE_FILTER>)}},
+     {i32("mode"), shaped("filter", kFilterProgram)
+                       .as("PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter")
+                       .or_null()
+                       .only_if(equals<1, SECCOMP_MODE_FILTER>)}},
     {PR_SET_VMA, {kSetting, i64("arg3"), i64("arg4"), text("arg5").or_null()}},
     {PR_SET_MM, {kSetting}, nullptr, &kMemoryMapSettings},
     {PR_SCHED_CORE,
      {kSetting, i32("arg3"), i32("arg4"), out<std::uint64_t>("arg5").only_if(equals<1, PR_SCHED_CORE_GET>)}},
-    {PR_CAP_AMBIENT, {kSetting, i32("arg3")}},
-    {PR_MCE_KILL, {kSetting, i32("arg3")}},
-    {PR_SET_SPECULATION_CTRL, {kSetting, i32("arg3")}},
+    {PR_CAP_AMBIENT, kAllFour},
+    {PR_MCE_KILL, kAllFour},
+    {PR_SET_SPECULATION_CTRL, kAllFour},
     {PR_SET_SYSCALL_USER_DISPATCH, {kSetting, i64("arg3"), i64("arg4"), i64("arg5")}},
-    {PR_GET_SPECULATION_CTRL, {kSetting}},
-    {PR_SET_PDEATHSIG, {kSetting}},
-    {PR_SET_DUMPABLE, {kSetting}},
-    {PR_SET_KEEPCAPS, {kSetting}},
-    {PR_SET_TIMING, {kSetting}},
+    {PR_GET_SPECULATION_CTRL, kAllFour},
+    {PR_SET_PDEATHSIG, {i32("signal")}},
+    {PR_SET_DUMPABLE, {i32("dump")}},
+    {PR_SET_KEEPCAPS, {i32("keepcaps")}},
+    {PR_SET_TIMING, {i32("timing")}},
     {PR_SET_TSC, {kSetting}},
     {PR_SET_SECUREBITS, {kSetting}},
     {PR_SET_TIMERSLACK, {kSetting}},
     {PR_SET_CHILD_SUBREAPER, {kSetting}},
-    {PR_SET_NO_NEW_PRIVS, {kSetting}},
-    {PR_SET_THP_DISABLE, {kSetting}},
-    {PR_SET_PTRACER, {kSetting}},
-    {PR_SET_IO_FLUSHER, {kSetting}},
-    {PR_CAPBSET_READ, {kSetting}},
-    {PR_CAPBSET_DROP, {kSetting}},
-    {kSetMdwe, {kSetting}},
-    {kSetMemoryMerge, {kSetting}},
+    {PR_SET_NO_NEW_PRIVS, kAllFour},
+    {PR_GET_NO_NEW_PRIVS, kAllFour},
+    {PR_GET_THP_DISABLE, kAllFour},
+    {PR_GET_IO_FLUSHER, kAllFour},
+    {PR_MCE_KILL_GET, kAllFour},
+    {PR_SET_THP_DISABLE, kAllFour},
+    {PR_SET_PTRACER, {i32("ptracer_process_ID")}},
+    {PR_SET_IO_FLUSHER, kAllFour},
+    {PR_CAPBSET_READ, {i32("capability")}},
+    {PR_CAPBSET_DROP, {i32("capability")}},
+    {kSetMdwe, kAllFour},
+    {kSetMemoryMerge, kAllFour},
 };
 constexpr SubTable kPrctlOptions = {"option", kPrctlVariants};
 

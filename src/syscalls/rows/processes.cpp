@@ -6,23 +6,25 @@
 
 #include <linux/sched.h>
 
-#include "syscalls/argument.h"
+#include "syscalls/shapes/buffers.h"
 #include "syscalls/vocabulary.h"
 
 namespace mylna::syscalls {
 namespace {
 
-void check_string_array(const Argument& array, std::string_view strings_label) {
+void check_string_array(const Argument& array, std::string_view first_label, std::string_view later_label) {
   for (Address slot = array.value();; slot += sizeof(Address)) {
     array.reads(array.label(), slot, sizeof(Address));
     const Address string = array.load<Address>(slot).value_or(0);
     if (string == 0) return;
-    array.reads_string(strings_label, string);
+    array.reads_string(slot == array.value() ? first_label : later_label, string);
   }
 }
 
-constexpr Shape kArgumentStrings = {[](const Argument& array) { check_string_array(array, "argv[i]"); }};
-constexpr Shape kEnvironmentStrings = {[](const Argument& array) { check_string_array(array, "envp[i]"); }};
+constexpr Shape kArgumentStrings = {
+    [](const Argument& array) { check_string_array(array, "argv[0]", "argv[i]"); }};
+constexpr Shape kEnvironmentStrings = {
+    [](const Argument& array) { check_string_array(array, "envp[i]", "envp[i]"); }};
 
 // What the kernel stores for a new child. `result` is 0 in the child.
 struct CloneTargets {
@@ -81,29 +83,36 @@ constexpr Row kProcessTable[] = {
       i64("tlsinfo").only_if(has_any<0, CLONE_SETTLS>)}},
     {MYLNA_CALL(clone3), {shaped("cl_args", kCloneArgs, "size"), i64("size")}},
     {MYLNA_CALL(execve), {text("filename"), kArgv, kEnvp}},
-    {MYLNA_CALL(execveat), {directory("dirfd"), text("filename"), kArgv, kEnvp, i32("flags")}},
+    {MYLNA_CALL(execveat), {directory("fd"), text("filename"), kArgv, kEnvp, i32("flags")}},
     {MYLNA_CALL(exit), {i32("status")}},
     {MYLNA_CALL(exit_group), {i32("status")}},
     {MYLNA_CALL(wait4),
      {i32("pid"), out<int>("status").or_null().filled(Fill::kIfPositive), i32("options"),
       out<rusage>("rusage").or_null().filled(Fill::kIfPositive)}},
-    {MYLNA_CALL(waitid),
-     {i32("which"), i32("pid").only_if(differs<0, P_ALL>), out<siginfo_t>("infop").or_null(), i32("options"),
-      out<rusage>("ru").or_null()}},
+    registers_as("sys_waitid",
+                 {MYLNA_CALL(waitid),
+                  {i32("which"), i32("pid").only_if(differs<0, P_ALL>), out<siginfo_t>("infop").or_null(),
+                   i32("options"), out<rusage>("ru").or_null()}}),
 
     {MYLNA_CALL(set_tid_address), {i64("tidptr")}},
     {MYLNA_CALL(rseq), {i64("rseq"), i32("rseq_len"), i32("flags"), i32("sig")}},
+    {kRseqSliceYield, "rseq_slice_yield"},
     {MYLNA_CALL(restart_syscall)},
     {MYLNA_CALL(unshare), {i32("flags")}},
     {MYLNA_CALL(setns), {fd(), i32("nstype")}},
+    {kListns,
+     "listns",
+     {shaped("req", kSelfSizedIn), received("ns_ids", array_of<std::uint64_t>("nr_ns_ids")), i64("nr_ns_ids"),
+      i32("flags")}},
     {MYLNA_CALL(personality), {i32("persona")}},
     {MYLNA_CALL(pidfd_open), {i32("pid"), i32("flags")}, kOpensFd},
     {MYLNA_CALL(pidfd_getfd), {fd("pidfd"), i32("targetfd"), i32("flags")}, kOpensFd},
 
     {MYLNA_CALL(getrlimit), {i32("resource"), out<rlimit>("rlim")}},
     {MYLNA_CALL(setrlimit), {i32("resource"), in<rlimit>("rlim")}},
-    {MYLNA_CALL(prlimit64),
-     {i32("pid"), i32("resource"), in<rlimit>("new_rlim").or_null(), out<rlimit>("old_rlim").or_null()}},
+    memory_as("rlimit64", {MYLNA_CALL(prlimit64),
+                           {i32("pid"), i32("resource"), in<rlimit>("new_rlim").or_null(),
+                            out<rlimit>("old_rlim").or_null()}}),
     {MYLNA_CALL(getrusage), {i32("who"), out<rusage>("usage")}},
 };
 

@@ -8,6 +8,14 @@
 namespace mylna::syscalls {
 namespace {
 
+// A size of 0 stands for the first version's.
+constexpr Shape kSchedulingAttributes = {[](const Argument& attributes) {
+  constexpr std::uint64_t kFirstSize = 48;
+  const std::uint64_t size = attributes.load<std::uint32_t>(attributes.value()).value_or(0);
+  attributes.reads("attr->size", attributes.value(), sizeof(std::uint32_t));
+  attributes.reads("attr", attributes.value(), std::clamp(size, kFirstSize, kPageSize));
+}};
+
 constexpr Row kSchedulingTable[] = {
     {MYLNA_CALL(sched_yield)},
     {MYLNA_CALL(getpriority), {i32("which"), i32("who")}},
@@ -20,10 +28,11 @@ constexpr Row kSchedulingTable[] = {
     {MYLNA_CALL(sched_getscheduler), {i32("pid")}},
     {MYLNA_CALL(sched_get_priority_max), {i32("policy")}},
     {MYLNA_CALL(sched_get_priority_min), {i32("policy")}},
-    {MYLNA_CALL(sched_rr_get_interval), {i32("pid"), out<timespec>("tp")}},
-    {MYLNA_CALL(sched_setattr), {i32("pid"), shaped("attr", kSelfSizedIn), i32("flags")}},
+    {MYLNA_CALL(sched_rr_get_interval), {i32("pid"), out<timespec>("tp").as("timespec")}},
+    {MYLNA_CALL(sched_setattr), {i32("pid"), shaped("p", kSchedulingAttributes), i32("flags")}},
     {MYLNA_CALL(sched_getattr),
-     {i32("pid"), shaped("attr", kSelfSizedOut, "size"), i32("size"), i32("flags")}},
+     {i32("pid"), shaped("p", kSelfSizedOut, "size").as("sched_setattr", "attr->size"), i32("size"),
+      i32("flags")}},
     {MYLNA_CALL(sched_setaffinity), {i32("pid"), i32("len"), in("mask", bytes("len"))}},
     {MYLNA_CALL(sched_getaffinity), {i32("pid"), i32("len"), received("mask", bytes("len"))}},
     {MYLNA_CALL(getcpu), {out<unsigned>("cpu").or_null(), out<unsigned>("node").or_null()}},

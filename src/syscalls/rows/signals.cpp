@@ -31,7 +31,7 @@ constexpr Row kSignalTable[] = {
      {i32("how").only_if(is_given<1>), in<KernelSigset>("set").or_null(),
       out<KernelSigset>("oldset").or_null(), i64("sigsetsize")}},
     {MYLNA_CALL(rt_sigreturn)},
-    {MYLNA_CALL(rt_sigpending), {out<KernelSigset>("set"), i64("sigsetsize")}},
+    {MYLNA_CALL(rt_sigpending), {out("set", bytes("sigsetsize")), i64("sigsetsize")}},
     {MYLNA_CALL(rt_sigsuspend), {in<KernelSigset>("mask"), i64("size")}},
     {MYLNA_CALL(rt_sigtimedwait),
      {in<KernelSigset>("set"), out<siginfo_t>("info").or_null(), in<timespec>("timeout").or_null(),
@@ -45,10 +45,13 @@ constexpr Row kSignalTable[] = {
     {MYLNA_CALL(rt_tgsigqueueinfo), {i32("tgid"), i32("pid"), i32("sig"), partly("uinfo", kSiginfoFields)}},
     {MYLNA_CALL(pidfd_send_signal),
      {fd_or_none("pidfd"), i32("sig"), partly("info", kSiginfoFields).or_null(), i32("flags")}},
-    {MYLNA_CALL(signalfd), {fd_or_none("fd"), in<KernelSigset>("sigmask"), i64("sigsetsize")}, equals<0, -1>},
-    {MYLNA_CALL(signalfd4),
-     {fd_or_none("fd"), in<KernelSigset>("sigmask"), i64("sigsetsize"), i32("flags")},
-     equals<0, -1>},
+    registers_as("sys_signalfd", {MYLNA_CALL(signalfd),
+                                  {fd_or_none("fd"), in<KernelSigset>("sigmask"), i64("sigsetsize")},
+                                  equals<0, -1>}),
+    registers_as("sys_signalfd4", {MYLNA_CALL(signalfd4),
+                                   {fd_or_none("fd"), in<KernelSigset>("sigmask").as("signalfd", "sigmask"),
+                                    i64("sigsetsize"), i32("flags")},
+                                   equals<0, -1>}),
 };
 
 }  // namespace

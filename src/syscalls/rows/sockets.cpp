@@ -12,18 +12,13 @@
 namespace mylna::syscalls {
 namespace {
 
-constexpr AddressLabels kBindLabels = MYLNA_ADDRESS_LABELS("my_addr");
-constexpr AddressLabels kConnectLabels = MYLNA_ADDRESS_LABELS("serv_addr");
-constexpr AddressLabels kSendLabels = MYLNA_ADDRESS_LABELS("to");
-constexpr AddressLabels kGroupLabels = MYLNA_ADDRESS_LABELS("optval");
-
 // An interface index, padding, and one or two addresses that each fill little of a sockaddr_storage.
 constexpr Shape kGroupRequest = {[](const Argument& request) {
   request.reads(request.label(), request.value(), std::min(request.count(), sizeof(group_req::gr_interface)));
   for (const std::uint64_t offset :
        {offsetof(group_source_req, gsr_group), offsetof(group_source_req, gsr_source)}) {
     if (offset + sizeof(sockaddr_storage) > request.count()) return;
-    check_socket_address(request, kGroupLabels, request.value() + offset, sizeof(sockaddr_storage));
+    check_socket_address(request, "optval", request.value() + offset, sizeof(sockaddr_storage));
   }
 }};
 
@@ -47,14 +42,16 @@ constexpr Shape kFilterOption = {
     }};
 
 constexpr Param kOptionIn = in("optval", bytes("optlen")).or_null();
-constexpr Param kOptionOut = shaped("optval", kOutWithLength, "optlen").or_null();
+constexpr Param kOptionOut = shaped("optval", kOutWithLength, "*optlen").or_null();
 constexpr Param kOptionSize = i32("optlen");
-constexpr Param kOptionLength = in_out<socklen_t>("optlen");
+constexpr Param kOptionLength = in_out<socklen_t>("*optlen").as("optlen");
 constexpr Param kGroupOption = shaped("optval", kGroupRequest, "optlen");
 constexpr std::uint32_t kPeerPidfd = 77;
 
 constexpr Variant kSetSocketVariants[] = {
-    {SO_ATTACH_FILTER, {shaped("optval", kFilterProgram), kOptionSize}},
+    {SO_ATTACH_FILTER,
+     {shaped("optval", kFilterProgram).as("setsockopt", "SOL_SOCKET, SO_ATTACH_FILTER, &optval."),
+      kOptionSize}},
     {SO_ATTACH_REUSEPORT_CBPF, {shaped("optval", kFilterProgram), kOptionSize}},
     {SO_BINDTODEVICE, {shaped("optval", kNameOption, "optlen").or_null(), kOptionSize}},
     {SO_DETACH_FILTER, {i64("optval"), kOptionSize}},
@@ -83,8 +80,8 @@ constexpr Variant kSetLevelVariants[] = {
 constexpr SubTable kSetLevels = {"level", kSetLevelVariants, {kOptionIn, kOptionSize}};
 
 constexpr Variant kGetSocketVariants[] = {
-    {SO_GET_FILTER, {shaped("optval", kFilterOption, "optlen").or_null(), kOptionLength}},
-    {kPeerPidfd, {shaped("optval", kFdOption, "optlen"), kOptionLength}},
+    {SO_GET_FILTER, {shaped("optval", kFilterOption, "*optlen").or_null(), kOptionLength}},
+    {kPeerPidfd, {shaped("optval", kFdOption, "*optlen"), kOptionLength}},
 };
 constexpr SubTable kGetSocketOptions = {"optname", kGetSocketVariants, {kOptionOut, kOptionLength}};
 constexpr Variant kGetLevelVariants[] = {{SOL_SOCKET, {}, nullptr, &kGetSocketOptions}};
@@ -102,63 +99,35 @@ constexpr Param kSocketNameLength = in_out<socklen_t>("namelen").as("namelen_in"
 
 constexpr Row kSocketTable[] = {
     {MYLNA_CALL(socket), {i32("domain"), i32("type"), i32("protocol")}, kOpensFd},
-    {MYLNA_CALL(socketpair),
-     {i32("d"), i32("type"), i32("protocol"), shaped("sv", kFdPair)},
-     nullptr,
-     nullptr,
-     "socketcall.socketpair"},
-    {MYLNA_CALL(bind),
-     {fd("sockfd"), shaped("my_addr", kSocketAddress<kBindLabels>, "addrlen"), i32("addrlen")},
-     nullptr,
-     nullptr,
-     "socketcall.bind"},
-    {MYLNA_CALL(connect),
-     {fd("sockfd"), shaped("serv_addr", kSocketAddress<kConnectLabels>, "addrlen"), i32("addrlen")},
-     nullptr,
-     nullptr,
-     "socketcall.connect"},
+    memory_as("socketcall.socketpair",
+              {MYLNA_CALL(socketpair), {i32("d"), i32("type"), i32("protocol"), shaped("sv", kFdPair)}}),
+    memory_as(
+        "socketcall.bind",
+        {MYLNA_CALL(bind), {fd("sockfd"), shaped("my_addr", kSocketAddress, "addrlen"), i32("addrlen")}}),
+    memory_as("socketcall.connect",
+              {MYLNA_CALL(connect),
+               {fd("sockfd"), shaped("serv_addr", kSocketAddress, "addrlen"), i32("addrlen")}}),
     {MYLNA_CALL(listen), {fd("s"), i32("backlog")}},
-    {MYLNA_CALL(accept), {fd("s"), kPeerAddress, kPeerLength}, kOpensFd, nullptr, "socketcall.accept"},
-    {MYLNA_CALL(accept4),
-     {fd("s"), kPeerAddress, kPeerLength, i32("flags")},
-     kOpensFd,
-     nullptr,
-     "socketcall.accept"},
+    memory_as("socketcall.accept", {MYLNA_CALL(accept), {fd("s"), kPeerAddress, kPeerLength}, kOpensFd}),
+    memory_as("socketcall.accept",
+              {MYLNA_CALL(accept4), {fd("s"), kPeerAddress, kPeerLength, i32("flags")}, kOpensFd}),
     {MYLNA_CALL(shutdown), {fd("s"), i32("how")}},
-    {MYLNA_CALL(getsockname),
-     {fd("s"), kSocketName, kSocketNameLength},
-     nullptr,
-     nullptr,
-     "socketcall.getsockname"},
-    {MYLNA_CALL(getpeername),
-     {fd("s"), kSocketName, kSocketNameLength},
-     nullptr,
-     nullptr,
-     "socketcall.getpeername"},
-    {MYLNA_CALL(setsockopt),
-     {fd("s"), i32("level"), i32("optname")},
-     nullptr,
-     &kSetLevels,
-     "socketcall.setsockopt"},
-    {MYLNA_CALL(getsockopt),
-     {fd("s"), i32("level"), i32("optname")},
-     nullptr,
-     &kGetLevels,
-     "socketcall.getsockopt"},
+    memory_as("socketcall.getsockname", {MYLNA_CALL(getsockname), {fd("s"), kSocketName, kSocketNameLength}}),
+    memory_as("socketcall.getpeername", {MYLNA_CALL(getpeername), {fd("s"), kSocketName, kSocketNameLength}}),
+    memory_as("socketcall.setsockopt",
+              {MYLNA_CALL(setsockopt), {fd("s"), i32("level"), i32("optname")}, nullptr, &kSetLevels}),
+    memory_as("socketcall.getsockopt",
+              {MYLNA_CALL(getsockopt), {fd("s"), i32("level"), i32("optname")}, nullptr, &kGetLevels}),
 
-    {MYLNA_CALL(sendto),
-     {fd("s"), in("msg", bytes("len")), i64("len"), i32("flags"),
-      shaped("to", kSocketAddress<kSendLabels>, "tolen").or_null(), i32("tolen").only_if(is_given<4>)},
-     nullptr,
-     nullptr,
-     "socketcall.sendto"},
-    {MYLNA_CALL(recvfrom),
-     {fd("s"), received("buf", bytes("len")).only_if(keeps_received_data), i64("len"), i32("flags"),
-      shaped("from", kOutWithLength, "fromlen").or_null(),
-      in_out<socklen_t>("fromlen").as("fromlen_in").only_if(is_given<4>)},
-     nullptr,
-     nullptr,
-     "socketcall.recvfrom"},
+    memory_as("socketcall.sendto",
+              {MYLNA_CALL(sendto),
+               {fd("s"), in("msg", bytes("len")), i64("len"), i32("flags"),
+                shaped("to", kSocketAddress, "tolen").or_null(), i32("tolen").only_if(is_given<4>)}}),
+    memory_as("socketcall.recvfrom",
+              {MYLNA_CALL(recvfrom),
+               {fd("s"), received("buf", bytes("len")).only_if(keeps_received_data), i64("len"), i32("flags"),
+                shaped("from", kOutWithLength, "fromlen").or_null(),
+                in_out<socklen_t>("fromlen").as("fromlen_in").only_if(is_given<4>)}}),
     {MYLNA_CALL(sendmsg), {fd("s"), shaped("msg", kMessageIn), i32("flags")}},
     {MYLNA_CALL(recvmsg), {fd("s"), shaped("msg", kMessageOut), i32("flags")}},
     {MYLNA_CALL(sendmmsg), {fd("s"), shaped("mmsg", kMessagesIn, "vlen"), i32("vlen"), i32("flags")}},

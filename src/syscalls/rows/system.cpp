@@ -30,7 +30,7 @@ constexpr SubTable kSyslogActions = {"type", kSyslogVariants};
 constexpr Row kSystemTable[] = {
     {MYLNA_CALL(uname), {out<utsname>("buf")}},
     {MYLNA_CALL(sysinfo), {out<struct sysinfo>("info")}},
-    {MYLNA_CALL(getrandom), {received("buf", bytes("buflen")), i64("buflen"), i32("flags")}},
+    {MYLNA_CALL(getrandom), {received("buf", bytes("count")).as("cpu"), i64("count"), i32("flags")}},
     {MYLNA_CALL(syslog), {i32("type")}, nullptr, &kSyslogActions},
     {MYLNA_CALL(sethostname), {in("name", bytes("len")), i32("len")}},
     {MYLNA_CALL(setdomainname), {in("name", bytes("len")), i32("len")}},

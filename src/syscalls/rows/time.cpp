@@ -42,6 +42,13 @@ constexpr Shape kClockAdjustment = {
 constexpr Field kIntervalFields[] = {{"&value->it_interval", MYLNA_MEMBER(itimerval, it_interval)},
                                      {"&value->it_value", MYLNA_MEMBER(itimerval, it_value)}};
 
+constexpr Field kIntervalOut[] = {
+    {"&value->it_interval", MYLNA_MEMBER(itimerval, it_interval), Field::kWritten},
+    {"&value->it_value", MYLNA_MEMBER(itimerval, it_value), Field::kWritten}};
+constexpr Field kOldIntervalOut[] = {
+    {"&ovalue->it_interval", MYLNA_MEMBER(itimerval, it_interval), Field::kWritten},
+    {"&ovalue->it_value", MYLNA_MEMBER(itimerval, it_value), Field::kWritten}};
+
 constexpr Param remaining_time(std::string_view name) {
   return out<timespec>(name).or_null().filled(Fill::kIfInterrupted);
 }
@@ -54,8 +61,8 @@ constexpr Row kTimeTable[] = {
     {MYLNA_CALL(clock_gettime), {i32("clk_id"), out<timespec>("tp")}},
     {MYLNA_CALL(clock_settime), {i32("clk_id"), in<timespec>("tp")}},
     {MYLNA_CALL(clock_getres), {i32("clk_id"), out<timespec>("res").or_null()}},
-    {MYLNA_CALL(adjtimex), {shaped("buf", kClockAdjustment)}},
-    {MYLNA_CALL(clock_adjtime), {i32("id"), shaped("buf", kClockAdjustment)}},
+    {MYLNA_CALL(adjtimex), {shaped("buf", kClockAdjustment).as("timex")}},
+    {MYLNA_CALL(clock_adjtime), {i32("id"), shaped("buf", kClockAdjustment).as("timex")}},
 
     {MYLNA_CALL(nanosleep), {in<timespec>("req"), remaining_time("rem")}},
     {MYLNA_CALL(clock_nanosleep),
@@ -63,9 +70,9 @@ constexpr Row kTimeTable[] = {
       remaining_time("rmtp").only_if(has_none<1, TIMER_ABSTIME>)}},
 
     {MYLNA_CALL(alarm), {i32("seconds")}},
-    {MYLNA_CALL(getitimer), {i32("which"), out<itimerval>("value")}},
+    {MYLNA_CALL(getitimer), {i32("which"), partly("value", kIntervalOut)}},
     {MYLNA_CALL(setitimer),
-     {i32("which"), partly("value", kIntervalFields).or_null(), out<itimerval>("ovalue").or_null()}},
+     {i32("which"), partly("value", kIntervalFields).or_null(), partly("ovalue", kOldIntervalOut).or_null()}},
     {MYLNA_CALL(timer_create), {i32("clockid"), shaped("evp", kSigevent).or_null(), out<int>("timerid")}},
     {MYLNA_CALL(timer_settime),
      {i32("timerid"), i32("flags"), in<itimerspec>("value"), out<itimerspec>("ovalue").or_null()}},
@@ -74,8 +81,8 @@ constexpr Row kTimeTable[] = {
     {MYLNA_CALL(timer_delete), {i32("timerid")}},
     {MYLNA_CALL(timerfd_create), {i32("clockid"), i32("flags")}, kOpensFd},
     {MYLNA_CALL(timerfd_settime),
-     {fd("ufd"), i32("flags"), in<itimerspec>("new_value"), out<itimerspec>("old_value").or_null()}},
-    {MYLNA_CALL(timerfd_gettime), {fd("ufd"), out<itimerspec>("curr_value")}},
+     {fd(), i32("flags"), in<itimerspec>("new_value"), out<itimerspec>("old_value").or_null()}},
+    {MYLNA_CALL(timerfd_gettime), {fd(), out<itimerspec>("curr_value")}},
 };
 
 }  // namespace

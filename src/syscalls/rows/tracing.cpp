@@ -1,11 +1,14 @@
 // Debugging, performance counters and BPF.
 
+#include <asm/ldt.h>
+#include <asm/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <unistd.h>
 
 #include <linux/bpf.h>
+#include <linux/filter.h>
 #include <linux/kcmp.h>
 #include <linux/perf_event.h>
 
@@ -18,18 +21,23 @@
 namespace mylna::syscalls {
 namespace {
 
+std::optional<iovec> check_register_set(const Argument& set) {
+  set.reads(Label(set.label(), " iovec->iov_base"), set.value(), sizeof(Address));
+  set.reads(Label(set.label(), " iovec->iov_len"), set.value() + offsetof(iovec, iov_len),
+            sizeof(std::size_t));
+  return set.load<iovec>(set.value());
+}
+
 constexpr Shape kRegisterSetIn = {[](const Argument& set) {
-  set.reads(set.label(), set.value(), sizeof(iovec));
-  if (const auto buffer = set.load<iovec>(set.value()))
-    set.reads(set.label(), address_of(buffer->iov_base), buffer->iov_len);
+  if (const auto buffer = check_register_set(set))
+    set.reads(Label(set.label(), " *(iovec->iov_base)"), address_of(buffer->iov_base), buffer->iov_len);
 }};
 
 // The kernel shortens iov_len to what it stored.
 constexpr Shape kRegisterSetOut = {[](const Argument& set) {
-                                     set.reads(set.label(), set.value(), sizeof(iovec));
-                                     if (const auto buffer = set.load<iovec>(set.value()))
-                                       set.will_write(set.label(), address_of(buffer->iov_base),
-                                                      buffer->iov_len);
+                                     if (const auto buffer = check_register_set(set))
+                                       set.will_write(Label(set.label(), " *(iovec->iov_base)"),
+                                                      address_of(buffer->iov_base), buffer->iov_len);
                                    },
                                    [](const Argument& set, std::uint64_t /*result*/) {
                                      if (const auto buffer = set.load<iovec>(set.value()))
@@ -39,6 +47,14 @@ constexpr Shape kRegisterSetOut = {[](const Argument& set) {
 constexpr Shape kPeekedSignals = {nullptr, [](const Argument& signals, std::uint64_t count) {
                                     signals.wrote(signals.value(), count * sizeof(siginfo_t));
                                   }};
+
+constexpr Shape kPeekedFilter = {nullptr, [](const Argument& filter, std::uint64_t count) {
+                                   filter.wrote(filter.value(), count * sizeof(sock_filter));
+                                 }};
+
+constexpr bool gets_segment_base(const Call& call) {
+  return equals<3, ARCH_GET_FS>(call) || equals<3, ARCH_GET_GS>(call);
+}
 
 constexpr Param kTracee = i32("pid");
 
@@ -64,6 +80,10 @@ constexpr Variant kPtraceVariants[] = {
     {PTRACE_SETSIGMASK, {kTracee, i64("addr"), in<KernelSigset>("data")}},
     {PTRACE_GET_SYSCALL_INFO, {kTracee, i64("addr"), received("data", bytes("addr"))}},
     {PTRACE_GET_RSEQ_CONFIGURATION, {kTracee, i64("addr"), received("data", bytes("addr"))}},
+    {PTRACE_GET_THREAD_AREA, {kTracee, i32("addr"), out<user_desc>("data")}},
+    {PTRACE_ARCH_PRCTL, {kTracee, out<Address>("addr").only_if(gets_segment_base), i32("data")}},
+    {PTRACE_SECCOMP_GET_FILTER, {kTracee, i64("addr"), shaped("data", kPeekedFilter).or_null()}},
+    {PTRACE_SYSEMU, {kTracee, unused(), i32("data")}},
     {PTRACE_CONT, {kTracee, unused(), i32("data")}},
     {PTRACE_SYSCALL, {kTracee, unused(), i32("data")}},
     {PTRACE_SINGLESTEP, {kTracee, unused(), i32("data")}},
@@ -76,6 +96,7 @@ constexpr SubTable kPtraceRequests = {"request", kPtraceVariants, {kTracee}};
 constexpr Shape kEventAttributes = {[](const Argument& attributes) {
   const std::uint64_t size =
       attributes.load<std::uint32_t>(attributes.value() + offsetof(perf_event_attr, size)).value_or(0);
+  attributes.reads("attr->size", attributes.value() + offsetof(perf_event_attr, size), sizeof(std::uint32_t));
   attributes.reads(attributes.label(), attributes.value(),
                    std::clamp<std::uint64_t>(size, PERF_ATTR_SIZE_VER0, kPageSize));
 }};
@@ -97,6 +118,16 @@ bpf_map_info describe_bpf_map(std::uint32_t map_fd) {
   return syscall(__NR_bpf, BPF_OBJ_GET_INFO_BY_FD, &request, sizeof request) == 0 ? info : bpf_map_info{};
 }
 
+// It is written whether or not the load succeeds.
+void mark_verifier_log(const Argument& attributes) {
+  const bpf_attr loaded = load_bpf_attributes(attributes);
+  const std::uint64_t command = attributes.sibling("cmd");
+  if (command == BPF_PROG_LOAD && loaded.log_buf != 0)
+    attributes.wrote_string(loaded.log_buf, loaded.log_size);
+  if (command == BPF_BTF_LOAD && loaded.btf_log_buf != 0)
+    attributes.wrote_string(loaded.btf_log_buf, loaded.btf_log_size);
+}
+
 // The fields that a command uses vary with the kernel, so only its outputs are described.
 constexpr Shape kBpfAttributes = {
     [](const Argument& attributes) {
@@ -114,15 +145,13 @@ constexpr Shape kBpfAttributes = {
           attributes.wrote(loaded.next_key, describe_bpf_map(loaded.map_fd).key_size);
           break;
         case BPF_OBJ_GET_INFO_BY_FD: attributes.wrote(loaded.info.info, loaded.info.info_len); break;
-        case BPF_PROG_LOAD:
-          if (loaded.log_buf != 0) attributes.wrote_string(loaded.log_buf, loaded.log_size);
-          break;
         case BPF_PROG_TEST_RUN:
           if (loaded.test.data_out != 0) attributes.wrote(loaded.test.data_out, loaded.test.data_size_out);
           break;
-        default: break;
+        default: mark_verifier_log(attributes);
       }
-    }};
+    },
+    [](const Argument& attributes, int /*error*/) { mark_verifier_log(attributes); }};
 
 constexpr bool bpf_opens_fd(const Call& call) {
   switch (static_cast<int>(call.args[0])) {
@@ -152,6 +181,7 @@ constexpr Row kTracingTable[] = {
      kOpensFd},
     {MYLNA_CALL(bpf), {i32("cmd"), shaped("attr", kBpfAttributes, "size"), i32("size")}, bpf_opens_fd},
     {kUretprobe, "uretprobe"},
+    {kUprobe, "uprobe"},
 };
 
 }  // namespace

@@ -16,10 +16,12 @@ void check_iovecs(const Argument& argument, IovecLabels labels, Address array, s
   for (std::uint64_t i = 0; i < count; ++i) {
     const auto buffer = argument.load<iovec>(array + i * sizeof(iovec));
     if (!buffer) return;
+    const std::string_view name = labels.buffers;
+    const Label label = name.ends_with("[]") ? Label(name.substr(0, name.size() - 1), i, "]") : Label(name);
     if (direction == Direction::kToKernel) {
-      argument.reads(labels.buffers, address_of(buffer->iov_base), buffer->iov_len);
+      argument.reads(label, address_of(buffer->iov_base), buffer->iov_len);
     } else {
-      argument.will_write(labels.buffers, address_of(buffer->iov_base), buffer->iov_len);
+      argument.will_write(label, address_of(buffer->iov_base), buffer->iov_len);
     }
   }
 }
@@ -78,11 +80,11 @@ constexpr Shape kFdPair = {
     }};
 
 constexpr Shape kFilterProgram = {[](const Argument& program) {
-  program.reads(program.label(), program.value(), sizeof(sock_fprog::len));
-  program.reads(program.label(), program.value() + offsetof(sock_fprog, filter), sizeof(Address));
-  if (const auto header = program.load<sock_fprog>(program.value())) {
-    program.reads(program.label(), address_of(header->filter), header->len * sizeof(sock_filter));
-  }
+  const auto label = [&](std::string_view field) { return Label::of_field(program.label(), field); };
+  program.reads(label("len"), program.value(), sizeof(sock_fprog::len));
+  program.reads(label("filter"), program.value() + offsetof(sock_fprog, filter), sizeof(Address));
+  if (const auto header = program.load<sock_fprog>(program.value()))
+    program.reads(label("filter"), address_of(header->filter), header->len * sizeof(sock_filter));
 }};
 
 constexpr Shape kSizedSigset = {[](const Argument& mask) {
@@ -93,13 +95,14 @@ constexpr Shape kSizedSigset = {[](const Argument& mask) {
 
 // The kernel only hands sigev_value back, and most callers set half of that union.
 constexpr Shape kSigevent = {[](const Argument& event) {
-  event.reads("evp.sigev_notify", event.value() + offsetof(sigevent, sigev_notify), sizeof(int));
+  const auto field = [&](std::string_view name, std::uint64_t offset) {
+    event.reads(event.param().label.empty() ? name : event.label(), event.value() + offset, sizeof(int));
+  };
+  field("evp.sigev_notify", offsetof(sigevent, sigev_notify));
   const int kind = event.load<int>(event.value() + offsetof(sigevent, sigev_notify)).value_or(SIGEV_NONE);
   if (kind == SIGEV_NONE) return;
-  event.reads("evp.sigev_signo", event.value() + offsetof(sigevent, sigev_signo), sizeof(int));
-  if ((kind & SIGEV_THREAD_ID) != 0) {
-    event.reads("evp.sigev_notify_thread_id", event.value() + offsetof(sigevent, _sigev_un), sizeof(pid_t));
-  }
+  field("evp.sigev_signo", offsetof(sigevent, sigev_signo));
+  if ((kind & SIGEV_THREAD_ID) != 0) field("evp.sigev_notify_thread_id", offsetof(sigevent, _sigev_un));
 }};
 
 }  // namespace mylna::syscalls

@@ -10,7 +10,7 @@ enum class Direction : std::uint8_t { kToKernel, kFromKernel };
 
 struct IovecLabels {
   std::string_view array;
-  std::string_view buffers;
+  std::string_view buffers;  // if this ends in "[]", each buffer's index goes there
 };
 
 void check_iovecs(const Argument& argument, IovecLabels labels, Address array, std::uint64_t count,
@@ -26,11 +26,11 @@ extern const Shape kOutWithLength;
 extern const Shape kSelfSizedIn, kSelfSizedOut;
 // Two new descriptors.
 extern const Shape kFdPair;
-// A sock_fprog and its instructions.
+// A sock_fprog and its instructions. If the label ends in a dot, the field's name follows it.
 extern const Shape kFilterProgram;
 // A SizedSigset and its set.
 extern const Shape kSizedSigset;
-// A sigevent, whose fields depend on the kind of notification.
+// A sigevent, whose fields depend on the kind of notification. A label stands for all of them.
 extern const Shape kSigevent;
 
 }  // namespace mylna::syscalls

@@ -10,20 +10,6 @@
 namespace mylna::syscalls {
 namespace {
 
-struct MessageLabels {
-  std::string_view header;
-  AddressLabels name;
-  IovecLabels data;
-  std::string_view control;
-};
-
-constexpr MessageLabels kOneMessage = {
-    "msg", MYLNA_ADDRESS_LABELS("msg.msg_name"), {"msg.msg_iov", "msg.msg_iov[0]"}, "msg.msg_control"};
-constexpr MessageLabels kManyMessages = {"mmsg[].msg_hdr",
-                                         MYLNA_ADDRESS_LABELS("mmsg[].msg_hdr.msg_name"),
-                                         {"mmsg[].msg_hdr.msg_iov", "mmsg[].msg_hdr.msg_iov[0]"},
-                                         "mmsg[].msg_hdr.msg_control"};
-
 constexpr int kScmPidfd = 4;
 
 // Calls visit(header, address of the data, size of the data) for each well-formed control message.
@@ -53,10 +39,10 @@ void check_control_messages(const Argument& argument, std::string_view label, co
   });
 }
 
-std::optional<msghdr> check_message(const Argument& argument, const MessageLabels& labels, Address address,
+std::optional<msghdr> check_message(const Argument& argument, std::string_view label, Address address,
                                     Direction direction) {
   const auto field = [&](std::uint64_t offset, std::uint64_t size) {
-    argument.reads(labels.header, address + offset, size);
+    argument.reads(label, address + offset, size);
   };
   field(MYLNA_MEMBER(msghdr, msg_name));
   const auto message = argument.load<msghdr>(address);
@@ -69,22 +55,23 @@ std::optional<msghdr> check_message(const Argument& argument, const MessageLabel
   field(MYLNA_MEMBER(msghdr, msg_controllen));
   if (message->msg_controllen != 0) field(MYLNA_MEMBER(msghdr, msg_control));
 
-  check_iovecs(argument, labels.data, address_of(message->msg_iov), message->msg_iovlen, direction);
+  check_iovecs(argument, {Label(label, ".msg_iov"), Label(label, ".msg_iov[]")}, address_of(message->msg_iov),
+               message->msg_iovlen, direction);
   if (direction == Direction::kToKernel) {
-    if (name != 0) check_socket_address(argument, labels.name, name, message->msg_namelen);
-    check_control_messages(argument, labels.control, *message);
+    if (name != 0) check_socket_address(argument, Label(label, ".msg_name"), name, message->msg_namelen);
+    check_control_messages(argument, Label(label, ".msg_control"), *message);
   } else {
-    argument.will_write(labels.header, address + offsetof(msghdr, msg_flags), sizeof(int));
-    if (name != 0) argument.will_write(labels.name.whole, name, message->msg_namelen);
-    if (control != 0) argument.will_write(labels.control, control, message->msg_controllen);
+    argument.will_write(label, address + offsetof(msghdr, msg_flags), sizeof(int));
+    if (name != 0) argument.will_write(Label(label, ".msg_name"), name, message->msg_namelen);
+    if (control != 0) argument.will_write(Label(label, ".msg_control"), control, message->msg_controllen);
   }
   return message;
 }
 
 // The kernel stores an address's full length even if it cut the address, so the capacity is kept. For an
 // array of messages it is the largest.
-void check_received_message(const Argument& argument, const MessageLabels& labels, Address address) {
-  const auto message = check_message(argument, labels, address, Direction::kFromKernel);
+void check_received_message(const Argument& argument, std::string_view label, Address address) {
+  const auto message = check_message(argument, label, address, Direction::kFromKernel);
   if (message && message->msg_name != nullptr) {
     argument.saved()[0] = std::max<std::uint64_t>(argument.saved()[0], message->msg_namelen);
   }
@@ -108,57 +95,60 @@ void mark_received_message(const Argument& argument, Address address, std::uint6
                              if (header.cmsg_type != SCM_RIGHTS && header.cmsg_type != kScmPidfd) return;
                              for (std::uint64_t i = 0; i < length / sizeof(int); ++i) {
                                const int fd = argument.load<int>(data + i * sizeof(int)).value_or(-1);
-                               if (fd >= 0) argument.observer().opened_fd(fd, 0);
+                               if (fd >= 0) argument.observer().opened_fd(fd);
                              }
                            });
 }
 
-// Calls visit(address of the msghdr, address of its msg_len).
+// Calls visit(index, address of the msghdr, address of its msg_len).
 template <class Visit>
 void for_each_message(const Argument& array, std::uint64_t count, Visit visit) {
   for (std::uint64_t i = 0; i < std::min(count, kMaxIovecs); ++i) {
     const Address element = array.value() + i * sizeof(mmsghdr);
-    visit(element, element + offsetof(mmsghdr, msg_len));
+    visit(i, element, element + offsetof(mmsghdr, msg_len));
     if (!array.load<char>(element)) return;
   }
 }
 
+void check_sent_messages(const Argument& array) {
+  for_each_message(array, array.count(), [&](std::uint64_t i, Address message, Address length) {
+    check_message(array.within("sendmsg"), Label("mmsg[", i, "].msg_hdr"), message, Direction::kToKernel);
+    array.will_write(Label("mmsg[", i, "].msg_len"), length, sizeof(unsigned));
+  });
+}
+
+void mark_sent_messages(const Argument& array, std::uint64_t count) {
+  for_each_message(array, count, [&](std::uint64_t /*i*/, Address /*message*/, Address length) {
+    array.wrote(length, sizeof(unsigned));
+  });
+}
+
+void check_received_messages(const Argument& array) {
+  for_each_message(array, array.count(), [&](std::uint64_t i, Address message, Address length) {
+    check_received_message(array.within("recvmsg"), Label("mmsg[", i, "].msg_hdr"), message);
+    array.will_write(Label("mmsg[", i, "].msg_len"), length, sizeof(unsigned));
+  });
+}
+
+void mark_received_messages(const Argument& array, std::uint64_t count) {
+  for_each_message(array, count, [&](std::uint64_t /*i*/, Address message, Address length) {
+    array.wrote(length, sizeof(unsigned));
+    mark_received_message(array, message, array.load<unsigned>(length).value_or(0));
+  });
+}
+
 }  // namespace
 
-constexpr Shape kMessageIn = {[](const Argument& message) {
-  check_message(message, kOneMessage, message.value(), Direction::kToKernel);
-}};
+constexpr Shape kMessageIn = {
+    [](const Argument& message) { check_message(message, "msg", message.value(), Direction::kToKernel); }};
 
 constexpr Shape kMessageOut = {
-    [](const Argument& message) { check_received_message(message, kOneMessage, message.value()); },
+    [](const Argument& message) { check_received_message(message, "msg", message.value()); },
     [](const Argument& message, std::uint64_t size) {
       mark_received_message(message, message.value(), size);
     }};
 
-constexpr Shape kMessagesIn = {[](const Argument& array) {
-                                 for_each_message(array, array.count(), [&](Address message, Address length) {
-                                   check_message(array, kManyMessages, message, Direction::kToKernel);
-                                   array.will_write("mmsg[].msg_len", length, sizeof(unsigned));
-                                 });
-                               },
-                               [](const Argument& array, std::uint64_t sent) {
-                                 for_each_message(array, sent, [&](Address /*message*/, Address length) {
-                                   array.wrote(length, sizeof(unsigned));
-                                 });
-                               }};
-
-constexpr Shape kMessagesOut = {
-    [](const Argument& array) {
-      for_each_message(array, array.count(), [&](Address message, Address length) {
-        check_received_message(array, kManyMessages, message);
-        array.will_write("mmsg[].msg_len", length, sizeof(unsigned));
-      });
-    },
-    [](const Argument& array, std::uint64_t count) {
-      for_each_message(array, count, [&](Address message, Address length) {
-        array.wrote(length, sizeof(unsigned));
-        mark_received_message(array, message, array.load<unsigned>(length).value_or(0));
-      });
-    }};
+constexpr Shape kMessagesIn = {check_sent_messages, mark_sent_messages};
+constexpr Shape kMessagesOut = {check_received_messages, mark_received_messages};
 
 }  // namespace mylna::syscalls

@@ -11,13 +11,14 @@
 
 namespace mylna::syscalls {
 
-void check_socket_address(const Argument& argument, const AddressLabels& labels, Address address,
+void check_socket_address(const Argument& argument, std::string_view name, Address address,
                           std::uint64_t length) {
   if (length > sizeof(sockaddr_storage)) return;  // refused unread
-  const auto field = [&](std::string_view label, std::uint64_t offset, std::uint64_t size) {
-    if (offset < length) argument.reads(label, address + offset, std::min(size, length - offset));
+  const auto field = [&](std::string_view member, std::uint64_t offset, std::uint64_t size) {
+    if (offset < length)
+      argument.reads(Label::of_field(name, member), address + offset, std::min(size, length - offset));
   };
-  field(labels.family, MYLNA_MEMBER(sockaddr, sa_family));
+  field("sa_family", MYLNA_MEMBER(sockaddr, sa_family));
   if (length <= sizeof(sa_family_t)) return;
 
   switch (argument.load<sa_family_t>(address).value_or(AF_UNSPEC)) {
@@ -26,32 +27,36 @@ void check_socket_address(const Argument& argument, const AddressLabels& labels,
       const std::uint64_t capacity = length - offsetof(sockaddr_un, sun_path);
       // Every byte of an abstract name counts.
       if (argument.load<char>(path) == '\0') {
-        argument.reads(labels.path, path, capacity);
+        argument.reads(Label::of_field(name, "sun_path"), path, capacity);
       } else {
-        argument.reads_string(labels.path, path, capacity);
+        argument.reads_string(Label::of_field(name, "sun_path"), path, capacity);
       }
       break;
     }
     case AF_INET:
-      field(labels.port, MYLNA_MEMBER(sockaddr_in, sin_port));
-      field(labels.address, MYLNA_MEMBER(sockaddr_in, sin_addr));
+      field("sin_port", MYLNA_MEMBER(sockaddr_in, sin_port));
+      field("sin_addr", MYLNA_MEMBER(sockaddr_in, sin_addr));
       break;
     case AF_INET6:
-      field(labels.port6, MYLNA_MEMBER(sockaddr_in6, sin6_port));
-      field(labels.flow6, MYLNA_MEMBER(sockaddr_in6, sin6_flowinfo));
-      field(labels.address6, MYLNA_MEMBER(sockaddr_in6, sin6_addr));
-      field(labels.scope6, MYLNA_MEMBER(sockaddr_in6, sin6_scope_id));
+      field("sin6_port", MYLNA_MEMBER(sockaddr_in6, sin6_port));
+      field("sin6_flowinfo", MYLNA_MEMBER(sockaddr_in6, sin6_flowinfo));
+      field("sin6_addr", MYLNA_MEMBER(sockaddr_in6, sin6_addr));
+      field("sin6_scope_id", MYLNA_MEMBER(sockaddr_in6, sin6_scope_id));
       break;
     case AF_NETLINK:
-      field(labels.pid, MYLNA_MEMBER(sockaddr_nl, nl_pid));
-      field(labels.groups, MYLNA_MEMBER(sockaddr_nl, nl_groups));
+      field("nl_pid", MYLNA_MEMBER(sockaddr_nl, nl_pid));
+      field("nl_groups", MYLNA_MEMBER(sockaddr_nl, nl_groups));
       break;
     case AF_PACKET:
-      field(labels.whole, MYLNA_MEMBER(sockaddr_ll, sll_protocol));
-      field(labels.whole, MYLNA_MEMBER(sockaddr_ll, sll_ifindex));
+      field("sll_protocol", MYLNA_MEMBER(sockaddr_ll, sll_protocol));
+      field("sll_ifindex", MYLNA_MEMBER(sockaddr_ll, sll_ifindex));
       break;
     default: break;  // where the other families have padding is unknown here
   }
 }
+
+constexpr Shape kSocketAddress = {[](const Argument& address) {
+  check_socket_address(address, Label(address.label(), "."), address.value(), address.count());
+}};
 
 }  // namespace mylna::syscalls

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <linux/capability.h>
+#include <linux/ethtool.h>
 #include <linux/io_uring.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -96,6 +98,18 @@ TEST_F(Kernel, StoresTerminalSettingsInItsOwnStruct) {
   EXPECT_EXACT(SYS_ioctl, terminal, TIOCGWINSZ, buffer_);
   EXPECT_EXACT(SYS_ioctl, terminal, TIOCGPKT, buffer_);
   close(terminal);
+}
+
+TEST_F(Kernel, AnswersEthtoolBehindThePointer) {
+  auto* const answer = reinterpret_cast<ethtool_ts_info*>(buffer_ + 8);
+  ifreq request = {{"lo"}};
+  request.ifr_data = buffer_ + 8;
+  answer->cmd = ETHTOOL_GET_TS_INFO;
+  if (recorder_.perform(SYS_ioctl, ends_[0], SIOCETHTOOL, &request) != 0)
+    GTEST_SKIP() << "no loopback interface";
+  EXPECT_EQ(recorder_.read_as(&answer->cmd), "ioctl(SIOCETHTOOL,ir->ifr_data)");
+  EXPECT_TRUE(recorder_.has_written(&answer->rx_filters));
+  EXPECT_FALSE(recorder_.has_written(answer + 1));
 }
 
 TEST_F(Kernel, FillsBuffersOnlyAsFarAsTheDataGoes) {

@@ -37,7 +37,7 @@ class Recorder final : public Observer {
 
   std::vector<std::string> arguments;
   std::vector<Access> inputs, outputs, written;
-  std::vector<int> used, opened, closed;
+  std::vector<int> opened, closed;
 
   // Describes the call without making it.
   template <class... Args>
@@ -95,9 +95,8 @@ class Recorder final : public Observer {
   void will_write(std::string_view call, std::string_view param, Range range) override {
     outputs.push_back({spell(call, param), range});
   }
-  void uses_fd(std::string_view /*call*/, std::string_view /*param*/, int fd) override { used.push_back(fd); }
   void wrote(Range range) override { written.push_back({"written", range}); }
-  void opened_fd(int fd, Address /*path*/) override { opened.push_back(fd); }
+  void opened_fd(int fd) override { opened.push_back(fd); }
   void closed_fd(int fd) override { closed.push_back(fd); }
 
  private:

@@ -4,9 +4,11 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <linux/bpf.h>
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <scsi/sg.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -106,9 +108,9 @@ TEST(Table, WildArgumentsGiveOnlyWellFormedRanges) {
 TEST(Arguments, AreReadOnlyWhenTheKernelReadsThem) {
   Recorder recorder;
   recorder.describe(SYS_openat, AT_FDCWD, "a", O_RDONLY | O_DIRECTORY);
-  EXPECT_THAT(recorder.arguments, ElementsAre("dfd", "filename", "flags"));
+  EXPECT_THAT(recorder.arguments, ElementsAre("dirfd", "pathname", "flags"));
   recorder.describe(SYS_openat, AT_FDCWD, "a", O_TMPFILE);
-  EXPECT_THAT(recorder.arguments, ElementsAre("dfd", "filename", "flags", "mode"));
+  EXPECT_THAT(recorder.arguments, ElementsAre("dirfd", "pathname", "flags", "mode"));
   recorder.describe(SYS_fcntl, 0, F_GETFL);
   EXPECT_THAT(recorder.arguments, ElementsAre("fd", "cmd"));
   recorder.describe(SYS_futex, 8, FUTEX_WAKE_PRIVATE, 1);
@@ -116,18 +118,19 @@ TEST(Arguments, AreReadOnlyWhenTheKernelReadsThem) {
   EXPECT_THAT(recorder.inputs, IsEmpty());
   recorder.describe(SYS_prctl, PR_GET_DUMPABLE);
   EXPECT_THAT(recorder.arguments, ElementsAre("option"));
+  recorder.describe(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1);
+  EXPECT_THAT(recorder.arguments, ElementsAre("option", "arg2", "arg3", "arg4", "arg5"));
   recorder.describe(SYS_ioctl, 0, FIOCLEX);
   EXPECT_THAT(recorder.arguments, ElementsAre("fd", "request"));
 }
 
 TEST(Arguments, DescriptorsAreListed) {
   EXPECT_EQ(descriptor_arguments(call_of(SYS_renameat)), 0b101U);
-  EXPECT_EQ(descriptor_arguments(call_of(SYS_dup2)), 0b11U);
+  EXPECT_EQ(descriptor_arguments(call_of(SYS_dup2)), 0b1U);
   EXPECT_EQ(descriptor_arguments(call_of(SYS_mmap, 0, 1, 0, MAP_PRIVATE)), 0b10000U);
   EXPECT_EQ(descriptor_arguments(call_of(SYS_mmap, 0, 1, 0, MAP_ANONYMOUS)), 0U);
-  Recorder recorder;
-  recorder.describe(SYS_renameat, 7, "/absolute", 8, "relative");
-  EXPECT_THAT(recorder.used, ElementsAre(8));
+  EXPECT_EQ(descriptor_arguments(call_of(SYS_renameat, AT_FDCWD, "a", -1, "b")), 0b100U);
+  EXPECT_EQ(descriptor_arguments(call_of(SYS_signalfd4, -1)), 0U);
 }
 
 TEST(Inputs, HaveTheNamesThatSuppressionsUse) {
@@ -139,7 +142,7 @@ TEST(Inputs, HaveTheNamesThatSuppressionsUse) {
   EXPECT_EQ(recorder.read_as(data + 3), "");
   recorder.describe(SYS_writev, 1, &vector, 1);
   EXPECT_EQ(recorder.read_as(&vector), "writev(vector)");
-  EXPECT_EQ(recorder.read_as(data), "writev(vector[...])");
+  EXPECT_EQ(recorder.read_as(data), "writev(vector[0])");
   recorder.describe(SYS_sendto, 1, data, 3);
   EXPECT_EQ(recorder.read_as(data), "socketcall.sendto(msg)");
 }
@@ -163,7 +166,7 @@ TEST(Inputs, LeaveOutFieldsThatTheKernelIgnores) {
   Recorder recorder;
   const struct flock lock = {};
   recorder.describe(SYS_fcntl, 3, F_SETLK, &lock);
-  EXPECT_EQ(recorder.read_as(&lock.l_len), "fcntl(lock)");
+  EXPECT_EQ(recorder.read_as(&lock.l_len), "fcntl(lock->l_len)");
   EXPECT_EQ(recorder.read_as(&lock.l_whence + 1), "");
   EXPECT_EQ(recorder.read_as(&lock.l_pid), "");
   const pollfd polled[] = {{0}, {-1}};
@@ -199,6 +202,42 @@ TEST(Outputs, OfASleepAreWrittenOnlyIfItIsInterrupted) {
     effects.before(recorder);
     effects.after(result, recorder);
     EXPECT_EQ(recorder.has_written(&remaining), result == -EINTR);
+  }
+}
+
+TEST(Outputs, OfSomeCallsAreWrittenWhenTheyFail) {
+  Recorder recorder;
+  const auto fail = [&](int error, const Call& call) {
+    recorder = {};
+    Effects(call).after(-error, recorder);
+  };
+  const std::array<int, 8> handle = {};
+  int mount = 0;
+  fail(EOVERFLOW, call_of(SYS_name_to_handle_at, AT_FDCWD, "a", &handle, &mount));
+  EXPECT_TRUE(recorder.has_written(&mount) && recorder.has_written(&handle[1]));
+  EXPECT_FALSE(recorder.has_written(&handle[2]));
+  fail(ENOENT, call_of(SYS_name_to_handle_at, AT_FDCWD, "a", &handle, &mount));
+  EXPECT_THAT(recorder.written, IsEmpty());
+
+  const char log[16] = "refused";
+  bpf_attr load = {};
+  load.log_buf = address_of(log);
+  load.log_size = sizeof log;
+  fail(EACCES, call_of(SYS_bpf, BPF_PROG_LOAD, &load, sizeof load));
+  EXPECT_TRUE(recorder.has_written(log + 7));
+  EXPECT_FALSE(recorder.has_written(log + 8));
+}
+
+TEST(Outputs, OfAScsiCommandFollowItsHeader) {
+  unsigned char data[8] = {}, sense[8] = {};
+  sg_io_hdr header = {.interface_id = 'S', .dxfer_len = 4, .dxferp = data, .sbp = sense, .sb_len_wr = 2};
+  for (const int direction : {SG_DXFER_FROM_DEV, SG_DXFER_TO_DEV}) {
+    header.dxfer_direction = direction;
+    Recorder recorder;
+    Effects(call_of(SYS_ioctl, 3, SG_IO, &header)).after(0, recorder);
+    EXPECT_EQ(recorder.has_written(data + 3), direction == SG_DXFER_FROM_DEV);
+    EXPECT_TRUE(recorder.has_written(&header.status) && recorder.has_written(sense + 1));
+    EXPECT_FALSE(recorder.has_written(data + 4) || recorder.has_written(sense + 2));
   }
 }
 
