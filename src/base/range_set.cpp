@@ -32,6 +32,13 @@ bool RangeSet::contains(Range range) const {
   return next != end_by_start_.begin() && std::prev(next)->second >= range.end;
 }
 
+std::vector<Range> RangeSet::ranges() const {
+  std::vector<Range> all;
+  all.reserve(end_by_start_.size());
+  for (const auto& [start, end] : end_by_start_) all.push_back({start, end});
+  return all;
+}
+
 std::optional<Address> RangeSet::lowest_fit(Range zone, std::uint64_t size, std::uint64_t alignment) const {
   auto next = end_by_start_.upper_bound(zone.start);
   if (next != end_by_start_.begin()) --next;

@@ -123,11 +123,14 @@ int relay(int pid, const Settings& settings) {
     return 1;
   }
   fmt::print(stderr, "relaying data between gdb and process {}\n", pid);
-  for (;;) {
+  for (bool awaits_stop = false;;) {
     std::array<pollfd, 2> ends{{{socket, POLLIN}, {STDIN_FILENO, POLLIN}}};
-    if (poll(ends.data(), ends.size(), -1) < 0) continue;
+    const int ready = poll(ends.data(), ends.size(), awaits_stop ? kKnockIntervalMs : -1);
+    if (ready == 0) knock(pid);
+    if (ready <= 0) continue;
     if (ends[0].revents != 0) {
       if (!copy_some(socket, STDOUT_FILENO)) return 0;
+      awaits_stop = false;
       continue;
     }
     bool interrupts = false;
@@ -135,6 +138,7 @@ int relay(int pid, const Settings& settings) {
     if (!gdb_stays) shutdown(socket, SHUT_WR);
     if (interrupts || (!gdb_stays && poll(ends.data(), 1, 100) == 0)) knock(pid);
     if (!gdb_stays) return 0;
+    awaits_stop = awaits_stop || interrupts;
   }
 }
 

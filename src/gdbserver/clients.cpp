@@ -6,11 +6,12 @@
 
 #include "base/error.h"
 #include "base/install_paths.h"
+#include "base/raw_syscall.h"
 #include "gdbserver/control.h"
 #include "gdbserver/monitor.h"
 #include "gdbserver/rendezvous.h"
 #include "gdbserver/server.h"
-#include "os/clone.h"
+#include "os/task.h"
 #include "os/termination.h"
 
 namespace mylna::gdbserver {
@@ -25,12 +26,16 @@ std::string shell_word(std::string_view text) {
   return quoted + '\'';
 }
 
-// A knock, like the end of the program, leaves signals blocked, but the user must be able to end the wait.
-void admit_signals() {
+// The user must be able to end a wait for gdb. Signals that the program handles wait until it goes on.
+os::SignalSet mask_while_waiting() {
   constexpr os::SignalSet kFromUser =
       os::signal_bit(SIGINT) | os::signal_bit(SIGTERM) | os::signal_bit(SIGHUP);
   const os::ThreadSignals& signals = os::thread_signals();
-  if (signals.pending_count == 0) os::set_host_mask(os::is_ending() ? ~kFromUser : signals.mask);
+  os::SignalSet mask = os::is_ending() ? ~kFromUser : signals.mask;
+  for (int signal = 1; signal <= os::kSignalCount && !os::is_ending(); ++signal) {
+    if ((*signals.actions)[signal].handler != os::SignalAction::kDefault) mask |= os::signal_bit(signal);
+  }
+  return mask & ~os::kFaultSignals;
 }
 
 bool has_fatal_signal() {
@@ -95,12 +100,16 @@ void Server::await_gdb(Thread& thread, std::string_view why) {
         "and then give GDB the following command\n  target remote | {}\n",
         why, shell_word(os::kernel().executable), vgdb));
   }
-  for (admit_signals(); !attached && !has_fatal_signal(); admit_signals()) {
+  // Signals come in only during ppoll, so that none falls between the test and the wait.
+  os::set_host_mask(~os::kFaultSignals);
+  const os::SignalSet mask = mask_while_waiting();
+  while (!attached && !has_fatal_signal()) {
     std::array<pollfd, 2> waiting{{{listener_.descriptor(), POLLIN}, {gdb.descriptor(), POLLIN}}};
-    poll(waiting.data(), waiting.size(), -1);
-    if (waiting[1].revents != 0) return;
+    raw_syscall(SYS_ppoll, waiting.data(), waiting.size(), nullptr, &mask, sizeof mask);
+    if (waiting[1].revents != 0) break;
     serve_clients(thread);
   }
+  os::set_host_mask_unless_pending(thread, os::thread_signals().mask);
 }
 
 // The world is stopped.

@@ -11,7 +11,7 @@
 #include "gdbserver/server.h"
 #include "options/parser.h"
 #include "os/kernel.h"
-#include "os/memory_calls.h"
+#include "os/proc_self.h"
 #include "tool/command_words.h"
 
 namespace mylna::gdbserver {

@@ -9,6 +9,7 @@
 #include "guest/vector_state.h"
 #include "os/kernel.h"
 #include "x86/cpu.h"
+#include "x86/user_mode.h"
 
 namespace mylna::gdbserver {
 namespace {
@@ -171,8 +172,7 @@ bool write_register(guest::Thread& thread, std::size_t number, std::string_view 
   } else if (row.place < 8 * x86::kGprCount) {
     os::tool().on_register_written(thread, x86::Gpr(row.place / 8));
   }
-  constexpr std::uint64_t kSettable = x86::kArithmeticFlags | x86::kDirection;
-  thread.regs.rflags = (old_flags & ~kSettable) | (thread.regs.rflags & kSettable);
+  thread.regs.rflags = x86::load_flags(old_flags, thread.regs.rflags);
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -20,9 +21,12 @@
 namespace mylna::gdbserver {
 namespace {
 
-// A prefix may be longer than a socket's name.
+// Process ids mean something only within their namespace, and several of those may share the sockets' names.
+// A prefix may be longer than such a name.
 std::string name_stem(std::string_view prefix) {
-  return fmt::format("mylna-vgdb-{}-{:x}-", geteuid(),
+  struct stat ids {};
+  stat("/proc/self/ns/pid", &ids);
+  return fmt::format("mylna-vgdb-{}-{:x}-{:x}-", geteuid(), ids.st_ino,
                      prefix.empty() ? 0 : std::hash<std::string_view>()(prefix));
 }
 
@@ -56,11 +60,14 @@ int connect_to_process(int pid, std::string_view prefix) {
 }
 
 std::vector<int> listening_processes(std::string_view prefix) {
+  // The table's flags. A socket has its name a moment before it accepts connections.
+  constexpr const char* kListening = " 00010000 0001 ";
   const std::string stem = '@' + name_stem(prefix);
   std::set<int> pids;
   if (std::FILE* table = std::fopen("/proc/net/unix", "re")) {
     for (std::array<char, 512> line; std::fgets(line.data(), line.size(), table) != nullptr;) {
-      if (const char* name = std::strstr(line.data(), stem.c_str()))
+      const char* name = std::strstr(line.data(), stem.c_str());
+      if (name != nullptr && std::strstr(line.data(), kListening) != nullptr)
         pids.insert(std::atoi(name + stem.size()));
     }
     std::fclose(table);
@@ -96,9 +103,8 @@ Contact greet(int pid, std::string_view prefix, int timeout_seconds, std::string
   // First, since the process waits only so long for it.
   send_all(socket, line + '\n');
   knock(pid);
-  // A thread that is starting or ending may miss a knock.
   pollfd answer{socket, POLLIN};
-  for (int seconds = 1; poll(&answer, 1, 1000) == 0; ++seconds) {
+  for (int seconds = 1; poll(&answer, 1, kKnockIntervalMs) == 0; ++seconds) {
     if (seconds == timeout_seconds) throw Error(fmt::format("process {} does not answer", pid));
     knock(pid);
   }

@@ -15,6 +15,8 @@ inline constexpr std::string_view kCommandGreeting = "monitor ";
 inline constexpr char kAccepted = 'Y', kRefused = 'N';
 inline constexpr std::size_t kMaxGreetingBytes = 65536;
 inline constexpr char kInterruptByte = 3;
+// A thread that is starting or ending may miss a knock, so a client repeats it.
+inline constexpr int kKnockIntervalMs = 1000;
 
 // `prefix` is that of --vgdb-prefix. Both return a descriptor, or -1 with errno set.
 int listen_for_clients(std::string_view prefix);

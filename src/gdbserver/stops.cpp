@@ -5,7 +5,7 @@
 #include "base/raw_syscall.h"
 #include "gdbserver/control.h"
 #include "gdbserver/server.h"
-#include "os/clone.h"
+#include "os/task.h"
 #include "os/termination.h"
 
 namespace mylna::gdbserver {

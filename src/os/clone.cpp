@@ -13,73 +13,17 @@
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "guest/vector_state.h"
+#include "os/clone_request.h"
 #include "os/debugger.h"
+#include "os/memory_advice.h"
 #include "os/signals.h"
-#include "os/termination.h"
+#include "os/task.h"
 
 namespace mylna::os {
 namespace {
 
 constexpr std::size_t kHostStackBytes = 512 * kKiB;
 constexpr int kSetIdSignal = 33;
-
-// All four calls in clone3's terms.
-struct CloneRequest : clone_args {
-  Address sp = 0;  // 0: the caller's
-  bool is_clone3 = false;
-
-  bool has(std::uint64_t flag) const { return (flags & flag) != 0; }
-};
-
-struct Task {
-  Address clear_tid;
-  bool shares_memory;
-  std::jmp_buf* exit;  // null for a process's first thread
-};
-thread_local Task task;
-
-long parse_clone(const Call& call, CloneRequest& request) {
-  const auto& args = call.args;
-  if (call.number == SYS_clone3) {
-    if (args[1] < CLONE_ARGS_SIZE_VER0) return -EINVAL;
-    if (args[1] > kPageSize) return -E2BIG;
-    if (!guest::copy_in(static_cast<clone_args*>(&request), args[0], std::min(args[1], sizeof(clone_args))))
-      return -EFAULT;
-    if ((request.stack == 0) != (request.stack_size == 0) || request.exit_signal > kSignalCount)
-      return -EINVAL;
-    request.is_clone3 = true;
-    request.sp = request.stack + request.stack_size;
-  } else if (call.number == SYS_clone) {
-    request.flags = static_cast<std::uint32_t>(args[0]) & ~CSIGNAL;
-    request.exit_signal = args[0] & CSIGNAL;
-    request.sp = args[1];
-    request.pidfd = request.parent_tid = args[2];
-    request.child_tid = args[3];
-    request.tls = args[4];
-  } else {
-    request.flags = call.number == SYS_vfork ? CLONE_VM | CLONE_VFORK : 0;
-    request.exit_signal = SIGCHLD;
-  }
-  if ((request.has(CLONE_THREAD) && !request.has(CLONE_SIGHAND)) ||
-      (request.has(CLONE_SIGHAND) && !request.has(CLONE_VM)))
-    return -EINVAL;
-  // Callers fall back on clone.
-  if (request.has(CLONE_VM) && (request.has(CLONE_INTO_CGROUP) || request.set_tid_size != 0)) return -ENOSYS;
-  return 0;
-}
-
-// clone is told only the top. A mapping is taken for the stack if it says so or has a guard page.
-Range stack_bounds(const CloneRequest& request, Address parent_sp) {
-  if (request.is_clone3) return {request.stack, request.sp};
-  const auto mapping = process().space.find(request.sp - 1);
-  if (!mapping || mapping->range.end - request.sp > 64 * kKiB) return {};
-  // It may be an array on the parent's stack, with the parent's frames below it.
-  if (mapping->range.contains(parent_sp)) return {};
-  const auto below = process().space.find(mapping->range.start - 1);
-  const bool guarded = below && below->protection == PROT_NONE && below->range.size() <= 64 * kKiB;
-  return mapping->kind == guest::Mapping::Kind::kStack || guarded ? Range{mapping->range.start, request.sp}
-                                                                  : Range{};
-}
 
 void write_tid(Address address, int tid) {
   if (guest::write(address, tid)) tool().on_memory_written(Range::sized(address, sizeof tid));
@@ -243,47 +187,17 @@ long fork_process(Thread& thread, const CloneRequest& request) {
   if (result != 0) return result;
   process().world.keep_only(thread);
   task = {};
+  follow_fork_advice();
   become_child(thread, request);
   if (debugger != nullptr) debugger->on_fork_child();
   tool().on_fork_child(thread);
   return 0;
 }
 
-// The kernel would do this only after the thread has been joined, and its list may be gone by then.
-void release_robust_futexes(int tid) {
-  Address head_address = 0;
-  std::size_t size = 0;
-  raw_syscall(SYS_get_robust_list, 0, &head_address, &size);
-  const auto head = guest::read<robust_list_head>(head_address);
-  raw_syscall(SYS_set_robust_list, nullptr, sizeof(robust_list_head));
-  if (!head) return;
-  Address entry = address_of(head->list.next);
-  for (int count = 0; (entry & ~1) != head_address && count < ROBUST_LIST_LIMIT; ++count) {
-    const Address word = (entry & ~1) + head->futex_offset;
-    const bool inherits_priority = (entry & 1) != 0;
-    const auto next = guest::read<Address>(entry & ~1);
-    auto owner = guest::read<std::uint32_t>(word);
-    if (!next || !owner) return;
-    const std::atomic_ref<std::uint32_t> futex(*pointer_to<std::uint32_t>(word));
-    while (static_cast<int>(*owner & FUTEX_TID_MASK) == tid &&
-           !futex.compare_exchange_weak(*owner, (*owner & FUTEX_WAITERS) | FUTEX_OWNER_DIED)) {
-    }
-    if (!inherits_priority) raw_syscall(SYS_futex, word, FUTEX_WAKE, 1);
-    entry = *next;
-  }
-}
-
 }  // namespace
 
 std::size_t call_stack_bytes(std::uint64_t stack_size) {
   return page_up(std::max(stack_size, 16 * kMiB) / sizeof(Address) * sizeof(guest::Frame));
-}
-
-bool shares_parents_memory() { return task.shares_memory; }
-
-void leave_shared_memory(Thread& thread, int status) {
-  process().world.park(thread);
-  _exit(status);
 }
 
 long clone_task(Thread& thread, const Call& call) {
@@ -300,27 +214,6 @@ long clone_task(Thread& thread, const Call& call) {
   }
   set_host_mask(thread_signals().mask);
   return result;
-}
-
-Address tid_address() { return task.clear_tid; }
-
-long set_tid_address(Thread& thread, Address address) {
-  task.clear_tid = address;
-  return thread.tid;
-}
-
-long exit_thread(Thread& thread, int status) {
-  if (shares_parents_memory() || is_ending() || process().world.thread_count() == 1)
-    return exit_process(thread, status);
-  if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
-  tool().on_thread_exit(thread);
-  release_robust_futexes(thread.tid);
-  if (process().world.remove(thread)) exit_at_once(thread, status);
-  if (task.clear_tid != 0 && guest::write(task.clear_tid, 0))
-    raw_syscall(SYS_futex, task.clear_tid, FUTEX_WAKE, 1);
-  if (task.exit != nullptr) std::longjmp(*task.exit, 1);
-  raw_syscall(SYS_exit, status);
-  __builtin_unreachable();
 }
 
 }  // namespace mylna::os

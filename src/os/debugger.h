@@ -5,7 +5,7 @@
 
 #include "os/signals.h"
 
-// What this layer owes a debugger, whose arrival the guest must not notice.
+// What this layer tells a debugger.
 namespace mylna::os {
 
 class Debugger {
@@ -25,11 +25,5 @@ class Debugger {
 inline Debugger* debugger = nullptr;
 // Set by the signal handler, which also sends its thread to the dispatcher.
 inline std::atomic<bool> knocked = false;
-
-// Makes a call as mylna_interruptible_syscall does. If a knock cuts it short the result is kRestart, and
-// its repetition waits only for the rest of its time.
-long syscall_despite_knocks(Thread& thread, const Call& call);
-// Before a handler is entered: ends such a call with EINTR, if this signal would have.
-void settle_knocked_call(Thread& thread, const SignalAction& action);
 
 }  // namespace mylna::os

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "os/clone.h"
+#include "os/task.h"
 #include "report/descriptor_tracker.h"
 
 namespace mylna::os {

@@ -10,7 +10,7 @@
 
 #include "base/private_fd.h"
 #include "base/raw_syscall.h"
-#include "os/memory_calls.h"
+#include "os/proc_self.h"
 
 namespace mylna::os {
 namespace {

@@ -10,13 +10,12 @@
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "options/parser.h"
-#include "os/clone.h"
 #include "os/debugger.h"
 #include "os/limits.h"
-#include "os/memory_calls.h"
 #include "os/proc_self.h"
 #include "os/program.h"
 #include "os/signals.h"
+#include "os/task.h"
 
 namespace mylna::os {
 namespace {

@@ -11,6 +11,7 @@
 #include "guest/memory.h"
 #include "os/debugger.h"
 #include "os/signals.h"
+#include "x86/user_mode.h"
 
 extern "C" {
 void mylna_syscall_done();
@@ -60,7 +61,7 @@ bool absorb_memory_fault(Thread* thread, Address address, greg_t* registers) {
 bool absorb_alignment_check(const siginfo_t& info, greg_t& flags) {
   thread_local constinit bool stepping = false;
   const bool stepped = std::exchange(stepping, info.si_signo == SIGBUS && info.si_code == BUS_ADRALN);
-  if (stepped || stepping) flags ^= kAlignmentCheckFlag | x86::kTrapFlag;
+  if (stepped || stepping) flags ^= x86::kAlignmentCheckFlag | x86::kTrapFlag;
   return stepping || (stepped && info.si_signo == SIGTRAP);
 }
 
@@ -102,7 +103,8 @@ void on_fault(const siginfo_t& info, greg_t* registers) {
 
 void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   // The kernel leaves the guest's alignment check switched on.
-  if ((__builtin_ia32_readeflags_u64() & kAlignmentCheckFlag) != 0) __builtin_ia32_writeeflags_u64(0x202);
+  if ((__builtin_ia32_readeflags_u64() & x86::kAlignmentCheckFlag) != 0)
+    __builtin_ia32_writeeflags_u64(0x202);
   auto& context = *static_cast<ucontext_t*>(context_pointer);
   auto* registers = static_cast<greg_t*>(context.uc_mcontext.gregs);
   // Crash handlers send themselves the fault that they caught, which arrives at the end of a call.

@@ -9,8 +9,8 @@
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "guest/memory_limits.h"
-#include "os/clone.h"
-#include "os/memory_calls.h"
+#include "os/main_stack.h"
+#include "os/task.h"
 
 namespace mylna::os {
 namespace {

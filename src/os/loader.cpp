@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/vector_state.h"
+#include "os/main_stack.h"
 #include "os/memory_calls.h"
 #include "os/proc_self.h"
 
@@ -133,7 +134,7 @@ void load_program(Thread& thread, const Program& program, std::span<const char* 
   const LoadedFile linker = program.interpreter.empty() ? LoadedFile{.entry = main.entry}
                                                         : load_file(program.interpreter, Role::kInterpreter);
   const Address vdso = map_vdso();
-  kernel().program_break = guest::kBreakZone.start;
+  start_break();
   if (!grow_main_stack(main_stack_limit(),
                        PROT_READ | PROT_WRITE | (main.executable_stack ? PROT_EXEC : 0))) {
     throw Error(fmt::format("cannot map a stack of {} MiB: see 'ulimit -s' and 'ulimit -v'",

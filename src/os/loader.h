@@ -13,8 +13,8 @@ void load_program(Thread& thread, const Program& program, std::span<const char* 
 // For Process::load_support_object.
 void load_support_object(const std::string& path);
 
-// In vdso.cpp. Maps the guest's vDSO and the engine's few guest instructions. Returns the vDSO's header, or
-// 0.
+// These two are in vdso.cpp.
+// Maps the guest's vDSO and the engine's few guest instructions. Returns the vDSO's header, or 0.
 Address map_vdso();
 // What runs in place of an entry of the legacy vsyscall page, or 0 if `pc` is none.
 Address vsyscall_stub(Address pc);

@@ -1,18 +1,15 @@
 #include "os/memory_calls.h"
 
-#include <fmt/core.h>
-#include <sys/resource.h>
-#include <sys/shm.h>
-#include <unistd.h>
-
 #include <cerrno>
-#include <climits>
 
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "guest/memory_limits.h"
 #include "os/kernel_placement.h"
+#include "os/mapping_records.h"
+#include "os/memory_advice.h"
+#include "os/proc_self.h"
 #include "os/termination.h"
 
 namespace mylna::os {
@@ -20,53 +17,14 @@ namespace {
 
 using guest::Mapping;
 constexpr int kAccessBits = PROT_READ | PROT_WRITE | PROT_EXEC;
-constexpr std::uint64_t kHugePageSize = 2 * kMiB;
 
 // The translator reads what the guest may execute, and on x86 whatever can be written can be read.
 int readable(int protection) {
   return (protection & (PROT_EXEC | PROT_WRITE)) != 0 ? protection | PROT_READ : protection;
 }
 
-bool holds_code(Range range) {
-  const auto mappings = process().space.within(range);
-  return std::any_of(mappings.begin(), mappings.end(),
-                     [](const Mapping& each) { return each.allows(PROT_EXEC); });
-}
-
-// Comes before the address space's lock is taken: the translator takes the two the other way round.
-void drop_code(Range range) {
-  if (!holds_code(range)) return;
-  for (const auto& module : process().modules.unload(range)) {
-    kernel().on_module_unloaded(*module);
-    tool().on_module_unloaded(*module);
-  }
-  process().translations->forget(range);
-}
-
-void record_unmapping(Range range) {
-  for (const Mapping& old : process().space.within(range)) tool().on_unmapped(old.range);
-  process().space.remove(range);
-}
-
-void record_mapping(const Mapping& mapping) {
-  if (!process().space.is_free(mapping.range)) record_unmapping(mapping.range);
-  process().space.add(mapping);
-  tool().on_mapped(mapping);
-}
-
 bool may_add(const Mapping& mapping, std::uint64_t bytes) {
   return guest::within_memory_limits(process().space, bytes, mapping.allows(PROT_WRITE) && !mapping.shared);
-}
-
-bool is_placeable(Address address, std::uint64_t size) {
-  if (guest::in_guest_space(address, size)) return true;
-  static std::atomic<bool> warned;
-  if (!warned.exchange(true) && address < 128 * kTiB) {
-    process().log.info(
-        fmt::format("Warning: a fixed mapping at {:#x} is refused: the program's addresses end at {:#x}.",
-                    address, guest::kGuestEnd));
-  }
-  return false;
 }
 
 std::optional<Address> choose_address(Address hint, std::uint64_t size, int protection, int flags) {
@@ -82,25 +40,18 @@ std::optional<Address> choose_address(Address hint, std::uint64_t size, int prot
   return space.place(hint, size, huge ? kHugePageSize : kPageSize);
 }
 
-}  // namespace
-
-std::string path_of_descriptor(int fd) {
-  std::array<char, PATH_MAX> path;
-  const ssize_t length =
-      readlink(fmt::format("/proc/thread-self/fd/{}", fd).c_str(), path.data(), path.size());
-  return {path.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
-}
-
-void add_module(const debuginfo::ElfImage& image, const std::string& path, Address bias,
-                guest::Module::Role role) {
+void add_module(const debuginfo::ElfImage& image, const std::string& path, Address bias) {
   const Range unbiased = image.load_range();
-  const auto module = process().modules.add(
-      {{path, {unbiased.start + bias, unbiased.end + bias}, bias}, role, std::string(image.soname())});
+  const auto module = process().modules.add({{path, {unbiased.start + bias, unbiased.end + bias}, bias},
+                                             kernel().loading,
+                                             std::string(image.soname())});
   if (!module) return;
   note_cleanup_functions(*module, image);
   kernel().on_module_loaded(*module, image);
   tool().on_module_loaded(*module, image);
 }
+
+}  // namespace
 
 long map_memory(Address address, std::uint64_t size, int protection, int flags, int fd,
                 std::uint64_t offset) {
@@ -148,7 +99,7 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
     record_mapping(mapping);
   }
   if (const auto bias = image ? image->load_bias(address, offset) : std::nullopt) {
-    add_module(*image, *mapping.path, *bias, kernel().loading);
+    add_module(*image, *mapping.path, *bias);
   }
   return static_cast<long>(address);
 }
@@ -211,7 +162,10 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
     const long result = raw_syscall(SYS_mremap, from, old.size(), new_size, flags & ~MREMAP_MAYMOVE);
     if (syscall_failed(result)) return result;
     mapping->range = growth;
-    if (!growth.empty()) record_mapping(*mapping);
+    if (!growth.empty()) {
+      record_mapping(*mapping);
+      copy_fork_advice(from, growth);
+    }
     if (growth.end < old.end) record_unmapping({growth.end, old.end});
     return result;
   }
@@ -227,22 +181,16 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
   if (syscall_failed(result)) return result;
   mapping->range = Range::sized(to, new_size);
   record_mapping(*mapping);
+  copy_fork_advice(from, mapping->range);
   tool().on_moved(Range::sized(from, std::min(old.size(), new_size)), to);
   (flags & MREMAP_DONTUNMAP) != 0 ? tool().on_memory_written(old) : record_unmapping(old);
   return result;
 }
 
-long advise_memory(Thread& thread, const Call& call) {
-  if (!guest::in_guest_space(call.args[0], call.args[1]))
-    return call.args[0] % kPageSize != 0 ? -EINVAL : -ENOMEM;
-  const long result = blocking_syscall(thread, call);
-  const Range range = Range::sized(call.args[0], page_up(call.args[1]));
-  const std::uint64_t advice = call.args[2];
-  if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_REMOVE)) {
-    if (holds_code(range)) process().translations->invalidate(range);
-    tool().on_memory_written(range);
-  }
-  return result;
+// Natively the data segment or malloc's memory lies below the first break, and programs touch it.
+void start_break() {
+  kernel().program_break = guest::kBreakZone.start;
+  set_break(guest::kBreakZone.start + kPageSize);
 }
 
 long set_break(Address address) {
@@ -263,104 +211,6 @@ long set_break(Address address) {
   }
   current = address;
   return static_cast<long>(address);
-}
-
-long attach_shared_memory(int id, Address address, int flags) {
-  shmid_ds status{};
-  if (shmctl(id, IPC_STAT, &status) != 0) return -errno;
-  const std::uint64_t size = page_up(status.shm_segsz);
-  if (address != 0 && !is_placeable(address, size)) return -EINVAL;
-  const auto lock = process().space.lock();
-  if (address == 0)
-    address = process().space.place(0, align_up(size, kHugePageSize), kHugePageSize).value_or(0);
-  if (address == 0) return -ENOMEM;
-  const long result = raw_syscall(SYS_shmat, id, address, flags);
-  if (syscall_failed(result)) return result;
-  const int protection =
-      PROT_READ | ((flags & SHM_RDONLY) != 0 ? 0 : PROT_WRITE) | ((flags & SHM_EXEC) != 0 ? PROT_EXEC : 0);
-  // The pieces of one attachment are known by this string's address.
-  record_mapping({Range::sized(result, size), protection, Mapping::Kind::kFile, true,
-                  std::make_shared<const std::string>("/SYSV")});
-  return result;
-}
-
-long detach_shared_memory(Address address) {
-  const auto first = process().space.find(address);
-  if (!first) return -EINVAL;
-  drop_code(first->range);
-  const auto lock = process().space.lock();
-  const long result = raw_syscall(SYS_shmdt, address);
-  for (auto piece = first; result == 0 && piece && piece->path == first->path;
-       piece = process().space.find(address)) {
-    record_unmapping(piece->range);
-    address = piece->range.end;
-  }
-  return result;
-}
-
-// The kernel maps the ring where it likes, and libaio reads it. Moving it renames the context.
-long set_up_async_io(unsigned events, Address context_pointer) {
-  constexpr std::uint64_t kHeaderBytes = 32, kEventBytes = 32;
-  auto ring = guest::read<Address>(context_pointer);
-  if (!ring) return -EFAULT;
-  if (const long result = raw_syscall(SYS_io_setup, events, &*ring); result != 0) return result;
-  const std::uint64_t size = page_up(kHeaderBytes + kEventBytes * pointer_to<std::uint32_t>(*ring)[1]);
-  const auto lock = process().space.lock();
-  const Address to = process().space.place(0, size).value_or(0);
-  if (to == 0 ||
-      syscall_failed(raw_syscall(SYS_mremap, *ring, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to))) {
-    raw_syscall(SYS_io_destroy, *ring);
-    return -ENOMEM;
-  }
-  record_mapping({Range::sized(to, size), PROT_READ | PROT_WRITE, Mapping::Kind::kFile, true,
-                  std::make_shared<const std::string>("/[aio]")});
-  return guest::write(context_pointer, to) ? 0 : -EFAULT;
-}
-
-// The real call would try to fill terabytes of shadow. Later mappings are not locked.
-long lock_all_memory(int flags) {
-  if ((flags & (MCL_CURRENT | MCL_FUTURE)) == 0 || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) != 0)
-    return -EINVAL;
-  if ((flags & MCL_CURRENT) == 0) return 0;
-  for (const Mapping& mapping : process().space.within(guest::kGuestSpace)) {
-    if (!mapping.allows(PROT_READ) || mapping.kind == Mapping::Kind::kHeap ||
-        mapping.kind == Mapping::Kind::kStack)
-      continue;
-    const long result = raw_syscall(SYS_mlock2, mapping.range.start, mapping.range.size(), MLOCK_ONFAULT);
-    if (result != 0) return result;
-  }
-  return 0;
-}
-
-std::uint64_t main_stack_limit() {
-  constexpr std::uint64_t kSmallest = 128 * kKiB, kInPlaceOfUnlimited = 4 * kGiB;
-  rlimit limit{};
-  getrlimit(RLIMIT_STACK, &limit);
-  const std::uint64_t asked = process().options.main_stacksize;
-  const std::uint64_t size = asked != 0                        ? asked
-                             : limit.rlim_cur == RLIM_INFINITY ? kInPlaceOfUnlimited
-                                                               : limit.rlim_cur;
-  return page_up(std::clamp(size, kSmallest, guest::kMainStackZone.size()));
-}
-
-bool grow_main_stack(std::uint64_t size, int protection) {
-  Range& stack = kernel().main_stack;
-  if (stack.empty()) stack = {guest::kMainStackZone.end, guest::kMainStackZone.end};
-  const Range more{stack.end - size, stack.start};
-  if (more.empty()) return true;
-  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_FIXED_NOREPLACE;
-  if (syscall_failed(map_memory(more.start, more.size(), protection, kFlags, -1, 0))) return false;
-  stack.start = more.start;
-  tool().on_stack_created(more);
-  return true;
-}
-
-void follow_stack_limit() {
-  const Range old = kernel().main_stack;
-  const auto mapping = process().space.find(old.start);
-  if (!mapping || !grow_main_stack(main_stack_limit(), mapping->protection)) return;
-  Thread& thread = *Thread::current();
-  if (thread.calls.home() == old) thread.calls.set_home(kernel().main_stack);
 }
 
 }  // namespace mylna::os

@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstring>
 
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
-#include "os/memory_calls.h"
 
 extern "C" char __executable_start, etext, edata;
 
@@ -105,6 +105,13 @@ std::optional<long> write_own_memory(Thread& thread, const Call& call) {
 }
 
 }  // namespace
+
+std::string path_of_descriptor(int fd) {
+  std::array<char, PATH_MAX> path;
+  const ssize_t length =
+      readlink(fmt::format("/proc/thread-self/fd/{}", fd).c_str(), path.data(), path.size());
+  return {path.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
 
 bool names_own_executable(std::string_view path) { return names_own_file(path, "/exe"); }
 

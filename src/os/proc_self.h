@@ -8,9 +8,10 @@
 // Makes /proc/self describe the guest and not the runtime.
 namespace mylna::os {
 
-// Nothing unless the call is about exe or maps there.
+// Nothing unless the call is about exe, maps, smaps or mem there.
 std::optional<long> access_proc_self(Thread& thread, const Call& call);
 bool names_own_executable(std::string_view path);
+std::string path_of_descriptor(int fd);
 
 // For cmdline, environ, auxv and comm. A kernel that refuses leaves the runtime's.
 void present_process(Range arguments, Range environment, Range auxv, Address initial_sp,

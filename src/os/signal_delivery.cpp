@@ -1,29 +1,28 @@
 #include <algorithm>
 
 #include "base/raw_syscall.h"
+#include "guest/fetch.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/debugger.h"
+#include "os/knocked_calls.h"
 #include "os/signals.h"
 #include "os/termination.h"
+#include "x86/user_mode.h"
 
 namespace mylna::os {
 namespace {
 
 constexpr std::uint64_t kProtectionFault = 13, kPageFault = 14;
 
-bool is_canonical(Address address) { return (address + 128 * kTiB) >> 48 == 0; }
-
 // A wild access faults on its shadow first. The guest must hear of its own address.
 void restate_wild_access(const Thread& thread, ReceivedSignal& fault) {
   x86::Instruction instruction;
-  const Address pc = thread.regs.rip;
-  const Address end = process().space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
-  if (!x86::decode({pointer_to(pc), end - pc}, pc, instruction)) return;
+  if (!guest::fetch(process().space, thread.regs.rip, instruction)) return;
   for (const x86::Operand& operand : instruction.operands()) {
     const Address address = thread.address_of(instruction, operand);
     if (!operand.is_memory() || address < guest::kGuestEnd) continue;
-    const bool canonical = is_canonical(address);
+    const bool canonical = x86::is_canonical(address);
     fault.info.si_code = canonical ? int{SEGV_MAPERR} : int{SI_KERNEL};
     fault.info.si_addr = canonical ? pointer_to(address) : nullptr;
     fault.trap_number = canonical ? kPageFault : kProtectionFault;

@@ -7,6 +7,7 @@
 #include "guest/vector_state.h"
 #include "os/signals.h"
 #include "x86/cpu.h"
+#include "x86/user_mode.h"
 
 namespace mylna::os {
 namespace {
@@ -129,8 +130,7 @@ long return_from_signal(Thread& thread) {
   const auto* slots = static_cast<const greg_t*>(frame->machine.gregs);
   if (!is_on_alternate_stack(thread.sp())) change_alternate_stack(thread, frame->stack);
   for (int index = 0; index < x86::kGprCount; ++index) thread.regs.gpr[index] = slots[kContextSlots[index]];
-  constexpr std::uint64_t kSettable = x86::kArithmeticFlags | x86::kDirection | kAlignmentCheckFlag;
-  thread.regs.rflags = (thread.regs.rflags & ~kSettable) | (slots[REG_EFL] & kSettable);
+  thread.regs.rflags = x86::load_flags(thread.regs.rflags, slots[REG_EFL]);
   thread.regs.rip = slots[REG_RIP];
   thread.calls.follow_signal_return(start + sizeof(Address), thread.sp());
   tool().on_signal_return(thread, {start, align_up(start + sizeof(SignalFrame), 64) + image_bytes()});

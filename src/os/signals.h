@@ -19,7 +19,6 @@ inline constexpr SignalSet kUnblockable = signal_bit(SIGKILL) | signal_bit(SIGST
 inline constexpr SignalSet kOurSignals = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
 inline constexpr SignalSet kFaultSignals =
     kOurSignals | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP);
-inline constexpr std::uint64_t kAlignmentCheckFlag = 1 << 18;
 inline constexpr std::uint64_t kHasRestorer = 0x04000000;
 inline constexpr int kAutoDisarm = static_cast<int>(1U << 31);
 

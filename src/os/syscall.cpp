@@ -13,22 +13,25 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/clone.h"
-#include "os/debugger.h"
 #include "os/descriptor_checks.h"
 #include "os/descriptors.h"
 #include "os/exec.h"
 #include "os/kernel.h"
+#include "os/knocked_calls.h"
 #include "os/limits.h"
+#include "os/memory_advice.h"
 #include "os/memory_calls.h"
+#include "os/object_mappings.h"
 #include "os/proc_self.h"
 #include "os/signals.h"
+#include "os/task.h"
 #include "os/termination.h"
+#include "syscalls/kernel_abi.h"
 
 namespace mylna::os {
 namespace {
 
 constexpr std::array kArgumentRegisters{x86::kRdi, x86::kRsi, x86::kRdx, x86::kR10, x86::kR8, x86::kR9};
-constexpr std::uint64_t kMapShadowStack = 453;
 
 class ToolObserver final : public syscalls::Observer {
  public:
@@ -64,6 +67,7 @@ long arch_prctl(Thread& thread, const Call& call) {
   const std::uint64_t code = call.args[0];
   Address& base = code == ARCH_SET_FS || code == ARCH_GET_FS ? thread.regs.fs_base : thread.regs.gs_base;
   if (code == ARCH_GET_FS || code == ARCH_GET_GS) return guest::write(call.args[1], base) ? 0 : -EFAULT;
+  if (code == ARCH_GET_CPUID) return 1;
   if (code != ARCH_SET_FS && code != ARCH_SET_GS) return -EINVAL;
   if (call.args[1] >= 128 * kTiB) return -EPERM;
   base = call.args[1];
@@ -72,7 +76,7 @@ long arch_prctl(Thread& thread, const Call& call) {
 
 long process_control(Thread& thread, const Call& call) {
   if (call.args[0] == PR_SET_SYSCALL_USER_DISPATCH) return -EINVAL;
-  if (call.args[0] == PR_GET_TID_ADDRESS) return guest::write(call.args[1], tid_address()) ? 0 : -EFAULT;
+  if (call.args[0] == PR_GET_TID_ADDRESS) return guest::write(call.args[1], task.clear_tid) ? 0 : -EFAULT;
   const long result = blocking_syscall(thread, call);
   if (result == 0 && call.args[0] == PR_SET_NAME) {
     std::array<char, 17> name{};
@@ -123,6 +127,7 @@ long perform(Thread& thread, const Call& call) {
     case SYS_shmat: return attach_shared_memory(args[0], args[1], args[2]);
     case SYS_shmdt: return detach_shared_memory(args[0]);
     case SYS_io_setup: return set_up_async_io(args[0], args[1]);
+    case SYS_io_destroy: return destroy_async_io(thread, call);
     case SYS_mlockall: return lock_all_memory(args[0]);
     case SYS_getrlimit:
     case SYS_setrlimit:
@@ -153,7 +158,7 @@ long perform(Thread& thread, const Call& call) {
     case SYS_prctl: return process_control(thread, call);
     // Both hand the kernel addresses of code that is never run there. Their users have a fallback.
     case SYS_rseq:
-    case kMapShadowStack: return -ENOSYS;
+    case syscalls::kMapShadowStack: return -ENOSYS;
 
     case SYS_dup2:
     case SYS_dup3: return duplicate_descriptor(thread, call);

@@ -9,9 +9,9 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
-#include "os/clone.h"
 #include "os/descriptor_checks.h"
 #include "os/signals.h"
+#include "os/task.h"
 
 namespace mylna::os {
 namespace {

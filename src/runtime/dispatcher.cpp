@@ -4,6 +4,7 @@
 #include "guest/vector_state.h"
 #include "os/loader.h"
 #include "os/signals.h"
+#include "x86/user_mode.h"
 
 namespace mylna::runtime {
 namespace {
@@ -13,7 +14,7 @@ translate::Translator* the_translator;
 void raise_fetch_fault(guest::Thread& thread) {
   const Address address = the_translator->fetch_fault_address(thread.regs.rip);
   os::tool().on_fetch_fault(thread);
-  if ((address + 128 * kTiB) >> 48 != 0) return os::raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
+  if (!x86::is_canonical(address)) return os::raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
   os::raise_fault(thread, SIGSEGV, os::process().space.find(address) ? SEGV_ACCERR : SEGV_MAPERR, address);
 }
 

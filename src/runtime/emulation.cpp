@@ -8,6 +8,7 @@
 #include "os/signals.h"
 #include "runtime/client_requests.h"
 #include "runtime/dispatcher.h"
+#include "x86/user_mode.h"
 
 namespace mylna::runtime {
 namespace {
@@ -35,9 +36,8 @@ void set_result(Thread& thread, x86::Gpr index, std::uint64_t value) {
 void return_from_interrupt(Thread& thread) {
   const auto frame = guest::read<std::array<std::uint64_t, 5>>(thread.sp());
   if (!frame) return os::raise_fault(thread, SIGSEGV, SEGV_MAPERR, thread.sp());
-  constexpr std::uint64_t kSettable = x86::kArithmeticFlags | x86::kDirection;
   thread.regs.rip = (*frame)[0];
-  thread.regs.rflags = (thread.regs.rflags & ~kSettable) | ((*frame)[2] & kSettable);
+  thread.regs.rflags = x86::load_flags(thread.regs.rflags, (*frame)[2]);
   thread.calls.follow_stack_pointer(thread.sp(), (*frame)[3]);
   thread.gpr(x86::kRsp) = (*frame)[3];
 }

@@ -71,14 +71,11 @@ class Gdb(Debugging):
     def test_ctrl_c(self):
         process = self.launch("spins")
         self.read_until(process, "started")
-        gdb = self.start(*gdb_command(process, ["echo attached\\n", "continue", "set var go_on = 0", "continue"]))
-        session = self.read_until(gdb, "attached")
-        while gdb.poll() is None and "another gdb" not in run(VGDB, f"--pid={process.pid}", input="").stdout:
-            pass
-        time.sleep(0.5)
+        gdb = self.start(*gdb_command(process, ["set var setting = 0", "continue", "set var go_on = 0", "continue"]))
+        self.read_until(process, "resumed")
+        self.assertIn("another gdb", run(VGDB, f"--pid={process.pid}", input="").stdout)
         gdb.send_signal(signal.SIGINT)
-        session += gdb.stdout.read()
-        self.assert_in_order(session, "received signal SIGINT", "exited normally")
+        self.assert_in_order(gdb.communicate(timeout=PATIENCE)[0], "received signal SIGINT", "exited normally")
 
     def test_a_blocked_call_goes_on_after_a_visit(self):
         process = self.launch("reads")
@@ -139,12 +136,14 @@ class Vgdb(Debugging):
     def test_the_program_cannot_tell_that_it_is_asked(self):
         process = self.launch("waits")
         self.read_until(process, "started")
-        answers = []
+        self.assertRegex(run(VGDB, f"--pid={process.pid}", "status").stdout, r"elapsed .* threads: 1, errors: 0")
+        print(file=process.stdin, flush=True)
+        # Waits that began again after each question would never end.
         deadline = time.monotonic() + PATIENCE
         while process.poll() is None and time.monotonic() < deadline:
-            answers.append(run(VGDB, f"--pid={process.pid}", "status").stdout)
-        self.assertRegex(answers[0], r"elapsed .* threads: 1, errors: 0")
-        self.assertEqual(process.communicate(timeout=1)[0], "waited 0 0 -1 1\n")
+            run(VGDB, f"--pid={process.pid}", "status")
+        self.assertIsNotNone(process.poll())
+        self.assertEqual(process.stdout.read(), "waited 0 0 -1 1\n")
 
     def test_commands(self):
         prefix = f"--vgdb-prefix={self.folder}/{os.getpid()}"
@@ -168,6 +167,14 @@ class Vgdb(Debugging):
     def test_a_signal_ends_the_wait_for_gdb(self):
         process = self.launch("count", "--vgdb-error=0")
         self.read_until(process, "target remote |")
+        self.assertEqual(run(VGDB, f"--pid={process.pid}", "status").returncode, 0)
+        process.terminate()
+        self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)
+
+    def test_it_does_so_after_one_that_the_program_handles(self):
+        process = self.launch("handles", "--tool=memcheck", "--vgdb-error=1")
+        self.read_until(process, "target remote |")
+        process.send_signal(signal.SIGUSR1)
         self.assertEqual(run(VGDB, f"--pid={process.pid}", "status").returncode, 0)
         process.terminate()
         self.assertEqual(process.wait(PATIENCE), -signal.SIGTERM)

@@ -93,6 +93,7 @@ CASES = [
     stressor("longjmp", 50, quick=True),
     stressor("signal", 2000, quick=True),
     stressor("mmap", 8, "--mmap-bytes 1M", known_errors=r"prctl\(arg5\) points to unaddressable"),
+    stressor("brk", 2000),
     stressor("clone", 100, "--clone-max 16"),
     stressor("pthread", 200, "--pthread-max 32", known_errors=r"get_thread_area\(u_info\) points to uninit"),
     cpython("threading"),

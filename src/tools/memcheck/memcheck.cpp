@@ -6,6 +6,7 @@
 
 #include "base/cycle_clock.h"
 #include "base/install_paths.h"
+#include "guest/fetch.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
 #include "tools/memcheck/bit_rules.h"
@@ -148,10 +149,8 @@ class Memcheck final : public tool::Tool {
     // The stack has overflowed, which the report of the signal says.
     if (thread.sp() < thread.calls.home().start + guest::kRedZone && guest::kMainStackZone.contains(address))
       return;
-    const Address pc = thread.regs.rip;
     x86::Instruction instruction;
-    const Address end = process_.space.first_without(Range::sized(pc, x86::kMaxInstructionLength), PROT_READ);
-    if (!x86::decode({pointer_to(pc), end - pc}, pc, instruction)) return;
+    if (!guest::fetch(process_.space, thread.regs.rip, instruction)) return;
     for (const x86::Operand& operand : instruction.operands()) {
       const Address start = operand.index.type == x86::RegisterClass::kVector
                                 ? address

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 int counter;
-int setting = 7;
+volatile int setting = 7;
 volatile int go_on = 1;
 __thread int own = 5;
 
@@ -65,6 +65,7 @@ static int waits(void) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, NULL);
+  getchar();
   struct timespec brief = {0, 300000000};
   int slept = nanosleep(&brief, NULL), polled = poll(NULL, 0, 300), caught = sigtimedwait(&all, NULL, &brief);
   printf("waited %d %d %d %d\n", slept, polled, caught, errno == EAGAIN);
@@ -77,6 +78,11 @@ static int misuses(void) {
   free(text);
   setting = strlen(text);
   return 0;
+}
+
+static int handles_and_misuses(void) {
+  signal(SIGUSR1, on_signal);
+  return misuses();
 }
 
 static int loads(void) {
@@ -94,8 +100,12 @@ int main(int argc, char** argv) {
   if (strcmp(scene, "misuses") == 0) return misuses();
   if (strcmp(scene, "loads") == 0) return loads();
   if (strcmp(scene, "waits") == 0) return waits();
+  if (strcmp(scene, "handles") == 0) return handles_and_misuses();
   if (strcmp(scene, "reads") == 0) return printf("read %zd\n", read(0, &counter, 4)) < 0;
   if (strcmp(scene, "count") == 0) return count();
+  while (setting != 0) ++counter;
+  puts("resumed");
+  fflush(stdout);
   while (go_on) ++counter;
   return 0;
 }

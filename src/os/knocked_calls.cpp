@@ -1,4 +1,4 @@
-#include "os/debugger.h"
+#include "os/knocked_calls.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -9,6 +9,7 @@
 
 #include "base/knock.h"
 #include "guest/memory.h"
+#include "os/debugger.h"
 
 namespace mylna::os {
 namespace {

@@ -1,0 +1,50 @@
+#include "os/mapping_records.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "guest/layout.h"
+#include "os/memory_advice.h"
+
+namespace mylna::os {
+
+bool is_placeable(Address address, std::uint64_t size) {
+  if (guest::in_guest_space(address, size)) return true;
+  static std::atomic<bool> warned;
+  if (!warned.exchange(true) && address < 128 * kTiB) {
+    process().log.info(
+        fmt::format("Warning: a fixed mapping at {:#x} is refused: the program's addresses end at {:#x}.",
+                    address, guest::kGuestEnd));
+  }
+  return false;
+}
+
+bool holds_code(Range range) {
+  const auto mappings = process().space.within(range);
+  return std::any_of(mappings.begin(), mappings.end(),
+                     [](const guest::Mapping& each) { return each.allows(PROT_EXEC); });
+}
+
+void drop_code(Range range) {
+  if (!holds_code(range)) return;
+  for (const auto& module : process().modules.unload(range)) {
+    kernel().on_module_unloaded(*module);
+    tool().on_module_unloaded(*module);
+  }
+  process().translations->forget(range);
+}
+
+void record_unmapping(Range range) {
+  for (const guest::Mapping& old : process().space.within(range)) tool().on_unmapped(old.range);
+  process().space.remove(range);
+  forget_fork_advice(range);
+}
+
+void record_mapping(const guest::Mapping& mapping) {
+  if (!process().space.is_free(mapping.range)) record_unmapping(mapping.range);
+  process().space.add(mapping);
+  tool().on_mapped(mapping);
+}
+
+}  // namespace mylna::os
