@@ -178,7 +178,7 @@ constexpr Row kHeapRows[] = {
     {"--xtree-memory=none|allocs", "none",
      "under Memcheck, write the blocks that are live at exit as a Callgrind file; full is refused",
      [](O o, V v) {
-       if (v.is("full")) throw Error("--xtree-memory=full is not supported: use --tool=massif");
+       if (v.is("full")) throw Error("it is not supported; use --tool=massif");
        o.xtree_memory = v.choice<XtreeMemory>();
      }},
     {"--xtree-memory-file=<file>", "xtmemory.kcg.%p", "the file of --xtree-memory",
@@ -201,8 +201,7 @@ constexpr Row kDebuggerRows[] = {
      [](O o, V v) { o.vgdb_prefix = v.path(); }},
     {"--vgdb-shadow-registers=no", "no", "yes is refused: gdb is shown the program's registers alone",
      [](O, V v) {
-       if (v.is("yes"))
-         throw Error("--vgdb-shadow-registers=yes is not supported: store the value and use 'monitor xb'");
+       if (v.is("yes")) throw Error("it is not supported; store the value and use 'monitor xb'");
        v.word_index();
      }},
     dynamic({"--stats[=no|yes]", "no", "say at exit where mylna's own time went",

@@ -1,6 +1,7 @@
 #include "options/parser.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -174,14 +175,45 @@ void check_combination(const Options& options) {
           "Bad option: --pages-as-heap=yes cannot be used with --stacks=yes");
 }
 
+std::vector<FilePattern*> output_files(Options& options) {
+  return {&options.log.file,
+          &options.xml_destination.file,
+          &options.json_file,
+          &options.sarif_file,
+          &options.write_suppressions,
+          &options.xtree_memory_file,
+          &options.memcheck.xtree_leak_file,
+          &options.callgrind.out_file,
+          &options.massif.out_file,
+          &options.sample.out_file};
+}
+
+bool is_same_regular_file(const std::string& first, const std::string& second) {
+  struct stat a {};
+  struct stat b {};
+  return stat(first.c_str(), &a) == 0 && S_ISREG(a.st_mode) && stat(second.c_str(), &b) == 0 &&
+         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+void refuse_to_overwrite_inputs(Options& options) {
+  const bool program_is_path = !options.command.empty() && options.command[0].find('/') != std::string::npos;
+  for (const FilePattern* file : output_files(options)) {
+    if (file->empty() || file->names_process()) continue;
+    const std::string path = file->expand(0);  // no process has this id, so none loses a %n
+    if (program_is_path && is_same_regular_file(path, options.command[0]))
+      throw Error(fmt::format("{} is the program, and will not be overwritten", path));
+    if (file == &options.write_suppressions) continue;  // which only adds to its file
+    for (const std::string& suppressions : options.suppression_files) {
+      if (is_same_regular_file(path, suppressions))
+        throw Error(fmt::format("{} holds suppressions, and will not be overwritten", path));
+    }
+  }
+}
+
 // A traced child may start elsewhere, yet shares the suppressions and the unnumbered files of its parent.
 void anchor_files(Options& options, const std::string& directory) {
-  for (FilePattern* file :
-       {&options.log.file, &options.xml_destination.file, &options.json_file, &options.sarif_file,
-        &options.write_suppressions, &options.xtree_memory_file, &options.memcheck.xtree_leak_file,
-        &options.callgrind.out_file, &options.massif.out_file, &options.sample.out_file}) {
+  for (FilePattern* file : output_files(options))
     file->anchor(file->names_process() ? directory : options.first_directory);
-  }
   if (!options.traced_child || options.first_directory.empty()) return;
   for (std::string& path : options.suppression_files) {
     if (path[0] != '/') path.insert(0, options.first_directory + "/");
@@ -219,6 +251,7 @@ Options parse(const std::vector<std::string>& arguments, const Environment& envi
   add_implied(parser, options, environment);
   check_combination(options);
   if (!options.traced_child) {
+    refuse_to_overwrite_inputs(options);
     options.first_pid = getpid();
     options.first_directory = directory;
   }

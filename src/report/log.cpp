@@ -3,6 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -45,7 +50,11 @@ std::string Log::prefixed(std::string_view text, char mark) const {
 }
 
 void Log::write(std::string_view bytes) const {
-  if (sink_.is_open()) sink_.write(bytes);
+  if (!sink_.is_open() || sink_.write(bytes)) return;
+  // Otherwise a full disk would look like a run without errors.
+  static std::atomic_flag warned;
+  if (options_.log.kind != options::Destination::Kind::kFd && !warned.test_and_set())
+    dprintf(STDERR_FILENO, "mylna: cannot write the log: %s\n", std::strerror(errno));
 }
 
 bool Log::after_fork() {

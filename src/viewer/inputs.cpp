@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "profile/files.h"
+#include "profile/line_reader.h"
 #include "viewer/findings/readers.h"
 
 namespace mylna::viewer {
@@ -12,6 +13,11 @@ void Inputs::add(const std::string& path, std::string_view bytes) {
   if (findings::is_report(bytes)) {
     for (auto& report : findings::parse_report(bytes, path)) reports.push_back(std::move(report));
     return;
+  }
+  if (bytes.starts_with("==") && bytes.size() > 2 && profile::is_digit(bytes[2])) {
+    throw Error(
+        path +
+        ": this is a text log; Memcheck's errors are read from the files of --json-file or --xml-file");
   }
   if (profile::detect_kind(bytes) == profile::FileKind::kMassif) {
     heaps.push_back({path, profile::parse_massif(bytes, path)});

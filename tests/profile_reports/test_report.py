@@ -200,6 +200,7 @@ class Mistakes(ReportTest):
         self.assertRegex(self.error(self.write("cut", MASSIF.read_bytes()[:1000])), r"cut:\d+: .*truncated")
         self.assertIn("damaged pprof", self.error(self.write("cut", gzip.decompress(SAMPLES.read_bytes())[:-3])))
         self.assertIn("not a profile", self.error(FIXTURES / "demo.c"))
+        self.assertIn("--json-file", self.error(self.write("log", "==7== Memcheck, a memory error detector\n")))
         self.assertIn("empty", self.error(self.write("nothing", ""), CALLGRIND))
         self.assertIn("No such file", self.error("absent"))
         self.assertIn("Is a directory", self.error("."))

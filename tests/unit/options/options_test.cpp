@@ -82,6 +82,15 @@ TEST_F(OptionsTest, RefusalsNameTheCause) {
   for (const auto& [arguments, cause] : cases) EXPECT_THAT(refusal(arguments), HasSubstr(cause));
 }
 
+TEST_F(OptionsTest, NoOutputReplacesTheProgramOrItsSuppressions) {
+  write_file("prog", "code");
+  write_file("my.supp", "");
+  EXPECT_THAT(refusal({"--log-file=prog", "./prog"}), HasSubstr("prog is the program"));
+  EXPECT_THAT(refusal({"--json-file=./my.supp", "--suppressions=my.supp"}), HasSubstr("holds suppressions"));
+  EXPECT_EQ(refusal({"--write-suppressions=my.supp", "--suppressions=my.supp"}), "accepted");
+  EXPECT_EQ(refusal({"--log-file=/dev/null", "--suppressions=/dev/null"}), "accepted");
+}
+
 TEST_F(OptionsTest, ToolPrefixSelects) {
   EXPECT_FALSE(with({"--massif:stacks=yes", "--helgrind:anything"}).massif.stacks);
   EXPECT_TRUE(with({"--massif:stacks=yes", "--tool=massif"}).massif.stacks);

@@ -339,6 +339,12 @@ TEST_F(ReporterTest, XmlIsCompleteAtExecAndGoesOnIfThatFails) {
   EXPECT_EQ(xml_text("x.xml", "errorcounts/pair/count"), "1");
 }
 
+TEST_F(ReporterTest, ALogThatCannotBeWrittenSaysSoOnce) {
+  testing::internal::CaptureStderr();
+  start({"--log-file=/dev/full"}).error(invalid_read());
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "mylna: cannot write the log: No space left on device\n");
+}
+
 TEST_F(ReporterTest, LogGoesToASocket) {
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
