@@ -6,6 +6,7 @@
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow.h"
+#include "tools/memcheck/stack_marks.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -27,17 +28,12 @@ void tell_heap_use(guest::Thread& thread, const tool::Site& site) {
   registers_of(thread).define(x86::kRax);
 }
 
-// Making a frame marks nothing, so a stack in static or mapped memory would hand out defined locals.
-// Only the top is marked: programs have many such stacks, and keep canaries at the bottom.
 void note_coroutine_stack(guest::Thread& thread, const tool::Site& site) {
-  constexpr std::uint64_t kMarkedBytes = 8 * kKiB;
   tool::decline(thread, site);
   const auto stack = guest::read<stack_t>(thread.argument(0) + offsetof(ucontext_t, uc_stack));
   if (!stack || !guest::in_guest_space(address_of(stack->ss_sp), stack->ss_size)) return;
-  const Address end = address_of(stack->ss_sp) + stack->ss_size;
-  const Range top{end - std::min(stack->ss_size / 2, kMarkedBytes), end};
-  const bool in_use = Range{address_of(stack->ss_sp), end}.contains(thread.sp());
-  if (!in_use && shadow::addressable_prefix(top) == top.size()) shadow::fill(top, shadow::kUndefined);
+  const Range range = Range::sized(address_of(stack->ss_sp), stack->ss_size);
+  if (!range.contains(thread.sp())) mark_own_stack(range);
 }
 
 }  // namespace

@@ -3,10 +3,12 @@
 #include "tools/memcheck/memcheck.h"
 
 #include <fmt/core.h>
+#include <ucontext.h>
 
 #include "base/cycle_clock.h"
 #include "base/install_paths.h"
 #include "guest/fetch.h"
+#include "guest/memory.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
 #include "tools/memcheck/bit_rules.h"
@@ -26,6 +28,12 @@ namespace mylna::memcheck {
 namespace {
 
 using guest::Thread;
+
+// A signal's frame is a return address and then a ucontext.
+Range alternate_stack_in(Range frame) {
+  const auto stack = guest::read<stack_t>(frame.start + sizeof(Address) + offsetof(ucontext_t, uc_stack));
+  return stack ? Range::sized(address_of(stack->ss_sp), stack->ss_size) : Range{};
+}
 
 class Memcheck final : public tool::Tool {
  public:
@@ -122,6 +130,8 @@ class Memcheck final : public tool::Tool {
   void on_signal_enter(Thread& thread, Range frame) override {
     ThreadState& state = state_of(thread);
     shadow::define_addressable(frame);
+    if (const Range alternate = alternate_stack_in(frame); alternate.contains(frame.start))
+      mark_own_stack({alternate.start, frame.start});
     // A handler that left by longjmp never returned.
     std::erase_if(*state.interrupted,
                   [&](const InterruptedShadow& old) { return frame.start - old.frame < frame.size(); });

@@ -140,6 +140,13 @@ void mark_new_stack(Range stack) {
   shadow::fill(top_of(stack), shadow::kUndefined);
 }
 
+// Making a frame marks nothing, so a stack in static or mapped memory would hand out defined locals.
+// Only the top is marked: programs have many such stacks, and keep canaries at the bottom.
+void mark_own_stack(Range unused) {
+  const Range top{unused.end - std::min(unused.size() / 2, 8 * kKiB), unused.end};
+  if (shadow::addressable_prefix(top) == top.size()) shadow::fill(top, shadow::kUndefined);
+}
+
 void retire_stack(guest::Thread& thread) {
   // The top of the first thread's stack holds the environment.
   const Range home = thread.calls.home();

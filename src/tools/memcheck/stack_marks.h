@@ -26,6 +26,8 @@ void emit_after_release(tool::BlockBuilder& block, const x86::Instruction& instr
 void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& instruction);
 
 void mark_new_stack(Range stack);
+// The unused part of a stack that the program has supplied: a coroutine's, or that of signal handlers.
+void mark_own_stack(Range unused);
 // The thread is about to end.
 void retire_stack(guest::Thread& thread);
 // For a release that the engine has seen.
