@@ -32,9 +32,6 @@ struct State {
   Registers registers;
   std::array<std::uint8_t, kWindowSize> window;
 
-  std::span<std::uint8_t, sizeof(Registers) + kWindowSize> bytes() {
-    return std::span<std::uint8_t, sizeof(State)>(reinterpret_cast<std::uint8_t*>(this), sizeof(State));
-  }
   std::span<std::uint64_t> words() { return {reinterpret_cast<std::uint64_t*>(this), sizeof(State) / 8}; }
   std::span<const std::uint64_t> words() const {
     return {reinterpret_cast<const std::uint64_t*>(this), sizeof(State) / 8};
