@@ -16,7 +16,7 @@ static volatile greg_t rsi_at_fault, rcx_at_fault, rbx_at_fault;
 
 static void on_fault(int number, siginfo_t* info, void* context) {
   const greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
-  CHECK(info->si_addr == pages + kPage);
+  CHECK((size_t)((char*)info->si_addr - (pages + kPage)) < kCount);  // a processor may copy in any order
   rsi_at_fault = registers[REG_RSI];
   rcx_at_fault = registers[REG_RCX];
   rbx_at_fault = registers[REG_RBX];
