@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/raw_syscall.h"
+#include "guest/borrowing.h"
 #include "guest/vector_state.h"
 #include "x86/cpu.h"
 
@@ -77,6 +78,7 @@ void Thread::put_back(const Scratch& scratch) {
     regs.rflags = (regs.rflags & ~std::uint64_t{x86::kArithmeticFlags}) | (flags & x86::kArithmeticFlags);
   }
   if (scratch.vector) set_vector_value(*this, Scratch::kVector, vector_spill);
+  if (scratch.borrowed) give_registers_back(*this);
 }
 
 void Thread::interrupt() { raw_syscall(SYS_mprotect, poll_page_, kPageSize, PROT_NONE); }

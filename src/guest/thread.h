@@ -30,6 +30,7 @@ struct Scratch {
   std::uint16_t gprs = 0;
   bool flags = false;
   bool vector = false;
+  bool borrowed = false;  // see borrowing.h; unlike the others, this lasts beyond an instruction
 
   bool empty() const { return gprs == 0 && !flags && !vector; }
 };
@@ -38,6 +39,9 @@ struct Scratch {
 struct Context {
   std::array<std::uint64_t, x86::kGprCount> spill;  // a register's value while it serves as scratch
   Frame* frame_top;
+  // A tool's clock is their sum. An add to memory waits for the one before, so neighbours take turns.
+  std::array<std::uint64_t, 3> ticks;
+  std::uint64_t lent_for_frame, lent_for_ticks;  // the guest's values of the borrowed registers
   Address branch_target;
   Address previous_sp;
   Address stack_low;            // the lowest address of the stack in use; all ones if it is not known
@@ -69,6 +73,12 @@ class Thread : public Context {
 
   std::uint64_t& gpr(x86::Gpr index) { return regs.gpr[index]; }
   Address sp() const { return regs.gpr[x86::kRsp]; }
+  std::uint64_t tick_sum() const {
+    std::uint64_t sum = 0;
+    // One at a time: a wide load would wait for the narrow stores.
+    for (const volatile std::uint64_t& lane : ticks) sum += lane;
+    return sum;
+  }
   // Of the function that is being entered.
   std::uint64_t argument(int index) const {
     constexpr std::array kOrder{x86::kRdi, x86::kRsi, x86::kRdx, x86::kRcx, x86::kR8, x86::kR9};

@@ -74,7 +74,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
     run_child(child);
   };
 
-  const guest::Context context = thread;
+  guest::Context context = thread;
   const auto calls = thread.calls.snapshot();
   const ThreadSignals signals = thread_signals();
   const Task own_task = task;
@@ -88,6 +88,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
   const long result = child < 0 ? -errno : child;
 
   process().world.unpark(thread);
+  context.ticks = thread.ticks;  // the tool has counted the child's work as this thread's
   static_cast<guest::Context&>(thread) = context;
   thread.calls.restore(calls);
   thread.tid = own_tid;

@@ -8,6 +8,7 @@
 #include "base/fatal.h"
 #include "base/knock.h"
 #include "base/raw_syscall.h"
+#include "guest/borrowing.h"
 #include "guest/memory.h"
 #include "os/debugger.h"
 #include "os/signals.h"
@@ -47,8 +48,9 @@ bool absorb_memory_fault(Thread* thread, Address address, greg_t* registers) {
     registers[REG_RIP] = static_cast<greg_t>(process().translations->escape_entry());
     return true;
   }
-  if (thread->calls.is_guard_address(address) &&
-      registers[REG_R11] == static_cast<greg_t>(address_of(thread->frame_top))) {
+  static_assert(guest::kFrameRegister == x86::kR11);
+  if (thread->calls.is_guard_address(address) && address - registers[REG_R11] < 2 * sizeof(guest::Frame)) {
+    thread->frame_top = pointer_to<guest::Frame>(registers[REG_R11]);
     thread->calls.drop_stale();
     registers[REG_R11] = static_cast<greg_t>(address_of(thread->frame_top));
     return true;

@@ -1,6 +1,7 @@
 #include "runtime/dispatcher.h"
 
 #include "gdbserver/server.h"
+#include "guest/borrowing.h"
 #include "guest/vector_state.h"
 #include "os/loader.h"
 #include "os/signals.h"
@@ -52,17 +53,23 @@ void continue_unintercepted(guest::Thread& thread, Address pc) {
 
 void dispatch(guest::Thread* thread) noexcept {
   if (thread->site > translate::kUnknownCall) [[likely]] {
+    if ((thread->site & translate::kBorrowedSite) != 0) guest::give_registers_back(*thread);
+    thread->site &= ~translate::kBorrowedSite;
     const tool::Site& site = the_translator->site(thread->site);
     thread->regs.rip = site.pc;
     thread->resume = site.resume;
     site.helper(*thread, site);
   } else if (thread->site != translate::kHelperDone) {
     thread->resume = nullptr;
-    if (thread->site == translate::kInterrupted) os::complete_interruption(*thread);
+    thread->site == translate::kInterrupted ? os::complete_interruption(*thread)
+                                            : guest::give_registers_back(*thread);
     the_translator->complete_branch(*thread, static_cast<translate::SpecialSite>(thread->site));
   }
   if (thread->resume == nullptr) continue_at_rip(*thread);
   if (thread->extended_saved) guest::extended_image(*thread);
+  if ((address_of(thread->resume) & guest::kResumesBorrowed) == 0) return;
+  thread->resume = pointer_to(address_of(thread->resume) & ~guest::kResumesBorrowed);
+  guest::borrow_registers(*thread);
 }
 
 }  // namespace mylna::runtime

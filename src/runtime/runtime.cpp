@@ -9,6 +9,7 @@
 #include "base/raw_syscall.h"
 #include "debuginfo/remote_symbolizer.h"
 #include "gdbserver/server.h"
+#include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "os/clone.h"
 #include "os/descriptor_checks.h"
@@ -68,6 +69,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
   process.tool = instance.get();
+  guest::borrows_tick_register = instance->counts_ticks();
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;
 

@@ -1,5 +1,6 @@
 #include "tool/block_builder.h"
 
+#include "guest/borrowing.h"
 #include "x86/cpu.h"
 
 namespace mylna::tool {
@@ -19,6 +20,12 @@ Mem plain_address(const x86::Instruction& instruction, const x86::Operand& opera
   if (operand.index.is_gpr())
     memory.setIndex(x86::gpr(operand.index.index, width), __builtin_ctz(operand.scale));
   return memory;
+}
+
+constexpr int kTickLanes = std::tuple_size_v<decltype(guest::Context::ticks)>;
+
+Mem tick_lane(int index) {
+  return context_slot(offsetof(guest::Context, ticks) + sizeof(std::uint64_t) * index);
 }
 
 }  // namespace
@@ -59,7 +66,7 @@ void BlockBuilder::restore(Gpr index) {
 
 Gpr BlockBuilder::spill_any(std::uint16_t avoid) {
   for (const Gpr index : {x86::kRsi, x86::kRdi, x86::kRdx, x86::kRcx, x86::kRax, x86::kRbx, x86::kRbp,
-                          x86::kR8, x86::kR9, x86::kR10}) {
+                          x86::kR8, x86::kR9, x86::kR12}) {
     if (((avoid | scratch_.gprs) >> index & 1) != 0) continue;
     spill(index);
     return index;
@@ -109,6 +116,56 @@ void BlockBuilder::restore_all() {
   restore_gprs();
   restore_flags();
   restore_vector();
+}
+
+void BlockBuilder::borrow_registers() {
+  if (scratch_.borrowed) return;
+  const x86::Gp frame = x86::gpr(guest::kFrameRegister), ticks = x86::gpr(guest::kTickRegister);
+  code_.mov(MYLNA_CONTEXT(lent_for_frame), frame);
+  if (guest::borrows_tick_register) {
+    code_.mov(MYLNA_CONTEXT(lent_for_ticks), ticks);
+    code_.mov(ticks, tick_lane(0));
+    for (int lane = 1; lane < kTickLanes; ++lane) {
+      code_.mov(frame, tick_lane(lane));
+      code_.lea(ticks, asmjit::x86::ptr(ticks, frame));
+    }
+  }
+  code_.mov(frame, MYLNA_CONTEXT(frame_top));
+  scratch_.borrowed = true;
+  mark();
+}
+
+void BlockBuilder::give_registers_back() {
+  if (!scratch_.borrowed) return;
+  code_.mov(MYLNA_CONTEXT(frame_top), x86::gpr(guest::kFrameRegister));
+  code_.mov(x86::gpr(guest::kFrameRegister), MYLNA_CONTEXT(lent_for_frame));
+  if (guest::borrows_tick_register) {
+    code_.mov(tick_lane(0), x86::gpr(guest::kTickRegister));
+    for (int lane = 1; lane < kTickLanes; ++lane) code_.mov(tick_lane(lane), 0);
+    code_.mov(x86::gpr(guest::kTickRegister), MYLNA_CONTEXT(lent_for_ticks));
+  }
+  scratch_.borrowed = false;
+  mark();
+}
+
+void BlockBuilder::add_ticks(std::int32_t amount, bool flags_live) {
+  if (has_tick_register()) {
+    code_.lea(x86::gpr(guest::kTickRegister), x86::at(guest::kTickRegister, amount));
+    return;
+  }
+  static int turn = 0;
+  const Mem lane = tick_lane(turn = (turn + 1) % kTickLanes);
+  if (!flags_live) return void(code_.add(lane, amount));
+  const Gpr sum = spill_any();
+  code_.mov(x86::gpr(sum), lane);
+  code_.lea(x86::gpr(sum), x86::at(sum, amount));
+  code_.mov(lane, x86::gpr(sum));
+  restore(sum);
+}
+
+void BlockBuilder::add_ticks(Gpr amount) {
+  has_tick_register() ? code_.add(x86::gpr(guest::kTickRegister), x86::gpr(amount))
+                      : code_.add(tick_lane(0), x86::gpr(amount));
 }
 
 void BlockBuilder::load_address(Gpr to, const x86::Instruction& instruction, const x86::Operand& operand) {

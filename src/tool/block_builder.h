@@ -48,9 +48,11 @@ class BlockBuilder {
 
   // Faults in the code that follows are the instruction's.
   void begin(const x86::Instruction& instruction);
-  // The instruction itself, or what stands for it. No general register and no flags may be spilled,
-  // except for r11 at a direct call or a return, which need it themselves.
+  // The instruction itself, or what stands for it. No general register and no flags may be spilled.
   virtual void emit_guest(const x86::Instruction& instruction) = 0;
+  // Puts an indirect branch's target into Context::branch_target, where emit_guest() will take it from.
+  // Spills `scratch`, and returns a register that holds the target.
+  virtual x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) = 0;
 
   virtual void leave_if(x86::Condition condition, Address pc, Version version) = 0;
   virtual LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) = 0;
@@ -91,6 +93,13 @@ class BlockBuilder {
   void restore_vector();
   void restore_gprs();
   void restore_all();
+  // See guest/borrowing.h. Nothing that follows in the block may name those registers, and a tool never
+  // spills them.
+  void borrow_registers();
+  // Whether add_ticks() can spare the flags at no cost.
+  bool has_tick_register() const { return scratch_.borrowed; }
+  void add_ticks(std::int32_t amount, bool flags_live);
+  void add_ticks(x86::Gpr amount);  // changes the flags
 
   // An operand for the same address that is valid in the code cache. It may spill a register that is
   // not among `avoid` and not the instruction's; restore_gprs() when done.
@@ -115,6 +124,7 @@ class BlockBuilder {
   virtual void switch_area() = 0;
   virtual x86::HostCode open_cold(x86::Condition condition) = 0;
   virtual void close_cold(x86::HostCode back, const Scratch& before) = 0;
+  void give_registers_back();
   void load_address(x86::Gpr to, const x86::Instruction& instruction, const x86::Operand& operand);
 
   x86::Emitter& code_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "x86/stack_effect.h"
 
@@ -38,11 +39,12 @@ bool names_vector_scratch(const Instruction& instruction) {
 }  // namespace
 
 BlockEmitter::BlockEmitter(const EmitterServices& services, const CodeWindow& window,
-                           std::span<const Instruction> instructions, tool::Version version)
+                           std::span<const Instruction> instructions, tool::Version version, bool borrowed)
     : BlockBuilder(services.cache.code(), services.cache.records(), instructions, version),
       services_(services),
       window_(window) {
   flags_live_.fill(-1);
+  scratch_.borrowed = borrowed;
   if (!instructions.empty()) begin(instructions.front());
 }
 
@@ -135,7 +137,7 @@ void BlockEmitter::enter_site(const tool::Site& site, HostCode trampoline) {
   constexpr std::uint32_t kStoreImmediateToFs = 0x2504C764;
   code_.raw(kStoreImmediateToFs);
   code_.raw(slot);
-  code_.raw(records_.offset_of(&site));
+  code_.raw(records_.offset_of(&site) | (scratch_.borrowed ? kBorrowedSite : 0));
   code_.jump(trampoline);
 }
 
@@ -153,12 +155,18 @@ void BlockEmitter::call_helper(tool::Helper helper, const void* data) {
   restore_all();
   auto* site = keep(tool::Site{helper, pc_, nullptr, data});
   enter_site(*site, services_.trampolines.helper);
-  site->resume = code_.here();
+  site->resume = guest::resumption(code_.here(), scratch_.borrowed);
 }
 
 Link& BlockEmitter::link_if(Condition condition, Address pc, Entry entry, std::uint32_t promised) {
-  Link* link =
-      keep(Link{{services_.link, pc}, 0, 0, promised, entry, condition == Condition::kAlways, false});
+  Link* link = keep(Link{{services_.link, pc},
+                         0,
+                         0,
+                         promised,
+                         entry,
+                         condition == Condition::kAlways,
+                         false,
+                         scratch_.borrowed});
   HostCode stub = emit_stub(*link);
   link->stub = services_.cache.offset_of(stub);
   code_.align_for_patching(condition);
@@ -269,9 +277,7 @@ void BlockEmitter::copy(const Instruction& instruction) {
 }
 
 void BlockEmitter::emit_guest(const Instruction& instruction) {
-  const bool shares_scratch = instruction.flow == Flow::kCall || instruction.flow == Flow::kReturn;
-  require((scratch_.gprs & ~(shares_scratch ? 1U << kCallScratch : 0)) == 0 && !scratch_.flags,
-          "a guest instruction would run on scratch values");
+  require(scratch_.gprs == 0 && !scratch_.flags, "a guest instruction would run on scratch values");
   if (services_.before_access != nullptr &&
       (instruction.memory_operand() != nullptr || instruction.flow == Flow::kReturn))
     call_helper(services_.before_access, keep(instruction));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "tool/block_builder.h"
 #include "translate/block_table.h"
@@ -25,6 +26,8 @@ struct EmitterServices {
   tool::Helper lazy_branch;  // the site is a LazyBranch
   tool::Helper stale_code;   // the data is the Range of guest code
   tool::Helper special;      // the data is the Instruction
+  tool::Helper surprise;     // a branch through a slot has not gone where it was expected to
+  std::unordered_map<Address, int> surprises{};  // by the branch's address
   // For a debugger.
   tool::Helper before_access = nullptr;
   bool always_poll = false;
@@ -33,16 +36,18 @@ struct EmitterServices {
 class BlockEmitter final : public tool::BlockBuilder {
  public:
   BlockEmitter(const EmitterServices& services, const CodeWindow& window,
-               std::span<const x86::Instruction> instructions, tool::Version version);
+               std::span<const x86::Instruction> instructions, tool::Version version, bool borrowed);
 
   bool flags_live_before(const x86::Instruction& instruction) override;
   bool flags_live_after(const x86::Instruction& instruction) override;
   void enter(std::uint64_t needs) override;
   void emit_guest(const x86::Instruction& instruction) override;
+  x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) override;
   void leave_if(x86::Condition condition, Address pc, tool::Version version) override;
   LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) override;
   void call_helper(tool::Helper helper, const void* data) override;
 
+  void set_borrowed(bool borrowed) { borrowed ? borrow_registers() : give_registers_back(); }
   // Leads on to the instruction after the last, if that one falls through.
   void finish();
   void emit_interception(Address pc, const tool::Interception& interception);
@@ -79,13 +84,18 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   // In branches.cpp.
   void emit_transfer(const x86::Instruction& instruction);
-  void load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch);
-  x86::Mem table_slot(std::int32_t table, x86::Gpr scratch);
+  void borrow_registers_for(const x86::Instruction& indirect_branch);
+  x86::Mem table_slot(const x86::Instruction& branch, std::int32_t table, x86::Gpr scratch);
+  std::optional<Address> expected_target(const x86::Instruction& branch) const;
+  void compare_target(const x86::Instruction& branch, Address expected);
   void push_return_address(Address address);
-  void emit_expected_jump(const x86::Instruction& jump);
-  void emit_call(const x86::Instruction& instruction);
+  void begin_frame(Address return_address);
+  void emit_direct_call(const x86::Instruction& call, Address target);
+  void emit_call_by_table(const x86::Instruction& call);
+  void emit_indirect_call(const x86::Instruction& call);
+  void emit_indirect_jump(const x86::Instruction& jump);
   void emit_return_site(const x86::Instruction& call);
-  void subtract_from_rcx(Address address, x86::Gpr scratch);
+  void subtract_from_rcx(Address address);
 
   const EmitterServices& services_;
   const CodeWindow& window_;
@@ -94,6 +104,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   std::uint64_t needs_ = 0;
   Link* continuation_ = nullptr;
   std::uint8_t pushed_bytes_ = 0;
+  bool has_branch_target_ = false;
   bool may_poll_ = true;
 };
 

@@ -20,6 +20,7 @@ struct Link : tool::Site {  // pc is the target; resume is the branch's displace
   Entry entry;
   bool is_plain_jump;
   bool linked;
+  bool borrowed;  // the registers, at the branch
 };
 
 // Host addresses and records are offsets into the cache and its arena.
@@ -28,11 +29,13 @@ struct Block {
   std::uint64_t needs;
   Block* next_in_page;
   std::uint32_t start;
+  std::uint32_t converting_start;  // for links that differ in `borrowed`; 0 until there is one
   std::uint32_t past_guard;
   std::uint32_t first_incoming;
   std::uint16_t guest_size;
   Entry entry;
-  bool dead;
+  bool dead : 1;
+  bool borrowed : 1;  // the registers, at its start
 };
 
 // Finds blocks by address. find() takes no lock; the rest runs under the translator's.

@@ -1,6 +1,9 @@
 // Calls stay real calls and returns real returns, so that the processor predicts them. The guest's
 // stack gets the guest's return address; the host's goes into a Frame.
+//
+// The registers are borrowed at every call, return and indirect jump.
 
+#include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "translate/block_emitter.h"
@@ -8,6 +11,7 @@
 namespace mylna::translate {
 
 using guest::Frame;
+using guest::kFrameRegister;
 using x86::Condition;
 using x86::Flow;
 using x86::HostCode;
@@ -20,13 +24,12 @@ constexpr int kFrameSize = sizeof(Frame);
 
 bool is_low(Address address) { return address <= INT32_MAX; }
 
-void store_address(x86::Emitter& code, const x86::Mem& to, Address address) {
-  if (is_low(address)) {
-    code.mov(to, address);
-    return;
-  }
-  code.mov(x86::resized(to, 4), static_cast<std::int32_t>(address));
-  code.mov(x86::resized(to, 4, 4), static_cast<std::int32_t>(address >> 32));
+x86::Mem next_frame(std::size_t field) {
+  return x86::at(kFrameRegister, kFrameSize + static_cast<int>(field));
+}
+
+void store_upper_half(x86::Emitter& code, const x86::Mem& to, Address address) {
+  if (!is_low(address)) code.mov(x86::resized(to, 4, 4), static_cast<std::int32_t>(address >> 32));
 }
 
 void jump_unless_equal(x86::Emitter& code, const x86::Mem& value, Address address, HostCode target) {
@@ -39,121 +42,167 @@ void jump_unless_equal(x86::Emitter& code, const x86::Mem& value, Address addres
 
 }  // namespace
 
-// Leaves the low 16 bits in `scratch`, which is spilled.
-void BlockEmitter::load_branch_target(const Instruction& instruction, x86::Gpr scratch) {
+x86::Gpr BlockEmitter::load_branch_target(const Instruction& instruction, x86::Gpr scratch) {
   const x86::Operand& operand = instruction.operand[0];
-  int source = operand.reg.index;
+  auto holder = x86::Gpr(operand.reg.index);
   spill(scratch);
   if (operand.is_memory()) {
-    source = scratch;
+    holder = scratch;
     code_.mov(x86::gpr(scratch), address_of(instruction, operand));
     if (const int other = scratch_.gprs & ~(1U << scratch); other != 0)
       restore(x86::Gpr(__builtin_ctz(other)));
   }
-  code_.mov(MYLNA_CONTEXT(branch_target), x86::gpr(source));
-  if (scratch == kJumpScratch) code_.movzx(x86::gpr(scratch, 4), x86::gpr(source, 2));
+  code_.mov(MYLNA_CONTEXT(branch_target), x86::gpr(holder));
+  has_branch_target_ = true;
+  return holder;
 }
 
-// `scratch` holds the low 16 bits of the branch's target.
-x86::Mem BlockEmitter::table_slot(std::int32_t table, x86::Gpr scratch) {
+// Unless they are borrowed already, the operand may name them.
+void BlockEmitter::borrow_registers_for(const Instruction& indirect_branch) {
+  if (!scratch_.borrowed && !has_branch_target_) {
+    load_branch_target(indirect_branch, kJumpScratch);
+    restore(kJumpScratch);
+  }
+  borrow_registers();
+}
+
+// Spills `scratch`.
+x86::Mem BlockEmitter::table_slot(const Instruction& branch, std::int32_t table, x86::Gpr scratch) {
+  std::optional<x86::Gpr> holder;
+  if (has_branch_target_) {
+    spill(scratch);
+  } else {
+    holder = load_branch_target(branch, scratch);
+  }
+  const x86::Gp index = x86::gpr(scratch);
+  const x86::Mem low_bits = x86::resized(MYLNA_CONTEXT(branch_target), 2);
   x86::Mem slot = x86::segment_slot(reg::gs, table);
   if (services_.process.tool->owns_gs()) {
     // The index's upper bits stand in for the segment's base.
-    code_.mov(x86::gpr(scratch), guest::kShadowOffset / kBranchTableBytes << 16);
-    code_.mov(x86::gpr(scratch, 2), x86::resized(MYLNA_CONTEXT(branch_target), 2));
+    code_.mov(index, guest::kShadowOffset / kBranchTableBytes << 16);
+    code_.mov(index.r16(), low_bits);
     slot.resetSegment();
     slot.addOffset(guest::kShadowOffset % kBranchTableBytes);
+  } else {
+    holder ? code_.movzx(index.r32(), x86::gpr(*holder, 2)) : code_.movzx(index.r32(), low_bits);
   }
-  slot.setIndex(x86::gpr(scratch), 3);
+  slot.setIndex(index, 3);
   return slot;
 }
 
-// kCallScratch is spilled.
 void BlockEmitter::push_return_address(Address address) {
-  if (is_low(address)) {
-    code_.push(address);
-  } else {
-    code_.mov(x86::gpr(kCallScratch), address);
-    code_.push(x86::gpr(kCallScratch));
-  }
-}
-
-void BlockEmitter::emit_call(const Instruction& instruction) {
-  const x86::Gp frame = x86::gpr(kCallScratch);
-  const bool direct = instruction.flow == Flow::kCall;
-  if (!direct) load_branch_target(instruction, kCallScratch);
-  if (scratch_.gprs == 0) spill(kCallScratch);
-  push_return_address(instruction.next());
-  if (direct && instruction.target() == instruction.next()) {  // only to learn its own address
-    restore(kCallScratch);
-    link_if(Condition::kAlways, instruction.next(), Entry::kMain, promised_);
-    return;
-  }
+  code_.push(static_cast<std::int32_t>(address));
+  store_upper_half(code_, x86::at(x86::kRsp), address);
   pushed_bytes_ = 8;
   mark();
-  code_.mov(frame, MYLNA_CONTEXT(frame_top));
-  code_.mov(x86::at(kCallScratch, kFrameSize + offsetof(Frame, marked_sp)), reg::rsp);
-  store_address(code_, x86::at(kCallScratch, kFrameSize + offsetof(Frame, return_address)),
-                instruction.next());
-  code_.lea(frame, x86::at(kCallScratch, kFrameSize));
-  code_.mov(MYLNA_CONTEXT(frame_top), frame);
-  if (direct) {
-    Link& link = link_if(Condition::kAlways, instruction.target(), Entry::kDirectCall, 0);
-    link.resume[-1] = 0xE8;
-    link.is_plain_jump = false;
-  } else {
-    code_.movzx(frame.r32(), x86::resized(MYLNA_CONTEXT(branch_target), 2));
-    code_.call(table_slot(kCallTable, kCallScratch));
-  }
-  pushed_bytes_ = 0;
-  emit_return_site(instruction);
 }
 
-void BlockEmitter::subtract_from_rcx(Address address, x86::Gpr scratch) {
+// The callee's entry fills in the rest of the frame. This store is the one that finds the call stack full.
+void BlockEmitter::begin_frame(Address return_address) {
+  const x86::Mem field = next_frame(offsetof(Frame, return_address));
+  code_.mov(field, static_cast<std::int32_t>(return_address));
+  store_upper_half(code_, field, return_address);
+}
+
+void BlockEmitter::emit_direct_call(const Instruction& call, Address target) {
+  borrow_registers();
+  begin_frame(call.next());
+  push_return_address(call.next());
+  Link& link = link_if(Condition::kAlways, target, Entry::kDirectCall, 0);
+  link.resume[-1] = 0xE8;
+  link.is_plain_jump = false;
+  emit_return_site(call);
+}
+
+void BlockEmitter::emit_call_by_table(const Instruction& call) {
+  borrow_registers_for(call);
+  begin_frame(call.next());
+  const x86::Mem slot = table_slot(call, kCallTable, kFrameRegister);
+  push_return_address(call.next());
+  code_.call(slot);
+  scratch_.gprs = 0;
+  emit_return_site(call);
+}
+
+// A slot such as the PLT's holds what it held before, so that the branch can be linked like a direct one.
+std::optional<Address> BlockEmitter::expected_target(const Instruction& branch) const {
+  const x86::Operand& slot = branch.operand[0];
+  constexpr int kMaxSurprises = 2;  // lazy binding is one
+  if (!window_.trusted || !slot.rip_relative || !slot.is_absolute() || !is_low(slot.value) ||
+      services_.before_access != nullptr)
+    return std::nullopt;
+  if (const auto known = services_.surprises.find(branch.pc);
+      known != services_.surprises.end() && known->second >= kMaxSurprises)
+    return std::nullopt;
+  const auto target = guest::read<Address>(slot.value);
+  return target && *target != 0 && is_low(*target) ? target : std::nullopt;
+}
+
+void BlockEmitter::compare_target(const Instruction& branch, Address expected) {
+  code_.cmp(has_branch_target_ ? MYLNA_CONTEXT(branch_target) : address_of(branch, branch.operand[0]),
+            expected);
+}
+
+void BlockEmitter::emit_indirect_call(const Instruction& call) {
+  const auto expected = expected_target(call);
+  if (!expected) return emit_call_by_table(call);
+  compare_target(call, *expected);
+  code_.jump_if(Condition::kNotEqual, out_of_line([&] {
+                  call_helper(services_.surprise, nullptr);
+                  mark();
+                  emit_call_by_table(call);
+                }));
+  emit_direct_call(call, *expected);
+}
+
+void BlockEmitter::emit_indirect_jump(const Instruction& jump) {
+  const auto jump_by_table = [&] {
+    borrow_registers_for(jump);
+    code_.jmp(table_slot(jump, kJumpTable, kJumpScratch));
+    scratch_.gprs = 0;
+  };
+  const auto expected = expected_target(jump);
+  if (!expected) return jump_by_table();
+  compare_target(jump, *expected);
+  code_.jump_if(Condition::kNotEqual, out_of_line([&] {
+                  call_helper(services_.surprise, nullptr);
+                  mark();
+                  jump_by_table();
+                }));
+  link_if(Condition::kAlways, *expected, Entry::kMain, promised_);
+}
+
+void BlockEmitter::subtract_from_rcx(Address address) {
   if (is_low(address)) {
     code_.lea(reg::rcx, x86::at(x86::kRcx, -static_cast<std::int32_t>(address)));
     return;
   }
-  code_.mov(tool::context_slot(offsetof(guest::Context, flags_scratch)), x86::gpr(scratch));
-  code_.mov(x86::gpr(scratch), -address);
-  code_.lea(reg::rcx, asmjit::x86::ptr(reg::rcx, x86::gpr(scratch)));
-  code_.mov(x86::gpr(scratch), MYLNA_CONTEXT(flags_scratch));
+  code_.mov(MYLNA_CONTEXT(flags_scratch), reg::rax);
+  code_.mov(reg::rax, -address);
+  code_.lea(reg::rcx, asmjit::x86::ptr(reg::rcx, reg::rax));
+  code_.mov(reg::rax, MYLNA_CONTEXT(flags_scratch));
 }
 
-// Reached with the guest's return address still on the stack, and the top frame in kCallScratch.
+// Reached with the guest's return address still on the stack, and the callee's frame still on top.
 void BlockEmitter::emit_return_site(const Instruction& call) {
+  pushed_bytes_ = 0;
   HostCode unknown = services_.trampolines.unknown_return;
   if (services_.liveness.live_at(window_, call.next())) {
     spill(x86::kRcx);
     code_.mov(reg::rcx, x86::at(x86::kRsp));
-    subtract_from_rcx(call.next(), kCallScratch);
+    subtract_from_rcx(call.next());
     const auto expected = code_.skip_if_rcx_zero();
     code_.mov(reg::rcx, tool::spill_slot(x86::kRcx));
     code_.jump(unknown);
     code_.land(expected);
     restore(x86::kRcx);
   } else {
+    mark();
     jump_unless_equal(code_, x86::at(x86::kRsp), call.next(), unknown);
   }
-  code_.lea(x86::gpr(kCallScratch), x86::at(kCallScratch, -kFrameSize));
-  code_.mov(MYLNA_CONTEXT(frame_top), x86::gpr(kCallScratch));
-  restore(kCallScratch);
+  code_.lea(x86::gpr(kFrameRegister), x86::at(kFrameRegister, -kFrameSize));
   code_.lea(reg::rsp, x86::at(x86::kRsp, 8));
   continuation_ = &link_if(Condition::kAlways, call.next(), Entry::kMain, 0);
-}
-
-// A jump through a PLT slot goes where it went before, and can be linked like a direct one.
-void BlockEmitter::emit_expected_jump(const Instruction& jump) {
-  const x86::Operand& slot = jump.operand[0];
-  if (!window_.trusted || !slot.rip_relative || !slot.is_absolute() || !is_low(slot.value) ||
-      services_.before_access != nullptr)
-    return;
-  const auto target = guest::read<Address>(slot.value);
-  if (!target || !is_low(*target) || services_.process.tool->owns_gs()) return;
-  code_.cmp(address_of(jump, slot), *target);
-  link_if(Condition::kEqual, *target, Entry::kMain, promised_);
-  // Before lazy binding the slot leads to the entry's own push, and the block is made again afterwards.
-  if (*target == jump.next()) call_helper(services_.stale_code, keep(Range{jump.pc, jump.next()}));
 }
 
 void BlockEmitter::emit_transfer(const Instruction& instruction) {
@@ -168,20 +217,18 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
       code_.land(not_taken);
       break;
     }
-    case Flow::kIndirectJump:
-      emit_expected_jump(instruction);
-      load_branch_target(instruction, kJumpScratch);
-      code_.jmp(table_slot(kJumpTable, kJumpScratch));
-      scratch_ = {};
-      break;
+    case Flow::kIndirectJump: emit_indirect_jump(instruction); break;
+    case Flow::kIndirectCall: emit_indirect_call(instruction); break;
     case Flow::kCall:
-    case Flow::kIndirectCall: emit_call(instruction); break;
+      if (instruction.target() != instruction.next())
+        return emit_direct_call(instruction, instruction.target());
+      push_return_address(instruction.next());  // only to learn its own address
+      link_if(Condition::kAlways, instruction.next(), Entry::kMain, promised_);
+      break;
     case Flow::kReturn:
-      if (scratch_.gprs == 0) spill(kCallScratch);
-      code_.mov(x86::gpr(kCallScratch), MYLNA_CONTEXT(frame_top));
-      code_.push(x86::at(kCallScratch, offsetof(Frame, host_return)));
+      borrow_registers();
+      code_.push(x86::at(kFrameRegister, offsetof(Frame, host_return)));
       code_.ret();
-      scratch_ = {};
       break;
     case Flow::kTrap:
       copy(instruction);
@@ -194,20 +241,21 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
 }
 
 Link& BlockEmitter::emit_call_entry(Address pc) {
-  code_.pop(x86::at(kCallScratch, offsetof(Frame, host_return)));
-  code_.mov(x86::gpr(kCallScratch), tool::spill_slot(kCallScratch));
+  code_.pop(next_frame(offsetof(Frame, host_return)));
+  code_.mov(next_frame(offsetof(Frame, marked_sp)), reg::rsp);
+  code_.lea(x86::gpr(kFrameRegister), next_frame(0));
   return link_if(Condition::kAlways, pc, Entry::kMain, 0);
 }
 
 Link& BlockEmitter::emit_chained_call_entry(Address pc, HostCode next) {
   jump_unless_equal(code_, MYLNA_CONTEXT(branch_target), pc, next);
-  code_.mov(x86::gpr(kCallScratch), MYLNA_CONTEXT(frame_top));
+  code_.mov(x86::gpr(kFrameRegister), tool::spill_slot(kFrameRegister));
   return emit_call_entry(pc);
 }
 
 Link& BlockEmitter::emit_chained_jump_entry(Address pc, HostCode next) {
   code_.mov(reg::rcx, MYLNA_CONTEXT(branch_target));
-  subtract_from_rcx(pc, x86::kRax);
+  subtract_from_rcx(pc);
   const auto found = code_.skip_if_rcx_zero();
   code_.jump(next);
   code_.land(found);

@@ -59,6 +59,7 @@ void CodeCache::mark(const tool::Recovery& state) {
                             state.scratch.gprs,
                             state.scratch.flags,
                             state.scratch.vector,
+                            state.scratch.borrowed,
                             state.pushed_bytes / 8U};
   current_->mark_count.store(count + 1, std::memory_order_release);
 }
@@ -72,10 +73,11 @@ std::optional<tool::Recovery> CodeCache::recover(Address host_pc) const {
                        [](std::ptrdiff_t offset, const Mark& mark) { return offset < mark.offset; });
   if (after == area.marks) return std::nullopt;
   const Mark& mark = after[-1];
-  return tool::Recovery{mark.pc,
-                        {static_cast<std::uint16_t>(mark.gprs), mark.flags != 0, mark.vector != 0},
-                        static_cast<std::uint8_t>(mark.pushed_words * 8),
-                        host_pc};
+  return tool::Recovery{
+      mark.pc,
+      {static_cast<std::uint16_t>(mark.gprs), mark.flags != 0, mark.vector != 0, mark.borrowed != 0},
+      static_cast<std::uint8_t>(mark.pushed_words * 8),
+      host_pc};
 }
 
 }  // namespace mylna::translate

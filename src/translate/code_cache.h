@@ -51,7 +51,8 @@ class CodeCache {
     std::uint64_t gprs : 16;
     std::uint64_t flags : 1;
     std::uint64_t vector : 1;
-    std::uint64_t pushed_words : 2;
+    std::uint64_t borrowed : 1;
+    std::uint64_t pushed_words : 1;
   };
   struct Area {
     x86::HostCode start, position, end;

@@ -40,9 +40,9 @@ bool Translator::is_intercepted(Address pc) {
 }
 
 Block* Translator::build_breakpoint(Address pc, tool::Version version) {
-  Block& block = add_block(pc, static_cast<Entry>(version), cache_.code().here());
+  Block& block = add_block(pc, static_cast<Entry>(version), false);
   const CodeWindow none;
-  BlockEmitter(services_, none, {}, version).emit_breakpoint(pc);
+  BlockEmitter(services_, none, {}, version, false).emit_breakpoint(pc);
   block.guest_size = 1;
   blocks_.add(block);
   return &block;
@@ -54,9 +54,9 @@ x86::HostCode Translator::single_step(guest::Thread& thread, tool::Version versi
   if (!cache_.has_room()) return nullptr;
   Link* continuation = nullptr;
   stepping_ = true;
-  const Block* block = build(thread.regs.rip, version, continuation);
+  const Block* block = build(thread.regs.rip, version, true, continuation);
   stepping_ = false;
-  return block == nullptr ? nullptr : cache_.at(block->start);
+  return resumption_at(block);
 }
 
 }  // namespace mylna::translate

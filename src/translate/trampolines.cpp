@@ -1,5 +1,6 @@
 #include "translate/trampolines.h"
 
+#include "guest/borrowing.h"
 #include "tool/block_builder.h"
 #include "x86/cpu.h"
 
@@ -103,8 +104,8 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
 
   const auto special = [&](SpecialSite site) {
     HostCode start = code.here();
-    const x86::Gpr scratch = site == kUnknownJump ? kJumpScratch : kCallScratch;
-    if (site != kInterrupted) code.mov(x86::gpr(scratch), tool::spill_slot(scratch));
+    const x86::Gpr scratch = site == kUnknownJump ? kJumpScratch : guest::kFrameRegister;
+    if (site == kUnknownJump || site == kUnknownCall) code.mov(x86::gpr(scratch), tool::spill_slot(scratch));
     code.mov(MYLNA_CONTEXT(site), site);
     code.jump(helper);
     return start;

@@ -14,8 +14,9 @@ enum SpecialSite : std::uint32_t {
   kUnknownCall
 };
 
-// Holds the top frame during a call or a return. It carries no argument, so nothing waits for its reload.
-inline constexpr x86::Gpr kCallScratch = x86::kR11;
+// Any other value is a Site's offset, with this bit if the registers are borrowed there.
+inline constexpr std::uint32_t kBorrowedSite = 1;
+
 // An indirect jump may have live flags, and jrcxz is the only test that spares them.
 inline constexpr x86::Gpr kJumpScratch = x86::kRcx;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/cycle_clock.h"
+#include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 
@@ -54,9 +55,20 @@ void point(const Link& link, HostCode target) {
 
 // Does what a call entry would.
 void complete_call(guest::Thread& thread) {
-  thread.frame_top->host_return = *pointer_to<HostCode>(thread.sp());
-  thread.gpr(x86::kRsp) += 8;
-  thread.gpr(kCallScratch) = thread.spill[kCallScratch];
+  guest::Frame& frame = *++thread.frame_top;
+  frame.host_return = *pointer_to<HostCode>(thread.sp());
+  frame.marked_sp = thread.gpr(x86::kRsp) += 8;
+}
+
+// A block that neither names the registers nor needs them leaves them as they come, so that a loop which
+// names them in some of its blocks does not pass them to and fro.
+bool runs_borrowed(std::span<const Instruction> block, bool comes_borrowed) {
+  const Instruction& last = block.back();
+  const bool names_them = std::any_of(block.begin(), block.end(), [](const Instruction& each) {
+    return (each.gprs_used() & guest::borrowed_registers()) != 0;
+  });
+  if (names_them || last.flow == x86::Flow::kTrap) return false;
+  return comes_borrowed || (last.flow >= x86::Flow::kIndirectJump && last.flow <= x86::Flow::kReturn);
 }
 
 }  // namespace
@@ -65,7 +77,8 @@ Translator::Translator(tool::Process& process, Trampolines::Dispatch dispatch, t
     : process_(process),
       cache_(cache_bytes(process.options)),
       trampolines_(cache_.code(), dispatch),
-      services_{process, cache_, trampolines_, liveness_, on_link, on_lazy_branch, on_stale_code, special} {
+      services_{process,        cache_,        trampolines_, liveness_,  on_link,
+                on_lazy_branch, on_stale_code, special,      on_surprise} {
   the_translator = this;
   cache_.keep_emitted();
   void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes);
@@ -126,12 +139,17 @@ void Translator::learn_from_call(const CodeWindow& window, const Instruction& ca
   }
 }
 
-Block& Translator::add_block(Address pc, Entry entry, HostCode start) {
-  const std::uint32_t offset = cache_.offset_of(start);
-  return *cache_.records().make(Block{.pc = pc, .start = offset, .past_guard = offset, .entry = entry});
+Block& Translator::add_block(Address pc, Entry entry, bool borrowed) {
+  const std::uint32_t offset = cache_.offset_of(cache_.code().here());
+  return *cache_.records().make(
+      Block{.pc = pc, .start = offset, .past_guard = offset, .entry = entry, .borrowed = borrowed});
 }
 
-Block* Translator::build(Address pc, Version version, Link*& continuation) {
+HostCode Translator::resumption_at(const Block* block) const {
+  return block == nullptr ? nullptr : guest::resumption(cache_.at(block->start), block->borrowed);
+}
+
+Block* Translator::build(Address pc, Version version, bool borrowed, Link*& continuation) {
   if (!stepping_ && breakpoints_.contains(pc)) return build_breakpoint(pc, version);
   const auto interception = version == Version::kMain ? interceptions_.find(pc) : interceptions_.end();
   const bool intercepted = interception != interceptions_.end();
@@ -141,14 +159,17 @@ Block* Translator::build(Address pc, Version version, Link*& continuation) {
   if (instructions.empty()) return nullptr;
   if (instructions.back().is_call()) learn_from_call(window, instructions.back());
 
+  HostCode arrival = cache_.code().here();
+  HostCode cold_start = cache_.cold_position();
+  BlockEmitter emitter(services_, window, instructions, version, borrowed);
+  emitter.set_borrowed(!intercepted && runs_borrowed(instructions, borrowed));
   // A short loop should lie in as few fetch lines as it can.
   constexpr std::uint64_t kLoopAlignment = 32;
   if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
     cache_.code().nops(static_cast<int>(-address_of(cache_.code().here()) % kLoopAlignment));
   }
-  Block& block = add_block(pc, static_cast<Entry>(version), cache_.code().here());
-  HostCode cold_start = cache_.cold_position();
-  BlockEmitter emitter(services_, window, instructions, version);
+  Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
+  if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
   if (stepping_) emitter.omit_poll();
   if (intercepted) emitter.emit_interception(pc, interception->second);
   process_.tool->instrument(emitter);
@@ -167,45 +188,60 @@ Block* Translator::build(Address pc, Version version, Link*& continuation) {
   return &block;
 }
 
-Block* Translator::find_or_build(Address pc, Entry entry) {
+Block* Translator::find_or_build(Address pc, Entry entry, bool borrowed) {
   if (Block* known = blocks_.find(pc, entry)) return known;
   if (!cache_.has_room()) return nullptr;
   if (entry == Entry::kDirectCall) {
-    Block& stub = add_block(pc, entry, cache_.code().here());
-    Link& link = BlockEmitter(services_, CodeWindow(), {}, Version::kMain).emit_call_entry(pc);
+    Block& stub = add_block(pc, entry, true);
+    Link& link = BlockEmitter(services_, CodeWindow(), {}, Version::kMain, true).emit_call_entry(pc);
     blocks_.add(stub);
     connect(link);
     return &stub;
   }
   const std::uint64_t started = cycles_now();
   Link* continuation = nullptr;
-  Block* block = build(pc, static_cast<Version>(entry), continuation);
+  Block* block = build(pc, static_cast<Version>(entry), borrowed, continuation);
   // The code after a call nearly always runs, and right behind the call it needs no jump.
   constexpr int kMaxCallsAhead = 3;
   for (int calls = 0; continuation != nullptr && calls < kMaxCallsAhead && cache_.has_room(); ++calls) {
     Link& link = *std::exchange(continuation, nullptr);
     Block* next = blocks_.find(link.pc, Entry::kMain);
-    if (next == nullptr) next = build(link.pc, Version::kMain, continuation);
+    if (next == nullptr) next = build(link.pc, Version::kMain, link.borrowed, continuation);
     if (next != nullptr) attach(link, *next);
   }
   counters_.cycles += cycles_now() - started;
   return block;
 }
 
-void Translator::attach(Link& link, Block& block) {
-  if (block.dead) return;
-  link.linked = true;
-  link.next_incoming = std::exchange(block.first_incoming, cache_.records().offset_of(&link));
+// Null if that takes code for which there is no room.
+HostCode Translator::start_for(const Link& link, Block& block) {
   HostCode start = cache_.at(block.start);
-  const bool needs_guard = (block.needs & ~std::uint64_t{link.promised}) != 0;
-  const bool follows = link.is_plain_jump && start == link.resume + 4;
-  point(link, needs_guard || follows ? start : cache_.at(block.past_guard));
+  if (link.borrowed == block.borrowed) {
+    const bool needs_guard = (block.needs & ~std::uint64_t{link.promised}) != 0;
+    const bool follows = link.is_plain_jump && start == link.resume + 4;
+    return needs_guard || follows ? start : cache_.at(block.past_guard);
+  }
+  if (block.converting_start == 0) {
+    if (!cache_.claim_stub()) return nullptr;
+    block.converting_start = cache_.offset_of(cache_.code().here());
+    BlockEmitter(services_, CodeWindow(), {}, Version::kMain, link.borrowed).set_borrowed(block.borrowed);
+    cache_.code().jump(start);
+  }
+  return cache_.at(block.converting_start);
 }
 
-bool Translator::connect(Link& link) {
-  Block* block = find_or_build(link.pc, link.entry);
+void Translator::attach(Link& link, Block& block) {
+  HostCode start = block.dead ? nullptr : start_for(link, block);
+  if (start == nullptr) return;
+  link.linked = true;
+  link.next_incoming = std::exchange(block.first_incoming, cache_.records().offset_of(&link));
+  point(link, start);
+}
+
+Block* Translator::connect(Link& link) {
+  Block* block = find_or_build(link.pc, link.entry, link.borrowed);
   if (block != nullptr && !link.linked) attach(link, *block);
-  return block != nullptr;
+  return block;
 }
 
 void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
@@ -214,11 +250,9 @@ void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
   Link& link = *self.cache_.records().at<Link>(thread.site);
   {
     const std::lock_guard lock(self.mutex_);
-    if (self.connect(link)) {
-      if (const Block* block = self.blocks_.find(link.pc, link.entry)) {
-        thread.resume = self.cache_.at(block->start);
-        return;
-      }
+    if (const Block* block = self.connect(link); block != nullptr && !block->dead) {
+      thread.resume = self.resumption_at(block);
+      return;
     }
   }
   const bool is_call = link.entry == Entry::kDirectCall;
@@ -235,18 +269,20 @@ void Translator::on_lazy_branch(guest::Thread& thread, const tool::Site& site) {
     const CodeWindow window = self.window_at(site.pc);
     Instruction instruction;
     if (!self.cache_.claim_stub() || !x86::decode(window.from(site.pc), site.pc, instruction)) {
-      thread.put_back(branch.scratch);
+      tool::Scratch left = branch.scratch;
+      left.borrowed = false;  // the dispatcher has seen to that
+      thread.put_back(left);
       thread.redirect(site.pc);
       return;
     }
     HostCode start = self.cache_.code().here();
-    BlockEmitter emitter(self.services_, window, {&instruction, 1}, Version::kMain);
+    BlockEmitter emitter(self.services_, window, {&instruction, 1}, Version::kMain, branch.scratch.borrowed);
     emitter.assume(branch.scratch);
     branch.generator(emitter, instruction, branch.resume_point);
     x86::Emitter::set_target(branch.field, branch.resume = start);
     ++self.counters_.lazy_branches;
   }
-  thread.resume = branch.resume;
+  thread.resume = guest::resumption(branch.resume, branch.scratch.borrowed);
 }
 
 void Translator::on_stale_code(guest::Thread& thread, const tool::Site& site) {
@@ -255,18 +291,24 @@ void Translator::on_stale_code(guest::Thread& thread, const tool::Site& site) {
   thread.redirect(site.pc);
 }
 
+// The thread goes on in the old block, which has a way to any target.
+void Translator::on_surprise(guest::Thread& thread, const tool::Site& site) {
+  Translator& self = *the_translator;
+  thread.save_extended_state();
+  const std::lock_guard lock(self.mutex_);
+  ++self.services_.surprises[site.pc];
+  self.retire(Range::sized(site.pc, 1));
+}
+
 HostCode Translator::entry(guest::Thread& thread, Address pc, Version version) {
   const auto kind = static_cast<Entry>(version);
   if (const Block* known = blocks_.find(pc, kind); known != nullptr && cache_.has_room_for_stub())
-    return cache_.at(known->start);
+    return resumption_at(known);
   thread.save_extended_state();
   for (;;) {
     {
       const std::lock_guard lock(mutex_);
-      if (cache_.has_room()) {
-        const Block* block = find_or_build(pc, kind);
-        return block == nullptr ? nullptr : cache_.at(block->start);
-      }
+      if (cache_.has_room()) return resumption_at(find_or_build(pc, kind, true));
     }
     const guest::StoppedWorld stopped(process_.world, thread);
     if (!cache_.has_room()) flush(thread);
@@ -280,7 +322,7 @@ void Translator::add_chained_entry(Address pc, bool is_call) {
       branch_table(is_call ? kCallTable : kJumpTable)[static_cast<std::uint16_t>(pc)];
   HostCode start = cache_.code().here();
   const CodeWindow none;
-  BlockEmitter emitter(services_, none, {}, Version::kMain);
+  BlockEmitter emitter(services_, none, {}, Version::kMain, true);
   connect(is_call ? emitter.emit_chained_call_entry(pc, slot) : emitter.emit_chained_jump_entry(pc, slot));
   slot = start;
 }

@@ -21,7 +21,7 @@ class Translator final : public tool::Translations {
   const Trampolines& trampolines() const { return trampolines_; }
   const tool::Site& site(std::uint32_t offset) { return *cache_.records().at<tool::Site>(offset); }
 
-  // Null if no instruction can be fetched at `pc`. May stop the world.
+  // A value for the thread's `resume`: null if no instruction can be fetched at `pc`. May stop the world.
   x86::HostCode entry(guest::Thread& thread, Address pc, tool::Version version = tool::Version::kMain);
   // Completes a branch that came to one of the SpecialSites, and sets the thread's rip.
   void complete_branch(guest::Thread& thread, SpecialSite site);
@@ -55,15 +55,18 @@ class Translator final : public tool::Translations {
   static void on_link(guest::Thread& thread, const tool::Site& site);
   static void on_lazy_branch(guest::Thread& thread, const tool::Site& site);
   static void on_stale_code(guest::Thread& thread, const tool::Site& site);
+  static void on_surprise(guest::Thread& thread, const tool::Site& site);
 
   // These need the lock.
-  Block* find_or_build(Address pc, Entry entry);
-  Block* build(Address pc, tool::Version version, Link*& continuation);
+  // `borrowed` is the state of the registers on the way that leads there.
+  Block* find_or_build(Address pc, Entry entry, bool borrowed);
+  Block* build(Address pc, tool::Version version, bool borrowed, Link*& continuation);
   Block* build_breakpoint(Address pc, tool::Version version);
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
-  Block& add_block(Address pc, Entry entry, x86::HostCode start);
-  bool connect(Link& link);
+  Block& add_block(Address pc, Entry entry, bool borrowed);
+  x86::HostCode start_for(const Link& link, Block& block);
+  Block* connect(Link& link);
   void attach(Link& link, Block& block);
   void add_chained_entry(Address pc, bool is_call);
   void retire(Range range);
@@ -71,6 +74,7 @@ class Translator final : public tool::Translations {
   void describe(const Block& block, std::span<const x86::Instruction> instructions, x86::HostCode cold_start);
 
   CodeWindow window_at(Address pc) const;
+  x86::HostCode resumption_at(const Block* block) const;
 
   tool::Process& process_;
   std::recursive_mutex mutex_;

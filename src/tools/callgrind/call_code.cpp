@@ -1,5 +1,6 @@
 #include "tools/callgrind/call_code.h"
 
+#include "guest/borrowing.h"
 #include "guest/memory.h"
 
 namespace mylna::callgrind {
@@ -11,14 +12,14 @@ using x86::HostCode;
 using x86::Instruction;
 
 // Registers that calls and returns seldom pass a value in, since a spill delays it.
-constexpr x86::Gpr kEdge = x86::kR11, kOther = x86::kR10;
+constexpr x86::Gpr kEdge = x86::kR9, kOther = x86::kR8;
 constexpr int kActivationBytes = sizeof(Activation);
 constexpr std::uint8_t kRouteLists = 64;
 
 Shared* generating_for;
 
 Address target_of(const CallSite& site, Recorder& recorder) {
-  return site.target != 0 ? site.target : recorder.area().target;
+  return site.target != 0 ? site.target : recorder.thread()->branch_target;
 }
 
 // A request is met in the dispatcher, so the helper has to do the branch itself.
@@ -122,38 +123,22 @@ void CallCode::generate_taken_branch(tool::BlockBuilder& block, const Instructio
 
 void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& jump, HostCode resume) {
   CallCode code(*generating_for, block, generating_for->code.function_at(jump.pc));
-  const x86::Gp target = x86::gpr(kEdge);
-  if (const Address start = code.function_.range.start; start <= INT32_MAX) {
-    block.code().lea(target, x86::at(kEdge, static_cast<std::int32_t>(start)));
-    block.code().mov(MYLNA_AREA(target), target);
-  } else {
-    block.code().mov(target, MYLNA_AREA(target));
-  }
   const bool flags_live = (block.scratch().gprs >> x86::kRax & 1) != 0;
   if (flags_live) restore_flags_from_rax(block);
+  block.restore_gprs();
   code.emit_entry(code.site_of(jump), flags_live);
   block.code().jump(resume);
 }
 
 void CallCode::emit_indirect(const Instruction& instruction, bool flags_live) {
-  const x86::Gp target = x86::gpr(kEdge);
-  const x86::Operand& operand = instruction.operand[0];
-  block_.spill(kEdge);
-  if (operand.is_memory()) {
-    code_.mov(target, block_.address_of(instruction, operand));
-    if (const int other = block_.scratch().gprs & ~(1U << kEdge); other != 0)
-      block_.restore(x86::Gpr(__builtin_ctz(other)));
-  } else {
-    code_.mov(target, x86::gpr(operand.reg.index));
-  }
-  if (instruction.is_call() || operand.rip_relative) {
-    code_.mov(MYLNA_AREA(target), target);
+  x86::Gpr target = block_.load_branch_target(instruction, kEdge);
+  if (instruction.is_call() || instruction.operand[0].rip_relative) {
+    block_.restore_gprs();
     emit_entry(site_of(instruction), flags_live);
   } else if (shared_.settings.options.collect_jumps) {
-    code_.mov(MYLNA_AREA(target), target);
     block_.call_helper(on_counted_jump, &site_of(instruction));
   } else {
-    emit_range_check(flags_live && !follows_table_addition(instruction));
+    emit_range_check(target, flags_live && !follows_table_addition(instruction));
   }
   block_.emit_guest(instruction);
 }
@@ -167,67 +152,67 @@ bool CallCode::follows_table_addition(const Instruction& jump) const {
          sum.writes(x86::Gpr(jump.operand[0].reg.index));
 }
 
-// Most indirect jumps stay in their function. The target is in kEdge.
-void CallCode::emit_range_check(bool flags_live) {
-  const x86::Gp target = x86::gpr(kEdge);
+// Most indirect jumps stay in their function. kEdge is spilled.
+void CallCode::emit_range_check(x86::Gpr target, bool flags_live) {
+  const x86::Gp offset = x86::gpr(kEdge);
   const Range own = function_.range;
+  if (own.start <= INT32_MAX) {
+    code_.lea(offset, x86::at(target, -static_cast<std::int32_t>(own.start)));
+  }
+  block_.borrow_registers();
   if (flags_live) {
     block_.spill(x86::kRax);
     code_.lahf();
     code_.seto(x86::reg::al);
   }
-  if (own.start <= INT32_MAX) {
-    code_.sub(target, own.start);
-  } else {
-    code_.mov(MYLNA_AREA(target), target);
-    code_.mov(target, -own.start);
-    code_.add(target, MYLNA_AREA(target));
+  if (own.start > INT32_MAX) {
+    code_.mov(offset, -own.start);
+    code_.add(offset, MYLNA_CONTEXT(branch_target));
   }
-  code_.cmp(target, std::min<std::uint64_t>(own.size(), INT32_MAX));
+  code_.cmp(offset, std::min<std::uint64_t>(own.size(), INT32_MAX));
   auto& far = block_.branch_lazily_if(Condition::kAboveOrEqual, generate_far_jump);
   if (flags_live) restore_flags_from_rax(block_);
   block_.restore(kEdge);
   far.resume_point = code_.here();
 }
 
-void CallCode::load_total(const x86::Gp& to) {
-  code_.mov(to, lane(0));
-  for (int index = 1; index < ThreadArea::kLanes; ++index) code_.add(to, lane(index));
-}
-
-HostCode CallCode::emit_miss(tool::Helper helper, const void* data, bool keeps_spill, HostCode& back) {
+HostCode CallCode::emit_miss(tool::Helper helper, const void* data, HostCode& back) {
   return block_.out_of_line([&] {
     block_.call_helper(helper, data);
-    if (keeps_spill) block_.spill(kEdge);
     back = code_.jump(code_.here());
   });
 }
 
-// Leaves the edge, or null, in kEdge. For an indirect site, kEdge comes with the target.
-void CallCode::emit_edge_lookup(const CallSite& site, HostCode miss) {
-  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
-  const auto indexed_slot = [&](Slot slot) {
-    if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
-    x86::Mem word = function_.has_contexts ? x86::at(kOther, slot * sizeof(Count)) : first_plane(slot);
-    word.setIndex(edge, 3);
-    return word;
-  };
-  if (site.target != 0) {
-    code_.cmp(first_plane(shared_.code.function_at(site.target).active), 1);
-    code_.sbb(edge, edge);  // -1 for an outermost call
-    code_.mov(edge, indexed_slot(site.slot + 1));
-    return;
-  }
-  if (site.buckets == 1) {
-    if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
-    code_.mov(other,
-              function_.has_contexts ? x86::at(kOther, site.slot * sizeof(Count)) : first_plane(site.slot));
+// Leaves the edge, or null, in kEdge.
+void CallCode::emit_direct_lookup(const CallSite& site) {
+  const x86::Gp edge = x86::gpr(kEdge);
+  code_.cmp(first_plane(shared_.code.function_at(site.target).active), 1);
+  code_.sbb(edge, edge);  // -1 for an outermost call
+  if (function_.has_contexts) {
+    code_.shl(edge, 3);
+    code_.add(edge, MYLNA_AREA(plane));
+    code_.mov(edge, x86::at(kEdge, (site.slot + 1) * sizeof(Count)));
   } else {
-    code_.shr(edge.r32(), kRouteShift);
-    code_.and_(edge.r32(), site.buckets - 1);
-    code_.mov(other, indexed_slot(site.slot));
-    code_.mov(edge, MYLNA_AREA(target));
+    x86::Mem word = first_plane(site.slot + 1);
+    word.setIndex(edge, 3);
+    code_.mov(edge, word);
   }
+}
+
+// The same for an indirect site. It overwrites kOther.
+void CallCode::emit_route_lookup(const CallSite& site, HostCode miss) {
+  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
+  if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
+  x86::Mem list =
+      function_.has_contexts ? x86::at(kOther, site.slot * sizeof(Count)) : first_plane(site.slot);
+  if (site.buckets != 1) {
+    code_.mov(edge, MYLNA_CONTEXT(branch_target));
+    code_.and_(edge.r32(), (site.buckets - 1) << kRouteShift);
+    code_.shr(edge.r32(), kRouteShift);
+    list.setIndex(edge, 3);
+  }
+  code_.mov(other, list);
+  code_.mov(edge, MYLNA_CONTEXT(branch_target));
   HostCode test = code_.here();
   code_.test(other, other);
   code_.jump_if(Condition::kEqual, miss);
@@ -242,17 +227,17 @@ void CallCode::emit_edge_lookup(const CallSite& site, HostCode miss) {
   code_.mov(edge, asmjit::x86::ptr(other, edge, 3, offsetof(Route, edges) + 8));
 }
 
-// Recorder::push, for an edge that the site has taken before. A direct call takes kEdge over as it is.
+// Recorder::push, for an edge that the site has taken before.
 void CallCode::emit_entry(const CallSite& site, bool flags_live) {
+  block_.borrow_registers();
   if (!shared_.settings.inline_calls || function_.skipped) return block_.call_helper(on_transfer, &site);
   const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
   if (flags_live) block_.save_flags();
-  if (site.target != 0) block_.spill(kEdge);
+  block_.spill(kEdge);
   block_.spill(kOther);
   HostCode back = nullptr;
-  const bool is_direct_call = site.target != 0 && site.return_address != 0;
-  HostCode miss = emit_miss(on_transfer, &site, is_direct_call, back);
-  emit_edge_lookup(site, miss);
+  HostCode miss = emit_miss(on_transfer, &site, back);
+  site.target != 0 ? emit_direct_lookup(site) : emit_route_lookup(site, miss);
   code_.test(edge, edge);
   code_.jump_if(Condition::kEqual, miss);
   code_.mov(other, MYLNA_AREA(top));
@@ -262,61 +247,55 @@ void CallCode::emit_entry(const CallSite& site, bool flags_live) {
   code_.add(other, kActivationBytes);
   code_.mov(MYLNA_AREA(top), other);
   code_.mov(x86::at(kOther, offsetof(Activation, edge)), edge);
-  const x86::Mem sp = x86::at(kOther, offsetof(Activation, sp));
-  if (site.return_address != 0) {
-    code_.lea(edge, x86::at(x86::kRsp, -8));
-  } else {
-    code_.mov(edge, MYLNA_CONTEXT(frame_top));
-    code_.mov(edge, x86::at(kEdge, offsetof(guest::Frame, marked_sp)));
-    code_.btr(edge, __builtin_ctzll(guest::Frame::kAnnotated));
-  }
-  code_.mov(sp, edge);
-  code_.mov(edge, x86::at(kOther, offsetof(Activation, edge)));
   code_.add(x86::at(kEdge, offsetof(Edge, count)), 1);
+  code_.sub(x86::at(kEdge, offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
   if (site.target != 0) {
     code_.add(first_plane(shared_.code.function_at(site.target).active), 1);
   } else {
-    code_.mov(other, x86::at(kEdge, offsetof(Edge, active)));
-    code_.add(x86::at(kOther), 1);
+    code_.mov(edge, x86::at(kEdge, offsetof(Edge, active)));
+    code_.add(x86::at(kEdge), 1);
+    code_.mov(edge, x86::at(kOther, offsetof(Activation, edge)));
   }
-  code_.mov(other, x86::at(kEdge, offsetof(Edge, plane)));
-  code_.mov(MYLNA_AREA(plane), other);
-  load_total(other);
-  code_.sub(x86::at(kEdge, offsetof(Edge, inclusive)), other);
-  block_.restore(kOther);
-  block_.restore_flags();
-  if (!is_direct_call) block_.restore(kEdge);
+  code_.mov(edge, x86::at(kEdge, offsetof(Edge, plane)));
+  code_.mov(MYLNA_AREA(plane), edge);
+  if (site.return_address != 0) {
+    code_.lea(edge, x86::at(x86::kRsp, -8));
+  } else {
+    code_.mov(edge, x86::at(guest::kFrameRegister, offsetof(guest::Frame, marked_sp)));
+    code_.btr(edge, __builtin_ctzll(guest::Frame::kAnnotated));
+  }
+  code_.mov(x86::at(kOther, offsetof(Activation, sp)), edge);
+  block_.restore_all();
   x86::Emitter::set_target(back, code_.here());
 }
 
 // Recorder::leave, when the return is that of the top activation.
 void CallCode::emit_return(bool flags_live) {
+  block_.borrow_registers();
   if (!shared_.settings.inline_calls) return block_.call_helper(on_return);
-  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
+  const x86::Gp word = x86::gpr(kEdge);
   const auto compare_top = [&] {
-    code_.mov(other, MYLNA_AREA(top));
-    code_.mov(edge, x86::at(kOther, offsetof(Activation, edge)));
-    code_.cmp(x86::at(kOther, offsetof(Activation, sp)), x86::reg::rsp);
+    code_.mov(word, MYLNA_AREA(top));
+    code_.cmp(x86::at(kEdge, offsetof(Activation, sp)), x86::reg::rsp);
   };
   if (flags_live) block_.save_flags();
   block_.spill(kEdge);
-  block_.spill(kOther);
   HostCode back = nullptr;
   compare_top();
-  code_.jump_if(Condition::kNotEqual, emit_miss(on_return, nullptr, true, back));
+  code_.jump_if(Condition::kNotEqual, emit_miss(on_return, nullptr, back));
   HostCode close = code_.here();
-  code_.sub(other, kActivationBytes);
-  code_.mov(MYLNA_AREA(top), other);
-  load_total(other);
-  code_.add(x86::at(kEdge, offsetof(Edge, inclusive)), other);
-  code_.mov(other, x86::at(kEdge, offsetof(Edge, active)));
-  code_.sub(x86::at(kOther), 1);
+  code_.sub(word, kActivationBytes);
+  code_.mov(MYLNA_AREA(top), word);
+  code_.mov(word, x86::at(kEdge, kActivationBytes + offsetof(Activation, edge)));
+  code_.add(x86::at(kEdge, offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
+  code_.mov(word, x86::at(kEdge, offsetof(Edge, active)));
+  code_.sub(x86::at(kEdge), 1);
   compare_top();
   code_.jump_if(Condition::kEqual, close);
-  code_.mov(edge, x86::at(kEdge, offsetof(Edge, plane)));
-  code_.mov(MYLNA_AREA(plane), edge);
-  block_.restore(kOther);
-  block_.restore_flags();
+  code_.mov(word, x86::at(kEdge, offsetof(Activation, edge)));
+  code_.mov(word, x86::at(kEdge, offsetof(Edge, plane)));
+  code_.mov(MYLNA_AREA(plane), word);
+  block_.restore_all();
   x86::Emitter::set_target(back, code_.here());
 }
 

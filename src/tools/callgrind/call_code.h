@@ -22,12 +22,12 @@ class CallCode {
   const CallSite& site_of(const x86::Instruction& instruction);
   void emit_indirect(const x86::Instruction& instruction, bool flags_live);
   bool follows_table_addition(const x86::Instruction& jump) const;
-  void emit_range_check(bool flags_live);
+  void emit_range_check(x86::Gpr target, bool flags_live);
   void emit_entry(const CallSite& site, bool flags_live);
-  void emit_edge_lookup(const CallSite& site, x86::HostCode miss);
+  void emit_direct_lookup(const CallSite& site);
+  void emit_route_lookup(const CallSite& site, x86::HostCode miss);
   void emit_return(bool flags_live);
-  void load_total(const x86::Gp& to);
-  x86::HostCode emit_miss(tool::Helper helper, const void* data, bool keeps_spill, x86::HostCode& back);
+  x86::HostCode emit_miss(tool::Helper helper, const void* data, x86::HostCode& back);
 
   Shared& shared_;
   tool::BlockBuilder& block_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "guest/borrowing.h"
 #include "guest/memory.h"
 #include "tools/callgrind/call_code.h"
 #include "tools/callgrind/runs.h"
@@ -133,7 +134,7 @@ bool Instrumenter::ends_function(const Instruction& instruction) {
 
 std::size_t Instrumenter::run_length(Instructions rest, TraceRegisters& registers) const {
   // The engine takes its own scratch registers from the lower ones.
-  unsigned free = 0xFFFF & ~(1U << x86::kRsp);
+  unsigned free = 0xFFFF & ~(1U << x86::kRsp | guest::borrowed_registers());
   std::size_t length = 0;
   bool needs_two = false;
   for (const Instruction& instruction : rest) {
@@ -184,33 +185,26 @@ void Instrumenter::instrument(BlockBuilder& block) {
     CallCode(shared_, block, function).emit_fall_through(last);
 }
 
-void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, int instructions,
-                              bool flags_live, std::optional<x86::Gpr> dead) {
+void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, bool flags_live,
+                              std::optional<x86::Gpr> dead) {
   x86::Emitter& code = block.code();
-  // Nothing here can fault, so the engine need not know of the spills.
-  const auto add = [&](const x86::Mem& counter, int amount) {
-    if (!flags_live) return void(code.add(counter, amount));
-    code.mov(reg::rdx, counter);
-    code.lea(reg::rdx, x86::at(x86::kRdx, amount));
-    code.mov(counter, reg::rdx);
+  const auto add_one = [&](const x86::Mem& counter, x86::Gpr scratch) {
+    if (!flags_live) return void(code.add(counter, 1));
+    code.mov(x86::gpr(scratch), counter);
+    code.lea(x86::gpr(scratch), x86::at(scratch, 1));
+    code.mov(counter, x86::gpr(scratch));
   };
-  if (flags_live) code.mov(tool::spill_slot(x86::kRdx), reg::rdx);
-  if (needs_plane(function) && dead && !flags_live) {
-    code.mov(x86::gpr(*dead), MYLNA_AREA(plane));
-    add(x86::at(*dead, slot * sizeof(Count)), 1);
-  } else if (needs_plane(function)) {
-    code.mov(tool::spill_slot(x86::kR11), reg::r11);
-    code.mov(reg::r11, MYLNA_AREA(plane));
-    add(x86::at(x86::kR11, slot * sizeof(Count)), 1);
-    code.mov(reg::r11, tool::spill_slot(x86::kR11));
+  const auto take = [&](std::uint16_t avoid) {
+    return dead && (avoid >> *dead & 1) == 0 ? *dead : block.spill_any(avoid);
+  };
+  if (needs_plane(function)) {
+    const x86::Gpr plane = take(0);
+    code.mov(x86::gpr(plane), MYLNA_AREA(plane));
+    add_one(x86::at(plane, slot * sizeof(Count)), flags_live ? take(1U << plane) : plane);
   } else {
-    add(first_plane(slot), 1);
+    add_one(first_plane(slot), flags_live ? take(0) : x86::kRax);
   }
-  if (settings_.call_graph && instructions != 0) {
-    next_lane_ = (next_lane_ + 1) % ThreadArea::kLanes;
-    add(lane(next_lane_), instructions);
-  }
-  if (flags_live) code.mov(reg::rdx, tool::spill_slot(x86::kRdx));
+  block.restore_gprs();
 }
 
 void Instrumenter::emit_repeat(BlockBuilder& block, const Run& run, const Instruction& instruction) {
@@ -226,7 +220,7 @@ void Instrumenter::emit_repeat(BlockBuilder& block, const Run& run, const Instru
   code.add(needs_plane(*run.function) ? x86::at(x86::kRdx, (run.slot + Run::kRepetitions) * sizeof(Count))
                                       : first_plane(run.slot + Run::kRepetitions),
            reg::rcx);
-  code.add(lane(0), reg::rcx);
+  block.add_ticks(x86::kRcx);
   code.mov(reg::ecx, 0);  // as the instruction left it
   block.restore_all();
 }
@@ -250,10 +244,11 @@ void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instruction
     code.lea(end, x86::at(registers[0], 8 - offset));
     code.mov(MYLNA_AREA(trace_end), end);
   } else {
-    emit_count(
-        block, function, run.slot, static_cast<int>(run.steps.size()),
-        block.flags_live_before(instructions.front()),
-        function.has_contexts && function.module != nullptr ? dead_register(instructions) : std::nullopt);
+    const bool flags_live = block.flags_live_before(instructions.front());
+    const bool wants_register = (function.has_contexts || flags_live) && function.module != nullptr;
+    emit_count(block, function, run.slot, flags_live,
+               wants_register ? dead_register(instructions) : std::nullopt);
+    if (settings_.call_graph) block.add_ticks(static_cast<int>(run.steps.size()), flags_live);
   }
   const Address start = address_of(code.here());
   for (const Instruction& instruction : instructions) {
@@ -272,7 +267,7 @@ void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instruction
     block.emit_guest(last);
   }
   if (run.ending == Run::Ending::kBranch && settings_.options.collect_jumps)
-    emit_count(block, function, run.slot + Run::kNotTaken, 0, block.flags_live_after(last));
+    emit_count(block, function, run.slot + Run::kNotTaken, block.flags_live_after(last));
   const std::lock_guard lock(placements_mutex_);
   placements_.push_back({{start, address_of(code.here())}, &run, registers});
 }

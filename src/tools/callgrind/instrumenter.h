@@ -8,7 +8,6 @@ namespace mylna::callgrind {
 // A field of the running thread's ThreadArea, or a slot of its first plane, as an operand.
 #define MYLNA_AREA(field) ::mylna::x86::segment_slot(::mylna::x86::reg::gs, offsetof(ThreadArea, field))
 inline x86::Mem first_plane(Slot slot) { return x86::segment_slot(x86::reg::gs, slot * sizeof(Count)); }
-inline x86::Mem lane(int index) { return x86::resized(MYLNA_AREA(instructions), 8, index * sizeof(Count)); }
 
 // Splits blocks into runs, and emits the code that counts or traces them.
 class Instrumenter {
@@ -38,8 +37,8 @@ class Instrumenter {
   Instructions skipped_stub(const x86::Instruction& branch, std::array<x86::Instruction, 2>& room);
   void emit_run(tool::BlockBuilder& block, Function& function, Instructions instructions,
                 TraceRegisters registers);
-  void emit_count(tool::BlockBuilder& block, const Function& function, Slot slot, int instructions,
-                  bool flags_live, std::optional<x86::Gpr> dead = std::nullopt);
+  void emit_count(tool::BlockBuilder& block, const Function& function, Slot slot, bool flags_live,
+                  std::optional<x86::Gpr> dead = std::nullopt);
   void emit_repeat(tool::BlockBuilder& block, const Run& run, const x86::Instruction& instruction);
   bool needs_plane(const Function& function) const {
     return settings_.call_graph && (function.has_contexts || !settings_.inline_calls);
@@ -49,7 +48,6 @@ class Instrumenter {
   const Settings& settings_;
   Function* last_function_ = nullptr;
   std::uint64_t known_removals_ = 0;
-  int next_lane_ = 0;
   std::mutex placements_mutex_;
   std::deque<Placement> placements_;  // ascending
 };

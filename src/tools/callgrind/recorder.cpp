@@ -49,6 +49,7 @@ Recorder::Recorder(Shared& shared)
 void Recorder::attach(guest::Thread& thread) {
   thread_ = &thread;
   thread.state<Recorder*>() = this;
+  thread.ticks = {totals_[kIr]};
   raw_syscall(SYS_arch_prctl, ARCH_SET_GS, &area());
   if (collecting_ != settings_.options.collect_at_start) toggle_collection();
   select_plane();
@@ -56,6 +57,7 @@ void Recorder::attach(guest::Thread& thread) {
 
 void Recorder::detach() {
   close_all();
+  now();
   requests.clear();
   last_name_ = thread_->name;
   thread_ = nullptr;
@@ -63,18 +65,14 @@ void Recorder::detach() {
 
 const Counts& Recorder::now() {
   if (!collecting_) return frozen_;
-  if (simulator_) return totals_;
-  totals_[kIr] = 0;
-  for (const Count lane : area().instructions) totals_[kIr] += lane;
+  if (!simulator_ && thread_ != nullptr) totals_[kIr] = thread_->tick_sum();
   return totals_;
 }
 
-void Recorder::add_instructions(Count count) {
-  (simulator_ ? totals_[kIr] : area().instructions[0]) += count;
-}
+void Recorder::add_instructions(Count count) { (simulator_ ? totals_[kIr] : thread_->ticks[0]) += count; }
 
 void Recorder::set_now(const Counts& totals) {
-  area().instructions = {totals[kIr]};
+  if (thread_ != nullptr) thread_->ticks = {totals[kIr]};
   (collecting_ ? totals_ : frozen_) = totals;
 }
 

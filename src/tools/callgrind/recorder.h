@@ -178,7 +178,7 @@ class Recorder {
   std::unique_ptr<Simulator> simulator_;
 
   bool collecting_ = true;
-  Counts totals_{};  // without a simulator, kIr is a copy of what the lanes hold
+  Counts totals_{};  // without a simulator, kIr is a copy of the thread's ticks
   Counts frozen_{};  // the totals, while nothing is collected
   Counts in_handlers_{};
   Counts harvested_{};

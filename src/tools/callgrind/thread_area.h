@@ -59,15 +59,11 @@ inline constexpr Address kNoTarget = ~Address{0};
 inline constexpr int kRouteShift = 4;  // the bits above these choose a list
 
 struct ThreadArea {
-  // An add to memory waits for the one before, so neighbouring runs add to different words.
-  static constexpr int kLanes = 3;
   static constexpr std::size_t kTraceWords = 1024, kLargestBlockWords = 512;
 
-  std::array<Count, kLanes> instructions;  // the running total is their sum
   Count* plane;
   Activation* top;
   Activation* limit;  // inline code leaves calls to the helper from here on
-  Address target;     // of the indirect branch at hand
   Count repeat_count;
   std::array<std::uint64_t, 2> trace_spill;
   std::uint64_t trace_end;  // an offset in this structure

@@ -31,9 +31,9 @@ std::int64_t Bookkeeper::milliseconds() const {
   return (std::chrono::steady_clock::now() - start_) / std::chrono::milliseconds(1);
 }
 
-void Bookkeeper::publish_time(ThreadState& state) {
-  std::int64_t sum = 0;
-  for (std::int64_t& ticks : state.ticks) sum += std::exchange(ticks, 0);
+void Bookkeeper::publish_time(guest::Thread& thread) {
+  const auto sum = static_cast<std::int64_t>(thread.tick_sum());
+  thread.ticks = {};
   if (sum != 0) published_time_.fetch_add(sum, std::memory_order_relaxed);
 }
 
@@ -46,8 +46,8 @@ void Bookkeeper::add_thread(guest::Thread& thread) {
 void Bookkeeper::remove_thread(guest::Thread& thread) {
   ThreadState& state = state_of(thread);
   Account* account = state.account;
-  if (account->stack_bytes != 0) enter(state, {.stack = -account->stack_bytes});
-  publish_time(state);
+  if (account->stack_bytes != 0) enter(thread, {.stack = -account->stack_bytes});
+  publish_time(thread);
   const std::lock_guard held(lock_);
   settle(*account);
   std::erase(open_accounts_, account);
@@ -68,7 +68,7 @@ void Bookkeeper::keep_only(guest::Thread& thread) {
 const Ledger& Bookkeeper::settled_ledger() {
   const std::lock_guard held(lock_);
   settle_all();
-  ledger_.advance_to(time_for({}));
+  ledger_.advance_to(time_after(0));
   return ledger_;
 }
 
@@ -86,9 +86,9 @@ void Bookkeeper::settle_all() {
   open_accounts_.clear();
 }
 
-void Bookkeeper::enter_among_threads(ThreadState& state, const Change& change) {
-  Account& account = *state.account;
-  if (time_for(state) < next_snapshot_time_.load(std::memory_order_relaxed)) {
+void Bookkeeper::enter_among_threads(guest::Thread& thread, const Change& change) {
+  Account& account = *state_of(thread).account;
+  if (time_for(thread) < next_snapshot_time_.load(std::memory_order_relaxed)) {
     const std::lock_guard held(account.lock);
     if (account.open && change.growth() <= account.credit && account.count < account.changes.size()) {
       account.credit -= change.growth();
@@ -96,18 +96,18 @@ void Bookkeeper::enter_among_threads(ThreadState& state, const Change& change) {
       return;
     }
   }
-  enter_under_lock(state, change);
+  enter_under_lock(thread, change);
 }
 
-void Bookkeeper::enter_under_lock(ThreadState& state, const Change& change) {
-  Account& account = *state.account;
+void Bookkeeper::enter_under_lock(guest::Thread& thread, const Change& change) {
+  Account& account = *state_of(thread).account;
   const std::lock_guard held(lock_);
   if (account.open) {
     settle(account);
     std::erase(open_accounts_, &account);
   }
-  publish_time(state);
-  const std::int64_t time = time_for(state);
+  publish_time(thread);
+  const std::int64_t time = time_for(thread);
   if (change.growth() > ledger_.headroom() - granted_ || time >= ledger_.next_snapshot_time()) settle_all();
   ledger_.commit(change, time);
   if (next_snapshot_time_ != ledger_.next_snapshot_time()) next_snapshot_time_ = ledger_.next_snapshot_time();
@@ -139,14 +139,14 @@ void Bookkeeper::record_with_stack(guest::Thread& thread, const Change& of_heap)
     change.stack = static_cast<std::int64_t>(account.stack.end - sp) - account.stack_bytes;
     account.stack_bytes += change.stack;
   }
-  if (change.stack != 0 || change.acquired.blocks != 0 || change.released.blocks != 0) enter(state, change);
+  if (change.stack != 0 || change.acquired.blocks != 0 || change.released.blocks != 0) enter(thread, change);
 
   // A lone thread knows just how deep it can go without making a peak.
   const bool exact = at_home && !threaded_;
   state.lowest_sp = sp - std::min<std::uint64_t>(sp, exact ? ledger_.headroom() : kTolerance);
   state.highest_sp = exact ? account.stack.end : sp + kTolerance;
   const std::int64_t wait =
-      (threaded_ ? next_snapshot_time_.load() : ledger_.next_snapshot_time()) - time_for(state);
+      (threaded_ ? next_snapshot_time_.load() : ledger_.next_snapshot_time()) - time_for(thread);
   const bool is_idle = wait < 0 && change.stack == 0;
   state.fuel = unit_ == options::TimeUnit::kMilliseconds
                    ? kMostFuel

@@ -54,30 +54,29 @@ class Bookkeeper {
   void keep_only(guest::Thread& thread);
 
   void record(guest::Thread& thread, const Change& change) {
-    ThreadState& state = state_of(thread);
-    if (unit_ == options::TimeUnit::kBytes) state.ticks[0] += std::abs(change.heap_growth());
-    watches_stacks_ ? record_with_stack(thread, change) : enter(state, change);
+    if (unit_ == options::TimeUnit::kBytes) thread.ticks[0] += std::abs(change.heap_growth());
+    watches_stacks_ ? record_with_stack(thread, change) : enter(thread, change);
   }
   // Puts the thread's time on the shared clock.
-  void publish_time(ThreadState& state);
+  void publish_time(guest::Thread& thread);
 
   // Up to date. The world must be stopped while it is in use.
   const Ledger& settled_ledger();
 
  private:
-  std::int64_t time_for(const ThreadState& state) const {
-    if (unit_ == options::TimeUnit::kMilliseconds) return milliseconds();
-    std::int64_t time = published_time_.load(std::memory_order_relaxed);
-    // One at a time: a wide load would wait for the narrow stores.
-    for (const volatile std::int64_t& ticks : state.ticks) time += ticks;
-    return time;
+  std::int64_t time_for(const guest::Thread& thread) const {
+    return time_after(static_cast<std::int64_t>(thread.tick_sum()));
   }
-  void enter(ThreadState& state, const Change& change) {
-    threaded_ ? enter_among_threads(state, change) : ledger_.commit(change, time_for(state));
+  std::int64_t time_after(std::int64_t ticks) const {
+    if (unit_ == options::TimeUnit::kMilliseconds) return milliseconds();
+    return published_time_.load(std::memory_order_relaxed) + ticks;
+  }
+  void enter(guest::Thread& thread, const Change& change) {
+    threaded_ ? enter_among_threads(thread, change) : ledger_.commit(change, time_for(thread));
   }
   std::int64_t milliseconds() const;
-  void enter_among_threads(ThreadState& state, const Change& change);
-  void enter_under_lock(ThreadState& state, const Change& change);
+  void enter_among_threads(guest::Thread& thread, const Change& change);
+  void enter_under_lock(guest::Thread& thread, const Change& change);
   void record_with_stack(guest::Thread& thread, const Change& of_heap);
   void settle(Account& account);
   void settle_all();

@@ -13,23 +13,9 @@ using x86::Condition;
 using x86::Instruction;
 using Run = std::span<const Instruction>;  // entered at the top and left at the bottom
 
-// Neighbouring runs take different counters.
-x86::Mem next_counter() {
-  static std::size_t turn = 0;
-  constexpr std::size_t kCounters = std::tuple_size_v<decltype(ThreadState::ticks)>;
-  return tool::tool_slot(offsetof(ThreadState, ticks) + sizeof(std::int64_t) * (turn++ % kCounters));
-}
-
-// Adds `twice` a register, if there is one, and `amount`. The flags stay.
-void add_ticks_with_lea(BlockBuilder& block, std::int32_t amount, const x86::Register* twice = nullptr) {
-  const x86::Mem counter = next_counter();
-  const x86::Gpr index = block.spill_any(twice != nullptr ? 1U << twice->index : 0);
-  const x86::Gp sum = x86::gpr(index);
-  block.code().mov(sum, counter);
-  block.code().lea(sum, twice != nullptr ? asmjit::x86::ptr(sum, x86::gpr(twice->index), 1, amount)
-                                         : x86::at(index, amount));
-  block.code().mov(counter, sum);
-  block.restore(index);
+// It counts for its release too. The instruction overwrites the flags.
+void add_alloca_ticks(BlockBuilder& block, const Instruction& alloca) {
+  for (int times = 0; times < 2; ++times) block.add_ticks(x86::Gpr(alloca.operand[1].reg.index));
 }
 
 std::int64_t constant_descent(const Instruction& instruction) {
@@ -104,12 +90,10 @@ void instrument_block(BlockBuilder& block, const options::MassifOptions& options
           emit_stack_check(block, instruction, on_stack_moved);
         descended = may_descend(instruction);
       }
-      if (counts_stack_bytes && is_alloca(instruction))
-        add_ticks_with_lea(block, 0, &instruction.operand[1].reg);
-      if (ticks != 0 && !block.flags_live_before(instruction)) {
-        block.code().add(next_counter(), std::exchange(ticks, 0));
-      } else if (ticks != 0 && &instruction == &run.back()) {
-        add_ticks_with_lea(block, ticks);
+      if (counts_stack_bytes && is_alloca(instruction)) add_alloca_ticks(block, instruction);
+      if (ticks != 0) {
+        const bool flags_live = !block.has_tick_register() && block.flags_live_before(instruction);
+        if (!flags_live || &instruction == &run.back()) block.add_ticks(std::exchange(ticks, 0), flags_live);
       }
       block.emit_guest(instruction);
     }

@@ -49,6 +49,7 @@ class Massif final : public tool::Tool {
     }
   }
 
+  bool counts_ticks() const override { return true; }
   void instrument(tool::BlockBuilder& block) override { instrument_block(block, options_, note_stack_size); }
 
   void on_thread_start(Thread& thread, Thread* parent) override {
@@ -77,7 +78,7 @@ class Massif final : public tool::Tool {
   void on_kernel_enter(Thread& thread) override {
     if (pages_) pages_->on_kernel_enter(thread);
     if (options_.stacks) books_.record(thread, {});
-    books_.publish_time(state_of(thread));
+    books_.publish_time(thread);
   }
   // There may be a second thread now.
   void on_kernel_leave(Thread& thread) override { state_of(thread).fuel = 0; }
@@ -121,7 +122,7 @@ class Massif final : public tool::Tool {
 
  private:
   const Ledger& settled_ledger() {
-    process_.world.for_each_thread([this](Thread& thread) { books_.publish_time(state_of(thread)); });
+    process_.world.for_each_thread([this](Thread& thread) { books_.publish_time(thread); });
     return books_.settled_ledger();
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "guest/thread.h"
@@ -11,9 +10,8 @@ namespace mylna::massif {
 struct Account;
 
 // The end of a vfork rolls this back, so whatever must agree with the ledger is in the Account.
+// Time that is not on the shared clock yet is in the thread's ticks.
 struct ThreadState {
-  // Time that is not on the shared clock yet. Successive adds to one word would wait for each other.
-  std::array<std::int64_t, 4> ticks;
   // With --stacks, translated code calls the tool when rsp leaves these bounds or the fuel runs out.
   Address lowest_sp, highest_sp;
   std::int64_t fuel;  // in instructions
