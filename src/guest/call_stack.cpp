@@ -63,6 +63,7 @@ void CallStack::configure(std::uint8_t* unknown_return, FrameObserver& observer)
 std::span<Frame> CallStack::frames() const { return {base_ + 1, thread_.frame_top + 1}; }
 
 void CallStack::push(Address return_address, Address sp) {
+  frame_observer->before_frames_change(thread_);
   if (address_of(thread_.frame_top + 2) > address_of(base_) + bytes_) drop_stale();
   *++thread_.frame_top = {unknown_return_code, return_address, sp, 0};
 }
@@ -188,6 +189,7 @@ void CallStack::install(std::span<const Frame> frames) {
 }
 
 void CallStack::drop_stale() {
+  frame_observer->before_frames_change(thread_);
   Frame* kept = base_;
   for (const Frame& frame : frames()) {
     const Frame next = frame;

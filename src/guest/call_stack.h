@@ -31,6 +31,8 @@ struct Frame {
 class FrameObserver {
  public:
   virtual ~FrameObserver() = default;
+  // The runtime is about to add a frame or to move some. It may be inside a signal handler.
+  virtual void before_frames_change(Thread& /*thread*/) {}
   // They will never return: longjmp, an exception, a return from a signal, or a mispredicted return.
   virtual void on_frames_left(Thread& /*thread*/, std::span<Frame> /*frames*/) {}
   // The thread has switched to another stack, or back. Another thread may resume them.

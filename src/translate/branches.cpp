@@ -71,6 +71,9 @@ x86::Mem BlockEmitter::table_slot(const Instruction& branch, std::int32_t table,
   std::optional<x86::Gpr> holder;
   if (has_branch_target_) {
     spill(scratch);
+    const x86::Operand& operand = branch.operand[0];
+    if (operand.is_register() && (guest::borrowed_registers() >> operand.reg.index & 1) == 0)
+      holder = x86::Gpr(operand.reg.index);
   } else {
     holder = load_branch_target(branch, scratch);
   }
@@ -80,7 +83,8 @@ x86::Mem BlockEmitter::table_slot(const Instruction& branch, std::int32_t table,
   if (services_.process.tool->owns_gs()) {
     // The index's upper bits stand in for the segment's base.
     code_.mov(index, guest::kShadowOffset / kBranchTableBytes << 16);
-    code_.mov(index.r16(), low_bits);
+    holder&& holder != scratch ? code_.mov(index.r16(), x86::gpr(*holder, 2))
+                               : code_.mov(index.r16(), low_bits);
     slot.resetSegment();
     slot.addOffset(guest::kShadowOffset % kBranchTableBytes);
   } else {

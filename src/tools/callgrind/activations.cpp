@@ -20,6 +20,28 @@ void Recorder::request(Request::Kind kind, const char* option, const Function& f
   requests.push_back({kind, fmt::format("{}={}", option, function.name)});
 }
 
+void Recorder::gather_inline_calls() {
+  if (thread_ == nullptr) return;
+  std::span<guest::Frame> frames = thread_->calls.frames();
+  // After a return that the engine did not predict, the top frame is closed and still there.
+  if (!frames.empty() && frames.back().tool_data == 0) frames = frames.first(frames.size() - 1);
+  std::size_t count = 0;
+  while (count < frames.size() && frames[frames.size() - 1 - count].tool_data != 0) ++count;
+  if (count == 0) return;
+  frames = frames.last(count);
+  for (; area().top + frames.size() + kGrowth > stack_ + kStackBytes / sizeof(Activation) && !frames.empty();
+       frames = frames.subspan(1))
+    close(*pointer_to<Edge>(std::exchange(frames.front().tool_data, 0)));
+
+  // Each call goes below the jumps that were made in its frame.
+  Activation* from = area().top;
+  Activation* to = area().top += frames.size();
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    while ((frame->marked_sp & kHasJumps) != 0 && from->sp == frame->sp()) *to-- = *from--;
+    *to-- = {pointer_to<Edge>(std::exchange(frame->tool_data, 0)), frame->sp()};
+  }
+}
+
 void Recorder::push(Edge& edge, Address sp, Count calls) {
   if (edge.outermost && edge.callee->function->toggles) toggle_collection();
   ++*edge.active;
@@ -89,6 +111,7 @@ void Recorder::make_room() {
     while (top != stack_) pop(false);
   }
   area().limit = top + kGrowth;
+  area().edge_mask = ~Address{0};
 }
 
 // A jump into the middle of a function that is open in this frame goes back to it: from its cold part, from
@@ -106,7 +129,7 @@ bool Recorder::return_within_frame(const Function& function) {
 }
 
 void Recorder::transfer(const CallSite& site, Address target) {
-  drain_trace();
+  catch_up();
   if (simulator_) simulator_->complete_branch(target, totals_);
   const bool is_call = site.return_address != 0;
   const bool switched = !pending_.empty() && settle();
@@ -124,18 +147,19 @@ void Recorder::transfer(const CallSite& site, Address target) {
 }
 
 void Recorder::leave() {
-  drain_trace();
+  catch_up();
   if (!pending_.empty()) settle();
   while (area().top->sp == thread_->sp()) pop(true);
 }
 
 void Recorder::arrive() {
+  gather_inline_calls();
   const Address pc = thread_->regs.rip;
   if (const Context* top = area().top->edge->callee;
       pending_.empty() && top != nullptr && top->function->range.contains(pc))
     return;
   thread_->save_extended_state();
-  drain_trace();
+  catch_up();
   settle();
   Function& function = function_at(pc);
   const Edge& below = *area().top->edge;
@@ -148,7 +172,7 @@ void Recorder::arrive() {
 }
 
 void Recorder::enter_signal(Address sp) {
-  drain_trace();
+  catch_up();
   if (simulator_) simulator_->complete_branch(thread_->regs.rip, totals_);
   if (!settings_.call_graph) return;
   settle();
@@ -158,6 +182,7 @@ void Recorder::enter_signal(Address sp) {
 // The function that has moved the stack pointer still has instructions to run, which belong to the calls
 // that are open now. So the change waits for the next call, jump or return.
 void Recorder::note(StackChange change, std::span<const guest::Frame> frames) {
+  gather_inline_calls();
   // The usual case of a return that the engine did not predict.
   if (change == StackChange::kLeft && frames.size() == 1 && pending_.empty() &&
       area().top->sp == frames.data()[-1].sp())
@@ -168,6 +193,7 @@ void Recorder::note(StackChange change, std::span<const guest::Frame> frames) {
        change == StackChange::kLeft ? frames : frames.first(frames.empty() ? 0 : 1))
     pending.sps.push_back(frame.sp());
   area().limit = stack_;
+  area().edge_mask = 0;
 }
 
 // Returns whether the thread is now on a stack where nothing is open.
@@ -216,13 +242,13 @@ void Recorder::reopen(const Shared::ParkedStack& activations) {
 }
 
 void Recorder::close_all() {
-  drain_trace();
+  catch_up();
   pending_.clear();
   while (area().top != stack_) pop(false);
 }
 
 void Recorder::before_clone() {
-  drain_trace();
+  catch_up();
   loans_.push_back({thread_->tid, {activations().begin(), activations().end()}});
 }
 

@@ -56,6 +56,22 @@ void on_counted_jump(guest::Thread& thread, const tool::Site& place) {
   site.function->range.contains(target) ? recorder.count_jump(site, target) : on_transfer(thread, place);
 }
 
+void on_loop_out_of_function(guest::Thread& thread, const tool::Site& /*place*/) {
+  Recorder::of(thread).gather_inline_calls();
+}
+
+x86::Mem frame_word(std::size_t offset) { return x86::at(guest::kFrameRegister, static_cast<int>(offset)); }
+x86::Mem edge_of_top_frame() { return frame_word(offsetof(guest::Frame, tool_data)); }
+x86::Mem edge_of_next_frame() { return frame_word(sizeof(guest::Frame) + offsetof(guest::Frame, tool_data)); }
+x86::Mem sp_of_top_frame() { return frame_word(offsetof(guest::Frame, marked_sp)); }
+x86::Mem edge_field(std::size_t offset) { return x86::at(kEdge, static_cast<int>(offset)); }
+
+// Overwrites kEdge.
+void emit_plane_switch(x86::Emitter& code, std::size_t field) {
+  code.mov(x86::gpr(kEdge), edge_field(field));
+  code.mov(MYLNA_AREA(plane), x86::gpr(kEdge));
+}
+
 void restore_flags_from_rax(tool::BlockBuilder& block) {
   block.code().add(x86::reg::al, INT8_MAX);  // overflows if al is 1
   block.code().sahf();
@@ -97,6 +113,10 @@ void CallCode::emit_transfer(const Instruction& instruction, const Instruction* 
       if (function_.range.contains(instruction.target())) break;
       block_.branch_lazily_if(instruction.condition, generate_taken_branch);
       return;
+    case Flow::kCountBranch:
+      // It counts as no call, but the next inline return would take the frame for its own function's.
+      if (!function_.range.contains(instruction.target())) block_.call_helper(on_loop_out_of_function);
+      break;
     case Flow::kJump:
     case Flow::kCall:
       if (instruction.is_call() ? instruction.target() == instruction.next()
@@ -125,7 +145,6 @@ void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& j
   CallCode code(*generating_for, block, generating_for->code.function_at(jump.pc));
   const bool flags_live = (block.scratch().gprs >> x86::kRax & 1) != 0;
   if (flags_live) restore_flags_from_rax(block);
-  block.restore_gprs();
   code.emit_entry(code.site_of(jump), flags_live);
   block.code().jump(resume);
 }
@@ -133,7 +152,6 @@ void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& j
 void CallCode::emit_indirect(const Instruction& instruction, bool flags_live) {
   x86::Gpr target = block_.load_branch_target(instruction, kEdge);
   if (instruction.is_call() || instruction.operand[0].rip_relative) {
-    block_.restore_gprs();
     emit_entry(site_of(instruction), flags_live);
   } else if (shared_.settings.options.collect_jumps) {
     block_.call_helper(on_counted_jump, &site_of(instruction));
@@ -176,30 +194,24 @@ void CallCode::emit_range_check(x86::Gpr target, bool flags_live) {
   far.resume_point = code_.here();
 }
 
-HostCode CallCode::emit_miss(tool::Helper helper, const void* data, HostCode& back) {
-  return block_.out_of_line([&] {
-    block_.call_helper(helper, data);
-    back = code_.jump(code_.here());
-  });
-}
-
-// Leaves the edge, or null, in kEdge.
-void CallCode::emit_direct_lookup(const CallSite& site) {
+// Leaves the edge, or null, in kEdge. Stores to the edge hold up the guest's loads until their address is
+// known, so a predicted branch is better than arithmetic on the count of open calls.
+void CallCode::emit_direct_lookup(const CallSite& site, const Function& callee) {
   const x86::Gp edge = x86::gpr(kEdge);
-  code_.cmp(first_plane(shared_.code.function_at(site.target).active), 1);
-  code_.sbb(edge, edge);  // -1 for an outermost call
-  if (function_.has_contexts) {
-    code_.shl(edge, 3);
-    code_.add(edge, MYLNA_AREA(plane));
-    code_.mov(edge, x86::at(kEdge, (site.slot + 1) * sizeof(Count)));
-  } else {
-    x86::Mem word = first_plane(site.slot + 1);
-    word.setIndex(edge, 3);
-    code_.mov(edge, word);
-  }
+  const auto load = [&](Slot slot) {
+    if (function_.has_contexts) code_.mov(edge, MYLNA_AREA(plane));
+    code_.mov(edge, function_.has_contexts ? edge_field(slot * sizeof(Count)) : first_plane(slot));
+  };
+  if (&callee == &function_) return load(site.slot + 1);
+  load(site.slot);
+  code_.cmp(first_plane(callee.active), 0);
+  if (!callee.has_contexts) return block_.rarely_if(Condition::kNotEqual, [&] { load(site.slot + 1); });
+  const auto outermost = code_.skip_if(Condition::kEqual);
+  load(site.slot + 1);
+  code_.land(outermost);
 }
 
-// The same for an indirect site. It overwrites kOther.
+// The same for an indirect site. It leaves the address of the callee's count of open calls in kOther.
 void CallCode::emit_route_lookup(const CallSite& site, HostCode miss) {
   const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
   if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
@@ -211,92 +223,148 @@ void CallCode::emit_route_lookup(const CallSite& site, HostCode miss) {
     code_.shr(edge.r32(), kRouteShift);
     list.setIndex(edge, 3);
   }
-  code_.mov(other, list);
-  code_.mov(edge, MYLNA_CONTEXT(branch_target));
+  code_.mov(edge, list);
+  code_.mov(other, MYLNA_CONTEXT(branch_target));
   HostCode test = code_.here();
-  code_.test(other, other);
-  code_.jump_if(Condition::kEqual, miss);
-  code_.cmp(edge, x86::at(kOther, offsetof(Route, target)));
-  code_.jump_if(Condition::kNotEqual, block_.out_of_line([&] {
-    code_.mov(other, x86::at(kOther, offsetof(Route, next)));
-    code_.jump(test);
-  }));
-  code_.mov(edge, x86::at(kOther, offsetof(Route, active)));
-  code_.cmp(x86::at(kEdge), 1);
-  code_.sbb(edge, edge);
-  code_.mov(edge, asmjit::x86::ptr(other, edge, 3, offsetof(Route, edges) + 8));
-}
-
-// Recorder::push, for an edge that the site has taken before.
-void CallCode::emit_entry(const CallSite& site, bool flags_live) {
-  block_.borrow_registers();
-  if (!shared_.settings.inline_calls || function_.skipped) return block_.call_helper(on_transfer, &site);
-  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
-  if (flags_live) block_.save_flags();
-  block_.spill(kEdge);
-  block_.spill(kOther);
-  HostCode back = nullptr;
-  HostCode miss = emit_miss(on_transfer, &site, back);
-  site.target != 0 ? emit_direct_lookup(site) : emit_route_lookup(site, miss);
   code_.test(edge, edge);
   code_.jump_if(Condition::kEqual, miss);
+  code_.cmp(other, x86::at(kEdge, offsetof(Route, target)));
+  code_.jump_if(Condition::kNotEqual, block_.out_of_line([&] {
+    code_.mov(edge, x86::at(kEdge, offsetof(Route, next)));
+    code_.jump(test);
+  }));
+  code_.mov(other, x86::at(kEdge, offsetof(Route, active)));
+  code_.cmp(x86::at(kOther), 0);
+  block_.rarely_if(Condition::kNotEqual, [&] { code_.add(edge, sizeof(Edge*)); });
+  code_.mov(edge, x86::at(kEdge, offsetof(Route, edges)));
+}
+
+// Overwrites kOther.
+void CallCode::emit_jump_activation(HostCode miss) {
+  const x86::Gp other = x86::gpr(kOther);
   code_.mov(other, MYLNA_AREA(top));
   code_.cmp(other, MYLNA_AREA(limit));
   code_.jump_if(Condition::kAboveOrEqual, miss);
-
   code_.add(other, kActivationBytes);
   code_.mov(MYLNA_AREA(top), other);
-  code_.mov(x86::at(kOther, offsetof(Activation, edge)), edge);
-  code_.add(x86::at(kEdge, offsetof(Edge, count)), 1);
-  code_.sub(x86::at(kEdge, offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
-  if (site.target != 0) {
-    code_.add(first_plane(shared_.code.function_at(site.target).active), 1);
+  code_.mov(x86::at(kOther, offsetof(Activation, edge)), x86::gpr(kEdge));
+  const x86::Gp word = x86::gpr(kEdge);
+  code_.mov(word, sp_of_top_frame());
+  code_.bts(word, __builtin_ctzll(kHasJumps));
+  code_.mov(sp_of_top_frame(), word);
+  code_.shl(word, 2);  // drops the marks
+  code_.shr(word, 2);
+  code_.mov(x86::at(kOther, offsetof(Activation, sp)), word);
+  code_.mov(word, x86::at(kOther, offsetof(Activation, edge)));
+}
+
+// Recorder::push, for an edge that the site has taken before. kEdge may be spilled already.
+void CallCode::emit_entry(const CallSite& site, bool flags_live) {
+  const bool is_call = site.return_address != 0;
+  const auto call_helper = [&] {
+    block_.call_helper(on_transfer, &site);
+    if (is_call) code_.mov(edge_of_next_frame(), 0);
+  };
+  block_.borrow_registers();
+  if (!shared_.settings.inline_calls || function_.skipped) return call_helper();
+  const Function* callee = site.target != 0 ? &shared_.code.function_at(site.target) : nullptr;
+  const x86::Gp edge = x86::gpr(kEdge);
+  if (flags_live) block_.save_flags();
+  if ((block_.scratch().gprs >> kEdge & 1) == 0) block_.spill(kEdge);
+  if (callee == nullptr || !is_call) block_.spill(kOther);
+  HostCode back = nullptr;
+  HostCode miss = block_.out_of_line([&] {
+    call_helper();
+    back = code_.jump(code_.here());
+  });
+  callee != nullptr ? emit_direct_lookup(site, *callee) : emit_route_lookup(site, miss);
+  code_.test(MYLNA_AREA(edge_mask), edge);
+  code_.jump_if(Condition::kEqual, miss);
+  if (is_call) {
+    code_.mov(edge_of_next_frame(), edge);
   } else {
-    code_.mov(edge, x86::at(kEdge, offsetof(Edge, active)));
-    code_.add(x86::at(kEdge), 1);
-    code_.mov(edge, x86::at(kOther, offsetof(Activation, edge)));
+    emit_jump_activation(miss);
+    if (callee == nullptr) code_.mov(x86::gpr(kOther), edge_field(offsetof(Edge, active)));
   }
-  code_.mov(edge, x86::at(kEdge, offsetof(Edge, plane)));
-  code_.mov(MYLNA_AREA(plane), edge);
-  if (site.return_address != 0) {
-    code_.lea(edge, x86::at(x86::kRsp, -8));
-  } else {
-    code_.mov(edge, x86::at(guest::kFrameRegister, offsetof(guest::Frame, marked_sp)));
-    code_.btr(edge, __builtin_ctzll(guest::Frame::kAnnotated));
-  }
-  code_.mov(x86::at(kOther, offsetof(Activation, sp)), edge);
+  code_.add(callee != nullptr ? first_plane(callee->active) : x86::at(kOther), 1);
+  code_.add(edge_field(offsetof(Edge, count)), 1);
+  code_.sub(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
+  emit_plane_switch(code_, offsetof(Edge, plane));
   block_.restore_all();
   x86::Emitter::set_target(back, code_.here());
 }
 
-// Recorder::leave, when the return is that of the top activation.
+// Recorder::leave, when the top frame holds the one call that ends.
 void CallCode::emit_return(bool flags_live) {
   block_.borrow_registers();
   if (!shared_.settings.inline_calls) return block_.call_helper(on_return);
-  const x86::Gp word = x86::gpr(kEdge);
-  const auto compare_top = [&] {
-    code_.mov(word, MYLNA_AREA(top));
-    code_.cmp(x86::at(kEdge, offsetof(Activation, sp)), x86::reg::rsp);
-  };
+  const x86::Gp edge = x86::gpr(kEdge);
   if (flags_live) block_.save_flags();
   block_.spill(kEdge);
-  HostCode back = nullptr;
-  compare_top();
-  code_.jump_if(Condition::kNotEqual, emit_miss(on_return, nullptr, back));
-  HostCode close = code_.here();
-  code_.sub(word, kActivationBytes);
-  code_.mov(MYLNA_AREA(top), word);
-  code_.mov(word, x86::at(kEdge, kActivationBytes + offsetof(Activation, edge)));
-  code_.add(x86::at(kEdge, offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
-  code_.mov(word, x86::at(kEdge, offsetof(Edge, active)));
-  code_.sub(x86::at(kEdge), 1);
-  compare_top();
-  code_.jump_if(Condition::kEqual, close);
-  code_.mov(word, x86::at(kEdge, offsetof(Activation, edge)));
-  code_.mov(word, x86::at(kEdge, offsetof(Edge, plane)));
-  code_.mov(MYLNA_AREA(plane), word);
+  code_.cmp(sp_of_top_frame(), x86::reg::rsp);
+  auto& with_jumps = block_.branch_lazily_if(Condition::kNotEqual, generate_slow_return);
+  code_.mov(edge, edge_of_top_frame());
+  code_.test(edge, edge);
+  auto& gathered = block_.branch_lazily_if(Condition::kEqual, generate_slow_return);
+  code_.mov(edge_of_top_frame(), 0);
+  code_.sub(first_plane(function_.active), 1);
+  code_.add(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
+  emit_plane_switch(code_, offsetof(Edge, plane_after));
   block_.restore_all();
-  x86::Emitter::set_target(back, code_.here());
+  with_jumps.resume_point = gathered.resume_point = code_.here();
+}
+
+// The same when the top frame has activations.
+void CallCode::generate_slow_return(tool::BlockBuilder& block, const Instruction& /*unused*/,
+                                    HostCode resume) {
+  x86::Emitter& code = block.code();
+  const x86::Gp word = x86::gpr(kEdge);
+  const auto compare_top = [&] {
+    code.mov(word, MYLNA_AREA(top));
+    code.cmp(x86::at(kEdge, offsetof(Activation, sp)), x86::reg::rsp);
+  };
+  const auto close_edge = [&] {
+    code.add(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
+    code.mov(word, edge_field(offsetof(Edge, active)));
+    code.sub(x86::at(kEdge), 1);
+  };
+  const auto finish = [&](std::size_t plane_field) {
+    const tool::Scratch before = block.scratch();
+    emit_plane_switch(code, plane_field);
+    block.restore_all();
+    code.jump(resume);
+    block.assume(before);
+  };
+  HostCode miss = block.out_of_line([&] {
+    block.call_helper(on_return);
+    code.jump(resume);
+  });
+  code.mov(word, sp_of_top_frame());
+  code.btr(word, __builtin_ctzll(kHasJumps));
+  code.cmp(word, x86::reg::rsp);
+  code.jump_if(Condition::kNotEqual, miss);
+  compare_top();
+  code.jump_if(Condition::kNotEqual, miss);
+  HostCode next = code.here();
+  code.sub(word, kActivationBytes);
+  code.mov(MYLNA_AREA(top), word);
+  code.mov(word, x86::at(kEdge, kActivationBytes + offsetof(Activation, edge)));
+  close_edge();
+  compare_top();
+  code.jump_if(Condition::kEqual, next);
+
+  code.mov(word, edge_of_top_frame());
+  code.test(word, word);
+  HostCode if_gathered = code.jump_if(Condition::kEqual, code.here());
+  close_edge();
+  code.mov(word, edge_of_top_frame());
+  code.mov(edge_of_top_frame(), 0);
+  finish(offsetof(Edge, plane_after));
+
+  x86::Emitter::set_target(if_gathered, code.here());
+  code.mov(word, MYLNA_AREA(top));
+  code.mov(word, x86::at(kEdge, offsetof(Activation, edge)));
+  finish(offsetof(Edge, plane));
 }
 
 }  // namespace mylna::callgrind

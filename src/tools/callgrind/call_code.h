@@ -18,16 +18,17 @@ class CallCode {
   static void generate_taken_branch(tool::BlockBuilder& block, const x86::Instruction& branch, x86::HostCode);
   static void generate_far_jump(tool::BlockBuilder& block, const x86::Instruction& jump,
                                 x86::HostCode resume);
+  static void generate_slow_return(tool::BlockBuilder& block, const x86::Instruction&, x86::HostCode resume);
 
   const CallSite& site_of(const x86::Instruction& instruction);
   void emit_indirect(const x86::Instruction& instruction, bool flags_live);
   bool follows_table_addition(const x86::Instruction& jump) const;
   void emit_range_check(x86::Gpr target, bool flags_live);
   void emit_entry(const CallSite& site, bool flags_live);
-  void emit_direct_lookup(const CallSite& site);
+  void emit_direct_lookup(const CallSite& site, const Function& callee);
   void emit_route_lookup(const CallSite& site, x86::HostCode miss);
+  void emit_jump_activation(x86::HostCode miss);
   void emit_return(bool flags_live);
-  x86::HostCode emit_miss(tool::Helper helper, const void* data, x86::HostCode& back);
 
   Shared& shared_;
   tool::BlockBuilder& block_;

@@ -77,6 +77,7 @@ class Callgrind final : public tool::Tool {
     for (const auto& [number, recorder] : recorders_) recorder->forget_routes(module.range);
   }
 
+  void before_frames_change(Thread& thread) override { Recorder::of(thread).gather_inline_calls(); }
   void on_frames_left(Thread& thread, std::span<guest::Frame> frames) override {
     if (follows_calls()) Recorder::of(thread).note(StackChange::kLeft, frames);
   }
@@ -101,6 +102,7 @@ class Callgrind final : public tool::Tool {
   }
 
   void on_kernel_enter(Thread& thread) override {
+    Recorder::of(thread).gather_inline_calls();
     if (follows_calls() && lends_thread(thread)) Recorder::of(thread).before_clone();
     if (times_system_calls()) Recorder::of(thread).start_system_call();
   }

@@ -91,6 +91,7 @@ Edge& Recorder::make_edge(const EdgeKey& key, Function& callee, Address target) 
   edge.through_skipped = key.through_skipped;
   edge.outermost = key.depth == 0;
   edge.plane = skipped ? discarded_ : planes_[edge.callee->plane];
+  edge.plane_after = planes_[key.caller_plane];
   edge.active = planes_.front() + callee.active;
   if (edge.callee->plane != 0 && settings_.inline_calls && !callee.retranslated) {
     callee.has_contexts = true;

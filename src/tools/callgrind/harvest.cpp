@@ -58,7 +58,7 @@ void Recorder::shift_open_edges(bool closing) {
 }
 
 std::vector<Counts> Recorder::open_costs() {
-  drain_trace();
+  catch_up();
   std::vector<Counts> costs;
   shift_open_edges(true);
   for (const Activation& each : activations())
@@ -87,7 +87,7 @@ void Recorder::harvest_edges(CostSink& sink) {
 }
 
 void Recorder::harvest(CostSink& sink) {
-  drain_trace();
+  catch_up();
   if (simulator_ && thread_ != nullptr) simulator_->complete_branch(thread_->regs.rip, totals_);
   add(harvested_, uncollected());
   for (const Run* run = shared_.code.last_run(); run != nullptr; run = run->previous) {

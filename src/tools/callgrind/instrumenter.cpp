@@ -28,7 +28,7 @@ void on_repeat(guest::Thread& thread, const tool::Site& site) {
 
 void on_full_trace(guest::Thread& thread, const tool::Site& site) {
   Recorder& recorder = Recorder::of(thread);
-  recorder.drain_trace();
+  recorder.catch_up();
   if (!recorder.requests.empty()) thread.redirect(site.pc);
 }
 

@@ -77,7 +77,7 @@ void Recorder::set_now(const Counts& totals) {
 }
 
 void Recorder::toggle_collection() {
-  drain_trace();
+  catch_up();
   const Counts totals = now();
   collecting_ = !collecting_;
   set_now(totals);
@@ -85,7 +85,7 @@ void Recorder::toggle_collection() {
 }
 
 Counts Recorder::uncollected() {
-  drain_trace();
+  catch_up();
   Counts costs = now();
   for (int event = 0; event < kEventCount; ++event) costs[event] += in_handlers_[event] - harvested_[event];
   return costs;
@@ -100,7 +100,8 @@ std::uint32_t Recorder::current_plane(const Function& function) {
   return context != nullptr && context->function == &function ? context->plane : 0;
 }
 
-void Recorder::drain_trace() {
+void Recorder::catch_up() {
+  if (!simulator_) return gather_inline_calls();
   ThreadArea& shared_area = area();
   if (shared_area.trace_end == kTraceStart) return;
   const std::size_t words = (std::exchange(shared_area.trace_end, kTraceStart) - kTraceStart) / sizeof(Count);
@@ -120,7 +121,7 @@ void Recorder::finish_repeat(const Run& run, const x86::Instruction& instruction
   const bool cut_short =
       !faulted && iterations != 0 && was_ended_by_comparison(instruction, thread_->regs.rflags);
   const Count repetitions = iterations - (cut_short ? 1 : 0);
-  drain_trace();
+  catch_up();
   area().plane[run.slot + Run::kRepetitions] += repetitions;
   add_instructions(repetitions);
   if (!simulator_) return;
@@ -146,10 +147,11 @@ void Recorder::abandon(const Run& run) {
   const Address pc = thread_->regs.rip;
   if (simulator_) {
     area().trace_end -= (1 + run.accesses.size()) * sizeof(Count);
-    drain_trace();
+    catch_up();
     simulator_->complete_branch(run.pc, totals_);
     ++area().plane[run.slot];
   } else {
+    catch_up();
     add_instructions(-run.steps.size());
   }
   for (const Step& step : run.steps) {
@@ -164,6 +166,9 @@ void Recorder::abandon(const Run& run) {
     return;
   }
   // A call that could not push its return address.
+  if (guest::Frame* next = thread_->frame_top + 1;
+      !thread_->calls.is_guard_address(address_of(next)) && next->tool_data != 0)
+    *++area().top = {pointer_to<Edge>(std::exchange(next->tool_data, 0)), thread_->sp() - sizeof(Address)};
   Edge& top = *area().top->edge;
   if (top.site != nullptr && top.site->pc == pc && area().top->sp == thread_->sp() - sizeof(Address)) {
     if (collecting_ && top.count != 0) --top.count;
@@ -175,6 +180,7 @@ void Recorder::abandon(const Run& run) {
 
 void Recorder::count_jump(const CallSite& site, Address target) {
   if (area().plane == discarded_) return;
+  gather_inline_calls();
   const Place place{site.function, current_plane(*site.function), site.pc, target};
   if (const auto known = indirect_jumps_.find(place); known != indirect_jumps_.end()) {
     ++known->second;

@@ -71,14 +71,20 @@ class Recorder {
   void before_clone();
   void after_clone();
   void close_all();
-  std::span<const Activation> activations() { return {stack_ + 1, area().top + 1}; }
+  // Moves the calls that emitted code has opened from the thread's frames to the stack of activations.
+  // Async-signal-safe.
+  void gather_inline_calls();
+  std::span<const Activation> activations() {
+    gather_inline_calls();
+    return {stack_ + 1, area().top + 1};
+  }
   // The inclusive costs since the last harvest of each one's edge.
   std::vector<Counts> open_costs();
   // From any thread.
   void forget_routes(Range code);
 
   // In recorder.cpp.
-  void drain_trace();
+  void catch_up();  // with what emitted code has done: its trace, or its calls
   void finish_repeat(const Run& run, const x86::Instruction& instruction, bool faulted);
   void abandon(const Run& run);
   void count_jump(const CallSite& site, Address target);

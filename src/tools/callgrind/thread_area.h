@@ -5,6 +5,7 @@
 // A plane is a sparse array with a word for each Slot. A function's n-th context counts in the n-th plane,
 // so the same code serves all contexts. %gs points at the first plane, which begins with the ThreadArea.
 
+#include "guest/call_stack.h"
 #include "tools/callgrind/code_map.h"
 
 namespace mylna::callgrind {
@@ -36,16 +37,23 @@ struct Edge {
   bool through_skipped;  // the site is that of the kSkipped edge below, which includes this one's costs
   bool outermost;
   Count* plane;
+  Count* plane_after;  // the caller's
   Count* active;
   Count count;
   Counts inclusive;  // only the first Settings::width exist
 };
 
 // A call, or a jump to another function, that has not returned. A return ends all that have its `sp`.
+//
+// Emitted code keeps a call's Edge in the engine's frame instead, as its tool data, which is 0 in every other
+// frame. Such frames are always the innermost ones, until Recorder::gather_inline_calls empties them.
 struct Activation {
   Edge* edge;
   Address sp;  // of the return address
 };
+
+// The frame has activations for jumps, which its return must end too.
+inline constexpr std::uint64_t kHasJumps = guest::Frame::kToolFlag;
 
 // One target of an indirect site.
 struct Route {
@@ -63,7 +71,8 @@ struct ThreadArea {
 
   Count* plane;
   Activation* top;
-  Activation* limit;  // inline code leaves calls to the helper from here on
+  Activation* limit;  // inline code leaves jumps to the helper from here on
+  Address edge_mask;  // 0 while it must leave calls to the helper
   Count repeat_count;
   std::array<std::uint64_t, 2> trace_spill;
   std::uint64_t trace_end;  // an offset in this structure
