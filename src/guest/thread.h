@@ -40,7 +40,7 @@ struct Context {
   std::array<std::uint64_t, x86::kGprCount> spill;  // a register's value while it serves as scratch
   Frame* frame_top;
   // A tool's clock is their sum. An add to memory waits for the one before, so neighbours take turns.
-  std::array<std::uint64_t, 3> ticks;
+  std::array<std::uint64_t, 2> ticks;
   std::uint64_t lent_for_frame, lent_for_ticks;  // the guest's values of the borrowed registers
   Address branch_target;
   Address previous_sp;

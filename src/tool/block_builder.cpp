@@ -182,6 +182,12 @@ void BlockBuilder::load_address(Gpr to, const x86::Instruction& instruction, con
     if (operand.value != 0) code_.lea(result, x86::at(to, static_cast<std::int32_t>(operand.value)));
     return;
   }
+  if (operand.reg && !operand.reg.is(to) && !operand.index && !instruction.address32) {
+    code_.mov(result, base);
+    code_.lea(result, asmjit::x86::ptr(x86::gpr(operand.reg.index), result, 0,
+                                       static_cast<std::int32_t>(operand.value)));
+    return;
+  }
   const Gpr other = spill_any(instruction.gprs_used() | 1U << to);
   registers ? code_.lea(result, plain_address(instruction, operand)) : code_.mov(result, operand.value);
   code_.mov(x86::gpr(other), base);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "base/arena.h"
@@ -53,6 +54,8 @@ class BlockBuilder {
   // Puts an indirect branch's target into Context::branch_target, where emit_guest() will take it from.
   // Spills `scratch`, and returns a register that holds the target.
   virtual x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) = 0;
+  // Where an indirect branch through a slot is going to go, as far as is known.
+  virtual std::optional<Address> expected_target(const x86::Instruction& branch) const = 0;
 
   virtual void leave_if(x86::Condition condition, Address pc, Version version) = 0;
   virtual LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) = 0;

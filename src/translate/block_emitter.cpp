@@ -4,6 +4,7 @@
 
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "translate/polling.h"
 #include "x86/stack_effect.h"
 
 namespace mylna::translate {
@@ -80,15 +81,6 @@ void BlockEmitter::close_cold(HostCode back, const tool::Scratch& before) {
   switch_area();
 }
 
-// Every cycle in the guest's code has a backward or an indirect branch.
-bool BlockEmitter::can_loop() const {
-  return std::any_of(instructions_.begin(), instructions_.end(), [](const Instruction& each) {
-    if (each.flow == Flow::kIndirectJump || each.flow == Flow::kIndirectCall) return true;
-    return (each.is_conditional_branch() || each.flow == Flow::kJump || each.flow == Flow::kCall) &&
-           each.target() <= each.pc;
-  });
-}
-
 void BlockEmitter::emit_poll(bool keeps_flags) {
   static const std::int32_t poll = guest::Thread::poll_offset();
   if (!may_poll_) return;
@@ -101,7 +93,7 @@ void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   needs_ = needs;
   past_guard_ = code_.here();
-  if (services_.always_poll || can_loop()) emit_poll(flags_live_at(0));
+  if (services_.always_poll || must_poll(instructions_)) emit_poll(flags_live_at(0));
   if (window_.changeable) emit_change_check();
 }
 
@@ -171,6 +163,8 @@ Link& BlockEmitter::link_if(Condition condition, Address pc, Entry entry, std::u
   link->stub = services_.cache.offset_of(stub);
   code_.align_for_patching(condition);
   link->resume = code_.jump_if(condition, stub);
+  if (entry != Entry::kSecond && !services_.cache.in_cold_area() && link_count_ < links_.size())
+    links_[link_count_++] = link;
   return *link;
 }
 

@@ -43,6 +43,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   void enter(std::uint64_t needs) override;
   void emit_guest(const x86::Instruction& instruction) override;
   x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) override;
+  std::optional<Address> expected_target(const x86::Instruction& branch) const override;
   void leave_if(x86::Condition condition, Address pc, tool::Version version) override;
   LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) override;
   void call_helper(tool::Helper helper, const void* data) override;
@@ -64,6 +65,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   std::uint64_t needs() const { return needs_; }
   // The link behind the block's call, if it ends with one.
   Link* continuation() const { return continuation_; }
+  // Those of the guest's own branches.
+  std::span<Link* const> links() const { return {links_.data(), link_count_}; }
 
  private:
   void mark() override;
@@ -72,7 +75,6 @@ class BlockEmitter final : public tool::BlockBuilder {
   void close_cold(x86::HostCode back, const tool::Scratch& before) override;
 
   bool flags_live_at(std::size_t index);
-  bool can_loop() const;
   void emit_poll(bool keeps_flags);
   void emit_change_check();
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
@@ -86,7 +88,6 @@ class BlockEmitter final : public tool::BlockBuilder {
   void emit_transfer(const x86::Instruction& instruction);
   void borrow_registers_for(const x86::Instruction& indirect_branch);
   x86::Mem table_slot(const x86::Instruction& branch, std::int32_t table, x86::Gpr scratch);
-  std::optional<Address> expected_target(const x86::Instruction& branch) const;
   void compare_target(const x86::Instruction& branch, Address expected);
   void push_return_address(Address address);
   void begin_frame(Address return_address);
@@ -103,6 +104,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   x86::HostCode past_guard_ = nullptr;
   std::uint64_t needs_ = 0;
   Link* continuation_ = nullptr;
+  std::array<Link*, kMaxBlockInstructions + 1> links_;
+  std::size_t link_count_ = 0;
   std::uint8_t pushed_bytes_ = 0;
   bool has_branch_target_ = false;
   bool may_poll_ = true;

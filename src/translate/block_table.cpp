@@ -3,35 +3,60 @@
 #include <utility>
 
 namespace mylna::translate {
+namespace {
 
-std::atomic<Block*>& BlockTable::Slots::place(Address pc, Entry entry) {
+std::uint32_t key_of(Address pc, Entry entry) { return pc * 4 + static_cast<int>(entry); }
+
+}  // namespace
+
+// Code that lies together is translated together, so it shares a cache line here.
+std::size_t BlockTable::Slots::home_of(std::uint32_t key) const {
   constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  std::size_t index = (pc * 4 + static_cast<int>(entry)) * kGoldenRatio >> (64 - bits);
-  for (;; index = (index + 1) & (slot.size() - 1)) {
-    const Block* block = slot[index].load(std::memory_order_acquire);
-    if (block == nullptr || (block->pc == pc && block->entry == entry)) return slot[index];
+  constexpr int kStretchBits = 8, kLineSlots = 8;
+  const std::size_t line = ((key >> kStretchBits) * kGoldenRatio >> (64 - bits)) / kLineSlots;
+  return line * kLineSlots + (key >> (kStretchBits - 3)) % kLineSlots;
+}
+
+// Where the block is or belongs, and what that slot held.
+std::pair<std::size_t, BlockTable::Slot> BlockTable::search(const Slots& slots, Address pc,
+                                                            Entry entry) const {
+  const std::uint32_t key = key_of(pc, entry);
+  for (std::size_t index = slots.home_of(key);; index = slots.after(index)) {
+    const Slot slot = slots.slot[index].load(std::memory_order_acquire);
+    if (slot.block == 0 || (slot.key == key && records_.at<Block>(slot.block)->pc == pc))
+      return {index, slot};
   }
 }
 
 Block* BlockTable::find(Address pc, Entry entry) const {
-  Block* block = current_.load(std::memory_order_acquire)->place(pc, entry).load(std::memory_order_acquire);
-  // Another block may have taken the empty slot in between.
-  return block != nullptr && block->pc == pc && block->entry == entry && !block->dead ? block : nullptr;
+  const Slot slot = search(*current_.load(std::memory_order_acquire), pc, entry).second;
+  auto* block = records_.at<Block>(slot.block);
+  return slot.block != 0 && !block->dead ? block : nullptr;
+}
+
+void BlockTable::grow() {
+  const Slots& old = *current_;
+  Slots& larger = *generations_.emplace_back(std::make_unique<Slots>(old.bits + 1));
+  for (const Slot each : old.slot) {
+    if (each.block == 0) continue;
+    std::size_t index = larger.home_of(each.key);
+    while (larger.slot[index].load(std::memory_order_relaxed).block != 0) index = larger.after(index);
+    larger.slot[index].store(each, std::memory_order_relaxed);
+  }
+  current_ = &larger;
 }
 
 void BlockTable::add(Block& block) {
-  Slots* slots = current_;
-  if (2 * used_ > slots->slot.size()) {
-    Slots* larger = generations_.emplace_back(std::make_unique<Slots>(slots->bits + 2)).get();
-    for (Block* each : slots->slot) {
-      if (each != nullptr) larger->place(each->pc, each->entry).store(each, std::memory_order_relaxed);
-    }
-    current_ = slots = larger;
-  }
-  std::atomic<Block*>& place = slots->place(block.pc, block.entry);
-  if (place == nullptr) ++used_;
-  place.store(&block, std::memory_order_release);
-  if (block.guest_size != 0) block.next_in_page = std::exchange(by_page_[page_down(block.pc)], &block);
+  if (2 * used_ > current_.load()->slot.size()) grow();
+  Slots& slots = *current_;
+  const auto [index, previous] = search(slots, block.pc, block.entry);
+  if (previous.block == 0) ++used_;
+  slots.slot[index].store({key_of(block.pc, block.entry), records_.offset_of(&block)},
+                          std::memory_order_release);
+  if (block.guest_size == 0) return;
+  if (last_page_ == by_page_.end() || last_page_->first != page_down(block.pc))
+    last_page_ = by_page_.try_emplace(page_down(block.pc)).first;
+  block.next_in_page = std::exchange(last_page_->second, &block);
 }
 
 std::vector<Block*> BlockTable::remove(Range range) {
@@ -51,6 +76,7 @@ std::vector<Block*> BlockTable::remove(Range range) {
     }
     page = page->second == nullptr ? by_page_.erase(page) : std::next(page);
   }
+  last_page_ = by_page_.end();
   return removed;
 }
 
@@ -60,6 +86,7 @@ void BlockTable::clear() {
   current_ = generations_.emplace_back(std::make_unique<Slots>(kFirstBits)).get();
   used_ = 0;
   by_page_.clear();
+  last_page_ = by_page_.end();
 }
 
 }  // namespace mylna::translate

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/arena.h"
 #include "tool/helper.h"
 
 namespace mylna::translate {
@@ -41,7 +42,7 @@ struct Block {
 // Finds blocks by address. find() takes no lock; the rest runs under the translator's.
 class BlockTable {
  public:
-  BlockTable() { clear(); }
+  explicit BlockTable(const Arena& records) : records_(records) { clear(); }
 
   Block* find(Address pc, Entry entry) const;
   void add(Block& block);
@@ -51,18 +52,28 @@ class BlockTable {
   void clear();
 
  private:
+  struct alignas(8) Slot {
+    std::uint32_t key;    // spares a look at most blocks that do not match
+    std::uint32_t block;  // 0 if the slot is free
+  };
   struct Slots {
     explicit Slots(int size_bits) : bits(size_bits), slot(std::size_t{1} << size_bits) {}
-    std::atomic<Block*>& place(Address pc, Entry entry);
+    std::size_t home_of(std::uint32_t key) const;
+    std::size_t after(std::size_t index) const { return (index + 1) & (slot.size() - 1); }
 
     int bits;
-    std::vector<std::atomic<Block*>> slot;
+    std::vector<std::atomic<Slot>> slot;
   };
 
+  std::pair<std::size_t, Slot> search(const Slots& slots, Address pc, Entry entry) const;
+  void grow();
+
+  const Arena& records_;
   std::atomic<Slots*> current_;
   std::vector<std::unique_ptr<Slots>> generations_;  // a reader may still be in an outgrown one
   std::size_t used_ = 0;
   std::map<Address, Block*> by_page_;
+  std::map<Address, Block*>::iterator last_page_;
 };
 
 }  // namespace mylna::translate

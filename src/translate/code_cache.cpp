@@ -7,7 +7,12 @@
 namespace mylna::translate {
 namespace {
 
-constexpr std::size_t kHugePage = 2 * kMiB;
+// Small programs are spared the clearing of huge pages.
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t kSmallPart = 1 * kMiB;
+  if (bytes > 4 * kSmallPart)
+    madvise(static_cast<std::uint8_t*>(start) + kSmallPart, bytes - kSmallPart, MADV_HUGEPAGE);
+}
 
 }  // namespace
 
@@ -18,9 +23,10 @@ CodeCache::CodeCache(std::size_t bytes)
     area->start = area->position = area == &hot_ ? base_ : base_ + half;
     area->end = area->start + half;
     area->marks = reinterpret_cast<Mark*>(reserve_memory(half * sizeof(Mark)));
+    prefer_huge_pages(area->start, half);
+    prefer_huge_pages(area->marks, half * sizeof(Mark));
   }
-  // Small programs are spared the clearing of a huge page.
-  if (half > 2 * kHugePage) madvise(base_ + kHugePage / 2, half - kHugePage / 2, MADV_HUGEPAGE);
+  prefer_huge_pages(records_.at<std::uint8_t>(0), page_down(records_.remaining()));
   code_.write_to({base_, bytes});
 }
 

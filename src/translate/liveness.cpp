@@ -7,6 +7,12 @@ namespace mylna::translate {
 
 using x86::Flow;
 
+x86::Instruction FlagLiveness::instruction_at(const CodeWindow& window, Address pc) const {
+  x86::Instruction instruction;
+  if (!decoder_.decode(window.from(pc), pc, instruction)) instruction.flow = Flow::kUnsupported;
+  return instruction;
+}
+
 bool FlagLiveness::live_at_return(const CodeWindow& window, Address pc) const {
   return !window.trusted || all_returns_ || returns_.contains(pc);
 }
@@ -17,25 +23,25 @@ bool FlagLiveness::scan(const CodeWindow& window, Address pc, std::uint16_t flag
   if (!window.trusted) return true;
   for (int step = 0; step < kLookahead; ++step) {
     if (!window.range.contains(pc)) return true;
-    const x86::Outline next = x86::outline(window.from(pc), pc);
+    const x86::Instruction next = instruction_at(window, pc);
     if ((next.flags_read & flags) != 0) return true;
     flags &= ~next.flags_written;
     if (flags == 0) return false;
     switch (next.flow) {
       case Flow::kBranch:
       case Flow::kCountBranch:
-        if (forks == 0 || scan(window, next.target, flags, return_to, --forks)) return true;
+        if (forks == 0 || scan(window, next.target(), flags, return_to, --forks)) return true;
         [[fallthrough]];
       case Flow::kNext:
       case Flow::kSyscall: pc += next.length; break;
       case Flow::kCall: return_to = pc + next.length; [[fallthrough]];
-      case Flow::kJump: pc = next.target; break;
+      case Flow::kJump: pc = next.target(); break;
       case Flow::kReturn:
         if (return_to == 0) return live_at_return(window, pc);
         pc = std::exchange(return_to, 0);
         break;
       case Flow::kIndirectCall: return false;
-      case Flow::kIndirectJump: return !next.through_pointer;
+      case Flow::kIndirectJump: return !next.operand[0].rip_relative;
       default: return true;
     }
   }
@@ -58,7 +64,7 @@ bool FlagLiveness::live_in_block(const CodeWindow& window, std::span<const x86::
 
 bool FlagLiveness::read_at(const CodeWindow& window, Address pc) const {
   for (std::uint16_t flags = x86::kArithmeticFlags; flags != 0 && window.range.contains(pc);) {
-    const x86::Outline next = x86::outline(window.from(pc), pc);
+    const x86::Instruction next = instruction_at(window, pc);
     if ((next.flags_read & flags) != 0) return true;
     if (next.flow != Flow::kNext) return next.flow == Flow::kReturn && returns_.contains(pc);
     flags &= ~next.flags_written;
@@ -75,13 +81,13 @@ Range FlagLiveness::keep_across_return(const CodeWindow& window, Address callee)
     const Address pc = pending.back();
     pending.pop_back();
     if (!window.range.contains(pc) || !seen.insert(pc).second) continue;
-    const x86::Outline next = x86::outline(window.from(pc), pc);
+    const x86::Instruction next = instruction_at(window, pc);
     if (next.flow == Flow::kReturn) {
       news |= returns_.insert(pc).second;
       continue;
     }
     if (next.flow == Flow::kBranch || next.flow == Flow::kCountBranch || next.flow == Flow::kJump)
-      pending.push_back(next.target);
+      pending.push_back(next.target());
     const bool ends = next.flow == Flow::kJump || next.flow == Flow::kIndirectJump ||
                       next.flow == Flow::kTrap || next.flow == Flow::kUnsupported;
     if (!ends) pending.push_back(pc + next.length);

@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "x86/instruction.h"
+#include "x86/decode_cache.h"
 
 namespace mylna::translate {
 
@@ -27,6 +27,8 @@ struct CodeWindow {
 // to it.
 class FlagLiveness {
  public:
+  explicit FlagLiveness(x86::DecodeCache& decoder) : decoder_(decoder) {}
+
   bool live_at(const CodeWindow& window, Address pc) const {
     return scan(window, pc, x86::kArithmeticFlags, 0, 2);
   }
@@ -44,7 +46,9 @@ class FlagLiveness {
  private:
   bool scan(const CodeWindow& window, Address pc, std::uint16_t flags, Address return_to, int forks) const;
   bool live_at_return(const CodeWindow& window, Address pc) const;
+  x86::Instruction instruction_at(const CodeWindow& window, Address pc) const;
 
+  x86::DecodeCache& decoder_;
   std::set<Address> returns_;
   bool all_returns_ = false;
 };

@@ -116,7 +116,7 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
   const auto next_interception = interceptions_.upper_bound(pc);
   const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
   std::size_t count = 0;
-  while (count < limit && pc != stop && x86::decode(window.from(pc), pc, decoded_[count])) {
+  while (count < limit && pc != stop && decoder_.decode(window.from(pc), pc, decoded_[count])) {
     const Instruction& instruction = decoded_[count++];
     if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
     pc = instruction.next();
@@ -184,6 +184,7 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Link*& cont
   counters_.instructions += instructions.size();
   if (process_.options.perf_map || !process_.options.dump_blocks.empty())
     describe(block, instructions, cold_start);
+  attach_known_targets(emitter.links());
   continuation = window.trusted ? emitter.continuation() : nullptr;
   return &block;
 }
@@ -207,7 +208,7 @@ Block* Translator::find_or_build(Address pc, Entry entry, bool borrowed) {
     Link& link = *std::exchange(continuation, nullptr);
     Block* next = blocks_.find(link.pc, Entry::kMain);
     if (next == nullptr) next = build(link.pc, Version::kMain, link.borrowed, continuation);
-    if (next != nullptr) attach(link, *next);
+    if (next != nullptr && !link.linked) attach(link, *next);
   }
   counters_.cycles += cycles_now() - started;
   return block;
@@ -236,6 +237,14 @@ void Translator::attach(Link& link, Block& block) {
   link.linked = true;
   link.next_incoming = std::exchange(block.first_incoming, cache_.records().offset_of(&link));
   point(link, start);
+}
+
+// This spares each a trip through the runtime.
+void Translator::attach_known_targets(std::span<Link* const> links) {
+  for (Link* link : links) {
+    Block* block = blocks_.find(link->pc, link->entry);
+    if (block != nullptr && block->borrowed == link->borrowed) attach(*link, *block);
+  }
 }
 
 Block* Translator::connect(Link& link) {

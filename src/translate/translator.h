@@ -67,6 +67,7 @@ class Translator final : public tool::Translations {
   Block& add_block(Address pc, Entry entry, bool borrowed);
   x86::HostCode start_for(const Link& link, Block& block);
   Block* connect(Link& link);
+  void attach_known_targets(std::span<Link* const> links);
   void attach(Link& link, Block& block);
   void add_chained_entry(Address pc, bool is_call);
   void retire(Range range);
@@ -80,9 +81,10 @@ class Translator final : public tool::Translations {
   std::recursive_mutex mutex_;
   CodeCache cache_;
   Trampolines trampolines_;
-  FlagLiveness liveness_;
+  x86::DecodeCache decoder_;
+  FlagLiveness liveness_{decoder_};
   EmitterServices services_;
-  BlockTable blocks_;
+  BlockTable blocks_{cache_.records()};
   std::map<Address, tool::Interception> interceptions_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
   Address return_instruction_ = 0;

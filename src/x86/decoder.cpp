@@ -236,9 +236,36 @@ bool decode_marker(std::span<const std::uint8_t> code, Instruction& instruction)
   return true;
 }
 
+Constants locate_constants(const ZydisDecodedInstruction& raw, const Instruction& instruction) {
+  // A rotation may begin a marker.
+  if (raw.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY || instruction.address32 ||
+      raw.raw.imm[1].size != 0 || raw.mnemonic == ZYDIS_MNEMONIC_ROL)
+    return {};
+  const auto& displacement = raw.raw.disp;
+  const auto& immediate = raw.raw.imm[0];
+  Constants constants;
+  // The count of a shift decides what becomes of the flags, so it is a part of the form.
+  const bool count_matters = immediate.size != 0 && (raw.meta.category == ZYDIS_CATEGORY_SHIFT ||
+                                                     raw.meta.category == ZYDIS_CATEGORY_ROTATE);
+  if (count_matters) return {.are_all_that_varies = displacement.size == 0};
+  for (std::uint8_t index = 0; index < instruction.operand_count; ++index) {
+    const Operand& operand = instruction.operand[index];
+    if (operand.has_address() && !operand.hidden) {
+      constants.displacement = {displacement.offset, static_cast<std::uint8_t>(displacement.size / 8), index,
+                                true, operand.rip_relative};
+    } else if (operand.is_immediate()) {
+      constants.immediate = {immediate.offset, static_cast<std::uint8_t>(immediate.size / 8), index,
+                             immediate.is_signed != 0, immediate.is_relative != 0};
+    }
+  }
+  constants.are_all_that_varies =
+      constants.displacement.size * 8 == displacement.size && constants.immediate.size * 8 == immediate.size;
+  return constants;
+}
+
 }  // namespace
 
-bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction) {
+bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction, Constants& constants) {
   std::memset(static_cast<void*>(&instruction), 0, offsetof(Instruction, operand));
   instruction.pc = pc;
   if (decode_marker(code, instruction)) return true;
@@ -293,21 +320,13 @@ bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruc
   const std::uint8_t count = only_visible ? raw.operand_count_visible : raw.operand_count;
   if (count != 0) ZydisDecoderDecodeOperands(&decoder(), &context, &raw, operands.data(), count);
   convert_operands(raw, {operands.data(), count}, instruction);
+  constants = locate_constants(raw, instruction);
   return true;
 }
 
-Outline outline(std::span<const std::uint8_t> code, Address pc) {
-  ZydisDecodedInstruction raw;
-  if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder(), nullptr, code.data(), code.size(), &raw))) {
-    return {.flow = Flow::kUnsupported};
-  }
-  const FlagUse flags = flag_use(raw);
-  return {.flow = flow_of(raw),
-          .length = raw.length,
-          .through_pointer = raw.raw.modrm.mod == 0 && raw.raw.modrm.rm == 5,
-          .flags_read = flags.read,
-          .flags_written = flags.written,
-          .target = pc + raw.length + raw.raw.imm[0].value.s};
+bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction) {
+  Constants unused;
+  return decode(code, pc, instruction, unused);
 }
 
 std::string disassemble(std::span<const std::uint8_t> code, Address pc) {

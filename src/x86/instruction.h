@@ -183,16 +183,18 @@ struct Instruction {
 // Returns false if the instruction runs past the end of `code`.
 bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction);
 
-// The part of an instruction that flag liveness needs, at a third of the cost.
-struct Outline {
-  Flow flow;
-  std::uint8_t length;
-  bool through_pointer;  // a jump through a rip-relative slot, as in a PLT
-  std::uint16_t flags_read;
-  std::uint16_t flags_written;
-  Address target;
+// Where an instruction's bytes hold the values of its operands.
+struct Constants {
+  struct Field {
+    std::uint8_t offset, size;  // the size is 0 if there is none
+    std::uint8_t operand;
+    bool is_signed, is_relative;
+  };
+  Field displacement{}, immediate{};
+  // With other bytes in the two fields, which come last, only those operands' values would differ.
+  bool are_all_that_varies = false;
 };
-Outline outline(std::span<const std::uint8_t> code, Address pc);
+bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction, Constants& constants);
 
 // One line for each instruction.
 std::string disassemble(std::span<const std::uint8_t> code, Address pc);

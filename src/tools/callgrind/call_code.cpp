@@ -19,7 +19,7 @@ constexpr std::uint8_t kRouteLists = 64;
 Shared* generating_for;
 
 Address target_of(const CallSite& site, Recorder& recorder) {
-  return site.target != 0 ? site.target : recorder.thread()->branch_target;
+  return site.is_indirect ? recorder.thread()->branch_target : site.target;
 }
 
 // A request is met in the dispatcher, so the helper has to do the branch itself.
@@ -85,17 +85,18 @@ CallCode::CallCode(Shared& shared, tool::BlockBuilder& block, Function& function
   generating_for = &shared;
 }
 
-const CallSite& CallCode::site_of(const Instruction& instruction) {
+const CallSite& CallCode::site_of(const Instruction& instruction, Address expected) {
   const bool indirect = instruction.flow == Flow::kIndirectCall || instruction.flow == Flow::kIndirectJump;
   const x86::Operand& operand = instruction.operand[0];
   return shared_.code.site(
       {.function = &function_,
        .pc = instruction.pc,
        .return_address = instruction.is_call() ? instruction.next() : 0,
-       .target = indirect ? 0 : instruction.target(),
+       .target = indirect ? expected : instruction.target(),
        .buckets = static_cast<std::uint8_t>(!indirect || operand.rip_relative ? 1 : kRouteLists),
        .ends_binding =
-           function_.in_interpreter && instruction.flow == Flow::kIndirectJump && operand.is(x86::kR11)});
+           function_.in_interpreter && instruction.flow == Flow::kIndirectJump && operand.is(x86::kR11),
+       .is_indirect = indirect});
 }
 
 void CallCode::emit_transfer(const Instruction& instruction, const Instruction* stub_jump) {
@@ -104,7 +105,8 @@ void CallCode::emit_transfer(const Instruction& instruction, const Instruction* 
     through_slot.pc = instruction.pc;
     through_slot.length = instruction.length;
     through_slot.flow = instruction.is_call() ? Flow::kIndirectCall : Flow::kIndirectJump;
-    return emit_indirect(through_slot, block_.flags_live_before(instruction));
+    return emit_indirect(through_slot, block_.flags_live_before(instruction),
+                         block_.expected_target(through_slot).value_or(0));
   }
   switch (instruction.flow) {
     case Flow::kIndirectCall:
@@ -149,10 +151,10 @@ void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& j
   block.code().jump(resume);
 }
 
-void CallCode::emit_indirect(const Instruction& instruction, bool flags_live) {
-  x86::Gpr target = block_.load_branch_target(instruction, kEdge);
+void CallCode::emit_indirect(const Instruction& instruction, bool flags_live, Address expected) {
+  const x86::Gpr target = block_.load_branch_target(instruction, kEdge);
   if (instruction.is_call() || instruction.operand[0].rip_relative) {
-    emit_entry(site_of(instruction), flags_live);
+    emit_entry(site_of(instruction, expected), flags_live);
   } else if (shared_.settings.options.collect_jumps) {
     block_.call_helper(on_counted_jump, &site_of(instruction));
   } else {
@@ -258,7 +260,8 @@ void CallCode::emit_jump_activation(HostCode miss) {
   code_.mov(word, x86::at(kOther, offsetof(Activation, edge)));
 }
 
-// Recorder::push, for an edge that the site has taken before. kEdge may be spilled already.
+// Recorder::push, for an edge that the site has taken before. For an indirect site kEdge may be spilled
+// already; it holds the target if the branch goes through a slot.
 void CallCode::emit_entry(const CallSite& site, bool flags_live) {
   const bool is_call = site.return_address != 0;
   const auto call_helper = [&] {
@@ -277,6 +280,10 @@ void CallCode::emit_entry(const CallSite& site, bool flags_live) {
     call_helper();
     back = code_.jump(code_.here());
   });
+  if (callee != nullptr && site.is_indirect) {
+    code_.cmp(edge, site.target);
+    code_.jump_if(Condition::kNotEqual, miss);
+  }
   callee != nullptr ? emit_direct_lookup(site, *callee) : emit_route_lookup(site, miss);
   code_.test(MYLNA_AREA(edge_mask), edge);
   code_.jump_if(Condition::kEqual, miss);

@@ -20,8 +20,8 @@ class CallCode {
                                 x86::HostCode resume);
   static void generate_slow_return(tool::BlockBuilder& block, const x86::Instruction&, x86::HostCode resume);
 
-  const CallSite& site_of(const x86::Instruction& instruction);
-  void emit_indirect(const x86::Instruction& instruction, bool flags_live);
+  const CallSite& site_of(const x86::Instruction& instruction, Address expected = 0);
+  void emit_indirect(const x86::Instruction& instruction, bool flags_live, Address expected = 0);
   bool follows_table_addition(const x86::Instruction& jump) const;
   void emit_range_check(x86::Gpr target, bool flags_live);
   void emit_entry(const CallSite& site, bool flags_live);

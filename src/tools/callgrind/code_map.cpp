@@ -165,7 +165,8 @@ const CallSite& CodeMap::site(CallSite wanted) {
   const CallSite*& list = lists_at(*wanted.function, wanted.pc).sites;
   for (const CallSite* known = list; known != nullptr; known = known->next_in_list) {
     if (known->pc == wanted.pc && known->target == wanted.target &&
-        known->return_address == wanted.return_address && known->buckets == wanted.buckets)
+        known->return_address == wanted.return_address && known->buckets == wanted.buckets &&
+        known->is_indirect == wanted.is_indirect)
       return *known;
   }
   if (settings_.inline_calls) wanted.slot = take_slots(wanted.target != 0 ? 2 : wanted.buckets);

@@ -102,11 +102,12 @@ struct CallSite {
   Function* function;
   Address pc;
   Address return_address;  // 0 for a jump
-  Address target;          // 0 if it is indirect
+  Address target;          // 0 if it is indirect, and none is expected
   // Direct: the Edge for an outermost call, and the one for a recursive call. Indirect: lists of Routes.
   Slot slot;
   std::uint8_t buckets;
   bool ends_binding;  // the dynamic linker's jump to the function that it has looked up
+  bool is_indirect;
   const CallSite* next_in_list;
 };
 

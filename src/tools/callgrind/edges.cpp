@@ -135,7 +135,7 @@ void Recorder::cache_edge(const CallSite& site, Address target, Edge& edge) {
   Count* slots = planes_[edge.caller_plane] + site.slot;
   const int which = edge.outermost ? 0 : 1;
   if (site.target != 0) {
-    slots[which] = address_of(&edge);
+    if (target == site.target) slots[which] = address_of(&edge);
     return;
   }
   Count& head = slots[target >> kRouteShift & (site.buckets - 1)];
