@@ -151,14 +151,11 @@ void BlockEmitter::call_helper(tool::Helper helper, const void* data) {
 }
 
 Link& BlockEmitter::link_if(Condition condition, Address pc, Entry entry, std::uint32_t promised) {
-  Link* link = keep(Link{{services_.link, pc},
-                         0,
-                         0,
-                         promised,
-                         entry,
-                         condition == Condition::kAlways,
-                         false,
-                         scratch_.borrowed});
+  Link* link = keep(Link{{services_.link, pc}});
+  link->promised = promised;
+  link->entry = entry;
+  link->is_plain_jump = condition == Condition::kAlways;
+  link->borrowed = scratch_.borrowed;
   HostCode stub = emit_stub(*link);
   link->stub = services_.cache.offset_of(stub);
   code_.align_for_patching(condition);
@@ -312,6 +309,7 @@ void BlockEmitter::emit_interception(Address pc, const tool::Interception& inter
   if (interception.helper == nullptr) return decline();
   auto* call = keep(tool::InterceptedCall{interception.data, out_of_line(decline)});
   auto* site = keep(tool::Site{interception.helper, pc, nullptr, call});
+  code_.mov(MYLNA_CONTEXT(site), records_.offset_of(site));  // for a debugger that stops at an error
   site->resume = services_.trampolines.emit_function_call(code_, *site);
 }
 

@@ -33,6 +33,14 @@ struct EmitterServices {
   bool always_poll = false;
 };
 
+// A link at the end of the code so far, whose jump is not needed if its target is made next.
+struct Joint {
+  Link* link = nullptr;
+  x86::HostCode jump = nullptr;
+  // At a return site: the top byte of the return address that it expects. Null if the jump must stay.
+  x86::HostCode check = nullptr;
+};
+
 class BlockEmitter final : public tool::BlockBuilder {
  public:
   BlockEmitter(const EmitterServices& services, const CodeWindow& window,
@@ -57,14 +65,14 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   // The stubs through which calls and indirect jumps reach `pc`. A chained one passes other targets to
   // `next`.
-  Link& emit_call_entry(Address pc);
+  Joint emit_call_entry(Address pc);
   Link& emit_chained_call_entry(Address pc, x86::HostCode next);
   Link& emit_chained_jump_entry(Address pc, x86::HostCode next);
 
   x86::HostCode past_guard() const { return past_guard_; }
   std::uint64_t needs() const { return needs_; }
   // The link behind the block's call, if it ends with one.
-  Link* continuation() const { return continuation_; }
+  const Joint& continuation() const { return continuation_; }
   // Those of the guest's own branches.
   std::span<Link* const> links() const { return {links_.data(), link_count_}; }
 
@@ -103,7 +111,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   std::array<std::int8_t, kMaxBlockInstructions + 1> flags_live_;  // -1 until asked
   x86::HostCode past_guard_ = nullptr;
   std::uint64_t needs_ = 0;
-  Link* continuation_ = nullptr;
+  Joint continuation_;
   std::array<Link*, kMaxBlockInstructions + 1> links_;
   std::size_t link_count_ = 0;
   std::uint8_t pushed_bytes_ = 0;

@@ -19,9 +19,10 @@ struct Link : tool::Site {  // pc is the target; resume is the branch's displace
   std::uint32_t next_incoming;
   std::uint32_t promised;
   Entry entry;
-  bool is_plain_jump;
-  bool linked;
-  bool borrowed;  // the registers, at the branch
+  bool is_plain_jump : 1;
+  bool linked : 1;
+  bool fused : 1;     // there is no branch: the block follows, and `resume` is Joint::check
+  bool borrowed : 1;  // the registers, at the branch
 };
 
 // Host addresses and records are offsets into the cache and its arena.

@@ -32,12 +32,15 @@ void store_upper_half(x86::Emitter& code, const x86::Mem& to, Address address) {
   if (!is_low(address)) code.mov(x86::resized(to, 4, 4), static_cast<std::int32_t>(address >> 32));
 }
 
-void jump_unless_equal(x86::Emitter& code, const x86::Mem& value, Address address, HostCode target) {
-  code.cmp(is_low(address) ? value : x86::resized(value, 4), static_cast<std::int32_t>(address));
+// Returns the top byte of `address` in the code, if it is low.
+HostCode jump_unless_equal(x86::Emitter& code, const x86::Mem& value, Address address, HostCode target) {
+  code.long_().cmp(is_low(address) ? value : x86::resized(value, 4), static_cast<std::int32_t>(address));
+  HostCode top_byte = code.here() - 1;
   code.jump_if(Condition::kNotEqual, target);
-  if (is_low(address)) return;
+  if (is_low(address)) return top_byte;
   code.cmp(x86::resized(value, 4, 4), static_cast<std::int32_t>(address >> 32));
   code.jump_if(Condition::kNotEqual, target);
+  return nullptr;
 }
 
 }  // namespace
@@ -190,6 +193,7 @@ void BlockEmitter::subtract_from_rcx(Address address) {
 // Reached with the guest's return address still on the stack, and the callee's frame still on top.
 void BlockEmitter::emit_return_site(const Instruction& call) {
   pushed_bytes_ = 0;
+  continuation_ = {};
   HostCode unknown = services_.trampolines.unknown_return;
   if (services_.liveness.live_at(window_, call.next())) {
     spill(x86::kRcx);
@@ -202,11 +206,12 @@ void BlockEmitter::emit_return_site(const Instruction& call) {
     restore(x86::kRcx);
   } else {
     mark();
-    jump_unless_equal(code_, x86::at(x86::kRsp), call.next(), unknown);
+    continuation_.check = jump_unless_equal(code_, x86::at(x86::kRsp), call.next(), unknown);
   }
   code_.lea(x86::gpr(kFrameRegister), x86::at(kFrameRegister, -kFrameSize));
   code_.lea(reg::rsp, x86::at(x86::kRsp, 8));
-  continuation_ = &link_if(Condition::kAlways, call.next(), Entry::kMain, 0);
+  continuation_.jump = code_.here();
+  continuation_.link = &link_if(Condition::kAlways, call.next(), Entry::kMain, 0);
 }
 
 void BlockEmitter::emit_transfer(const Instruction& instruction) {
@@ -244,17 +249,18 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
   }
 }
 
-Link& BlockEmitter::emit_call_entry(Address pc) {
+Joint BlockEmitter::emit_call_entry(Address pc) {
   code_.pop(next_frame(offsetof(Frame, host_return)));
   code_.mov(next_frame(offsetof(Frame, marked_sp)), reg::rsp);
   code_.lea(x86::gpr(kFrameRegister), next_frame(0));
-  return link_if(Condition::kAlways, pc, Entry::kMain, 0);
+  HostCode jump = code_.here();
+  return {&link_if(Condition::kAlways, pc, Entry::kMain, 0), jump};
 }
 
 Link& BlockEmitter::emit_chained_call_entry(Address pc, HostCode next) {
   jump_unless_equal(code_, MYLNA_CONTEXT(branch_target), pc, next);
   code_.mov(x86::gpr(kFrameRegister), tool::spill_slot(kFrameRegister));
-  return emit_call_entry(pc);
+  return *emit_call_entry(pc).link;
 }
 
 Link& BlockEmitter::emit_chained_jump_entry(Address pc, HostCode next) {

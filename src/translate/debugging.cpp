@@ -39,12 +39,11 @@ bool Translator::is_intercepted(Address pc) {
   return interceptions_.contains(pc);
 }
 
-Block* Translator::build_breakpoint(Address pc, tool::Version version) {
-  Block& block = add_block(pc, static_cast<Entry>(version), false);
+Block* Translator::build_breakpoint(Address pc, tool::Version version, bool borrowed) {
+  Block& block = add_block(pc, static_cast<Entry>(version), borrowed);
   const CodeWindow none;
-  BlockEmitter(services_, none, {}, version, false).emit_breakpoint(pc);
+  BlockEmitter(services_, none, {}, version, borrowed).emit_breakpoint(pc);
   block.guest_size = 1;
-  blocks_.add(block);
   return &block;
 }
 
@@ -52,10 +51,11 @@ x86::HostCode Translator::single_step(guest::Thread& thread, tool::Version versi
   if (!cache_.has_room()) flush(thread);
   const std::lock_guard lock(mutex_);
   if (!cache_.has_room()) return nullptr;
-  Link* continuation = nullptr;
+  Joint continuation;
   stepping_ = true;
   const Block* block = build(thread.regs.rip, version, true, continuation);
   stepping_ = false;
+  publish_new_blocks();
   return resumption_at(block);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/cycle_clock.h"
 #include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
@@ -32,43 +31,11 @@ std::span<std::atomic<HostCode>> branch_table(std::int32_t offset) {
           kBranchTableBytes / sizeof(HostCode)};
 }
 
-// The jump at `field - 1` becomes these five bytes, in one store that stays within a fetch unit.
-void rewrite_jump(HostCode field, std::array<std::uint8_t, 5> bytes) {
-  HostCode start = field - 1;
-  HostCode word = std::min(start, pointer_to(align_down(address_of(start), 16) + 8));
-  std::uint64_t value = 0;
-  std::memcpy(&value, word, sizeof value);
-  std::memcpy(reinterpret_cast<std::uint8_t*>(&value) + (start - word), bytes.data(), bytes.size());
-  asm volatile("movq %1, (%0)" : : "r"(word), "r"(value) : "memory");
-}
-
-void point(const Link& link, HostCode target) {
-  if (!link.is_plain_jump) return x86::Emitter::set_target(link.resume, target);
-  const auto distance = static_cast<std::int32_t>(target - (link.resume + 4));
-  std::array<std::uint8_t, 5> bytes{0x0F, 0x1F, 0x44, 0x00, 0x00};  // a nop, if the target follows
-  if (distance != 0) {
-    bytes[0] = 0xE9;
-    std::memcpy(&bytes[1], &distance, sizeof distance);
-  }
-  rewrite_jump(link.resume, bytes);
-}
-
 // Does what a call entry would.
 void complete_call(guest::Thread& thread) {
   guest::Frame& frame = *++thread.frame_top;
   frame.host_return = *pointer_to<HostCode>(thread.sp());
   frame.marked_sp = thread.gpr(x86::kRsp) += 8;
-}
-
-// A block that neither names the registers nor needs them leaves them as they come, so that a loop which
-// names them in some of its blocks does not pass them to and fro.
-bool runs_borrowed(std::span<const Instruction> block, bool comes_borrowed) {
-  const Instruction& last = block.back();
-  const bool names_them = std::any_of(block.begin(), block.end(), [](const Instruction& each) {
-    return (each.gprs_used() & guest::borrowed_registers()) != 0;
-  });
-  if (names_them || last.flow == x86::Flow::kTrap) return false;
-  return comes_borrowed || (last.flow >= x86::Flow::kIndirectJump && last.flow <= x86::Flow::kReturn);
 }
 
 }  // namespace
@@ -109,148 +76,8 @@ CodeWindow Translator::window_at(Address pc) const {
   return window;
 }
 
-std::span<const Instruction> Translator::decode_block(const CodeWindow& window, Address pc, Version version) {
-  const unsigned asked =
-      stepping_ || services_.before_access != nullptr ? 1 : process_.options.max_block_instructions;
-  const std::size_t limit = asked == 0 ? decoded_.size() : std::min<std::size_t>(asked, decoded_.size());
-  const auto next_interception = interceptions_.upper_bound(pc);
-  const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
-  std::size_t count = 0;
-  while (count < limit && pc != stop && decoder_.decode(window.from(pc), pc, decoded_[count])) {
-    const Instruction& instruction = decoded_[count++];
-    if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
-    pc = instruction.next();
-    if (breakpoints_.contains(pc)) break;
-    if (!instruction.is_conditional_branch()) continue;
-    // What follows a loop, or has a block already, is not worth a copy. Nor is code that needs comparing.
-    if (window.changeable || instruction.target() <= instruction.pc ||
-        blocks_.find(pc, Entry::kMain) != nullptr)
-      break;
-  }
-  return std::span(decoded_).first(count);
-}
-
-void Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
-  if (!window.trusted || !liveness_.read_at(window, call.next())) return;
-  if (call.flow == x86::Flow::kCall) {
-    retire(liveness_.keep_across_return(window, call.target()));
-  } else if (liveness_.keep_across_all_returns()) {
-    retire(guest::kGuestSpace);
-  }
-}
-
-Block& Translator::add_block(Address pc, Entry entry, bool borrowed) {
-  const std::uint32_t offset = cache_.offset_of(cache_.code().here());
-  return *cache_.records().make(
-      Block{.pc = pc, .start = offset, .past_guard = offset, .entry = entry, .borrowed = borrowed});
-}
-
 HostCode Translator::resumption_at(const Block* block) const {
   return block == nullptr ? nullptr : guest::resumption(cache_.at(block->start), block->borrowed);
-}
-
-Block* Translator::build(Address pc, Version version, bool borrowed, Link*& continuation) {
-  if (!stepping_ && breakpoints_.contains(pc)) return build_breakpoint(pc, version);
-  const auto interception = version == Version::kMain ? interceptions_.find(pc) : interceptions_.end();
-  const bool intercepted = interception != interceptions_.end();
-  const Address first = intercepted ? return_instruction_ : pc;
-  const CodeWindow window = window_at(first);
-  const auto instructions = decode_block(window, first, version);
-  if (instructions.empty()) return nullptr;
-  if (instructions.back().is_call()) learn_from_call(window, instructions.back());
-
-  HostCode arrival = cache_.code().here();
-  HostCode cold_start = cache_.cold_position();
-  BlockEmitter emitter(services_, window, instructions, version, borrowed);
-  emitter.set_borrowed(!intercepted && runs_borrowed(instructions, borrowed));
-  // A short loop should lie in as few fetch lines as it can.
-  constexpr std::uint64_t kLoopAlignment = 32;
-  if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
-    cache_.code().nops(static_cast<int>(-address_of(cache_.code().here()) % kLoopAlignment));
-  }
-  Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
-  if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
-  if (stepping_) emitter.omit_poll();
-  if (intercepted) emitter.emit_interception(pc, interception->second);
-  process_.tool->instrument(emitter);
-  emitter.finish();
-  block.guest_size = intercepted ? 1 : instructions.back().next() - pc;
-  if (!intercepted) {
-    block.past_guard = cache_.offset_of(emitter.past_guard());
-    block.needs = emitter.needs();
-  }
-  if (!stepping_) blocks_.add(block);
-  ++counters_.blocks;
-  counters_.instructions += instructions.size();
-  if (process_.options.perf_map || !process_.options.dump_blocks.empty())
-    describe(block, instructions, cold_start);
-  attach_known_targets(emitter.links());
-  continuation = window.trusted ? emitter.continuation() : nullptr;
-  return &block;
-}
-
-Block* Translator::find_or_build(Address pc, Entry entry, bool borrowed) {
-  if (Block* known = blocks_.find(pc, entry)) return known;
-  if (!cache_.has_room()) return nullptr;
-  if (entry == Entry::kDirectCall) {
-    Block& stub = add_block(pc, entry, true);
-    Link& link = BlockEmitter(services_, CodeWindow(), {}, Version::kMain, true).emit_call_entry(pc);
-    blocks_.add(stub);
-    connect(link);
-    return &stub;
-  }
-  const std::uint64_t started = cycles_now();
-  Link* continuation = nullptr;
-  Block* block = build(pc, static_cast<Version>(entry), borrowed, continuation);
-  // The code after a call nearly always runs, and right behind the call it needs no jump.
-  constexpr int kMaxCallsAhead = 3;
-  for (int calls = 0; continuation != nullptr && calls < kMaxCallsAhead && cache_.has_room(); ++calls) {
-    Link& link = *std::exchange(continuation, nullptr);
-    Block* next = blocks_.find(link.pc, Entry::kMain);
-    if (next == nullptr) next = build(link.pc, Version::kMain, link.borrowed, continuation);
-    if (next != nullptr && !link.linked) attach(link, *next);
-  }
-  counters_.cycles += cycles_now() - started;
-  return block;
-}
-
-// Null if that takes code for which there is no room.
-HostCode Translator::start_for(const Link& link, Block& block) {
-  HostCode start = cache_.at(block.start);
-  if (link.borrowed == block.borrowed) {
-    const bool needs_guard = (block.needs & ~std::uint64_t{link.promised}) != 0;
-    const bool follows = link.is_plain_jump && start == link.resume + 4;
-    return needs_guard || follows ? start : cache_.at(block.past_guard);
-  }
-  if (block.converting_start == 0) {
-    if (!cache_.claim_stub()) return nullptr;
-    block.converting_start = cache_.offset_of(cache_.code().here());
-    BlockEmitter(services_, CodeWindow(), {}, Version::kMain, link.borrowed).set_borrowed(block.borrowed);
-    cache_.code().jump(start);
-  }
-  return cache_.at(block.converting_start);
-}
-
-void Translator::attach(Link& link, Block& block) {
-  HostCode start = block.dead ? nullptr : start_for(link, block);
-  if (start == nullptr) return;
-  link.linked = true;
-  link.next_incoming = std::exchange(block.first_incoming, cache_.records().offset_of(&link));
-  point(link, start);
-}
-
-// This spares each a trip through the runtime.
-void Translator::attach_known_targets(std::span<Link* const> links) {
-  for (Link* link : links) {
-    Block* block = blocks_.find(link->pc, link->entry);
-    if (block != nullptr && block->borrowed == link->borrowed) attach(*link, *block);
-  }
-}
-
-Block* Translator::connect(Link& link) {
-  Block* block = find_or_build(link.pc, link.entry, link.borrowed);
-  if (block != nullptr && !link.linked) attach(link, *block);
-  return block;
 }
 
 void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
@@ -259,7 +86,7 @@ void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
   Link& link = *self.cache_.records().at<Link>(thread.site);
   {
     const std::lock_guard lock(self.mutex_);
-    if (const Block* block = self.connect(link); block != nullptr && !block->dead) {
+    if (const Block* block = self.connect(link); block != nullptr) {
       thread.resume = self.resumption_at(block);
       return;
     }
@@ -347,19 +174,6 @@ void Translator::complete_branch(guest::Thread& thread, SpecialSite site) {
     if (site == kUnknownCall) complete_call(thread);
     thread.regs.rip = thread.branch_target;
     add_chained_entry(thread.regs.rip, site == kUnknownCall);
-  }
-}
-
-void Translator::retire(Range range) {
-  if (range.empty()) return;
-  for (Block* block : blocks_.remove(range)) {
-    ++counters_.retired;
-    for (std::uint32_t next = block->first_incoming; next != 0;) {
-      Link& link = *cache_.records().at<Link>(next);
-      point(link, cache_.at(link.stub));
-      link.linked = false;
-      next = link.next_incoming;
-    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "tool/process.h"
 #include "translate/block_emitter.h"
@@ -57,20 +58,27 @@ class Translator final : public tool::Translations {
   static void on_stale_code(guest::Thread& thread, const tool::Site& site);
   static void on_surprise(guest::Thread& thread, const tool::Site& site);
 
-  // These need the lock.
-  // `borrowed` is the state of the registers on the way that leads there.
+  // These need the lock. `borrowed` is the state of the registers on the way that leads there.
+  // In building.cpp.
   Block* find_or_build(Address pc, Entry entry, bool borrowed);
-  Block* build(Address pc, tool::Version version, bool borrowed, Link*& continuation);
-  Block* build_breakpoint(Address pc, tool::Version version);
+  Block* build_call_entry(Address pc);
+  Block* build_with_continuations(Address pc, tool::Version version, bool borrowed);
+  Block* build(Address pc, tool::Version version, bool borrowed, Joint& continuation);
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
   Block& add_block(Address pc, Entry entry, bool borrowed);
-  x86::HostCode start_for(const Link& link, Block& block);
+  void publish_new_blocks();
+  // In linking.cpp.
   Block* connect(Link& link);
-  void attach_known_targets(std::span<Link* const> links);
+  x86::HostCode start_for(const Link& link, Block& block);
+  void add_incoming(Link& link, Block& block);
   void attach(Link& link, Block& block);
-  void add_chained_entry(Address pc, bool is_call);
+  void fuse(const Joint& joint, Block& block);
+  void attach_known_targets(std::span<Link* const> links);
   void retire(Range range);
+
+  Block* build_breakpoint(Address pc, tool::Version version, bool borrowed);
+  void add_chained_entry(Address pc, bool is_call);
   void reset_branch_tables();
   void describe(const Block& block, std::span<const x86::Instruction> instructions, x86::HostCode cold_start);
 
@@ -87,6 +95,10 @@ class Translator final : public tool::Translations {
   BlockTable blocks_{cache_.records()};
   std::map<Address, tool::Interception> interceptions_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
+  // Until publish_new_blocks().
+  std::vector<Block*> new_blocks_;
+  std::vector<Link*> new_links_;
+  std::vector<Range> outdated_;
   Address return_instruction_ = 0;
   std::set<Address> breakpoints_;
   bool stepping_ = false;  // the block being built is single_step's

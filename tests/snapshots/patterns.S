@@ -9,6 +9,10 @@ _start: lea rdi, [rip + data]
         call pattern_live_flags
         call pattern_loop
         call pattern_frame
+        call pattern_call
+        call pattern_names_borrowed_register
+        mov ecx, 16
+        call pattern_sweep
         call pattern_indirect_call
         call pattern_switch
         call pattern_vector_copy
@@ -46,6 +50,20 @@ pattern_frame:
         mov [rsp + 8], rax
         add rsp, 16
         pop rbx
+        ret
+
+pattern_call:
+        call leaf
+        ret
+
+pattern_names_borrowed_register:
+        mov r11, [rdi]
+        ret
+
+pattern_sweep:
+        mov [rdi + rcx], rax
+        sub rcx, 8
+        jnz pattern_sweep
         ret
 
 pattern_indirect_call:

@@ -14,6 +14,7 @@ def without_layout(code):
     slots = {}
     code = re.sub(r"fs:\[0x\w+\]", lambda slot: f"fs:[slot{slots.setdefault(slot[0], len(slots))}]", code)
     code = re.sub(r"^--\d+-- +\w+  ", "    ", code, flags=re.M)
+    code = re.sub(r"gs:\[0x\w+\]", lambda slot: f"gs:[slot{slots.setdefault(slot[0], len(slots))}]", code)
     return re.sub(r"^(    (?:j\w+|call)) 0x\w+$", r"\1 ...", code, flags=re.M)
 
 
@@ -28,7 +29,7 @@ class Snapshots(unittest.TestCase):
             patterns = {int(address, 16): name for address, name in re.findall(r"(\w+) t pattern_(\w+)", symbols)}
             addresses = ",".join(map(hex, patterns))
             dump = subprocess.run([os.environ["MYLNA"], "-q", f"--tool={tool}", f"--dump-blocks={addresses}", program],
-                                  check=True, capture_output=True, text=True).stderr
+                                  cwd=folder, check=True, capture_output=True, text=True).stderr
         blocks = re.findall(r"block (0x\w+), version 0\n.*?-- hot:\n(.*?)--\d+-- cold:", dump, flags=re.S)
         self.assertEqual([int(address, 16) for address, _ in blocks], list(patterns))
         actual = "\n".join(f"{patterns[int(address, 16)]}:\n{without_layout(code)}" for address, code in blocks)
@@ -42,3 +43,6 @@ class Snapshots(unittest.TestCase):
 
     def test_memcheck(self):
         self.check("memcheck")
+
+    def test_callgrind(self):
+        self.check("callgrind")

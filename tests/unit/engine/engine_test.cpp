@@ -43,6 +43,7 @@ TEST(RangeSet, AgreesWithASetOfBits) {
 
 class Contexts : public testing::Test {
  protected:
+  Contexts() { guest::CallStack::configure(nullptr, observer_); }
   ~Contexts() override { guest::Thread::destroy(); }
 
   void call(Address return_address) {
@@ -54,6 +55,7 @@ class Contexts : public testing::Test {
     --thread_.frame_top;
   }
 
+  guest::FrameObserver observer_;
   guest::Thread& thread_ = guest::Thread::create(16 * kMiB);
   std::vector<Address> stack_;
 };
