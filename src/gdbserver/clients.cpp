@@ -42,7 +42,9 @@ bool has_fatal_signal() {
   const os::ThreadSignals& signals = os::thread_signals();
   if (os::is_ending()) return signals.pending_count != 0;
   for (int index = 0; index < signals.pending_count; ++index) {
-    if ((*signals.actions)[signals.pending[index].info.si_signo].handler == os::SignalAction::kDefault)
+    const int signal = signals.pending[index].info.si_signo;
+    if ((signals.held() & os::signal_bit(signal)) == 0 &&
+        (*signals.actions)[signal].handler == os::SignalAction::kDefault)
       return true;
   }
   return false;
@@ -101,7 +103,7 @@ void Server::await_gdb(Thread& thread, std::string_view why) {
         why, shell_word(os::kernel().executable), vgdb));
   }
   // Signals come in only during ppoll, so that none falls between the test and the wait.
-  os::set_host_mask(~os::kFaultSignals);
+  os::set_host_mask(~os::SignalSet{0});
   const os::SignalSet mask = mask_while_waiting();
   while (!attached && !has_fatal_signal()) {
     std::array<pollfd, 2> waiting{{{listener_.descriptor(), POLLIN}, {gdb.descriptor(), POLLIN}}};

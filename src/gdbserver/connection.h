@@ -27,7 +27,6 @@ class Connection {
  public:
   bool open(int socket);
   void close() { socket_.reset(); }
-  bool is_open() const { return static_cast<bool>(socket_); }
   int descriptor() const { return socket_.get(); }
 
   // Reads what has arrived, without waiting. False if the other end has gone.

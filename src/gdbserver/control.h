@@ -10,8 +10,8 @@ namespace mylna::gdbserver {
 // Decides when the program stops (stops.cpp), and serves whoever comes then (clients.cpp).
 class Server final : public os::Debugger {
  public:
-  Server(translate::Translator& instance, Range auxv, std::span<const char* const> environment)
-      : translator(instance), session(instance, auxv), environment_(environment) {}
+  Server(translate::Translator& instance, std::span<const char* const> environment)
+      : translator(instance), session(instance), environment_(environment) {}
 
   void listen();
   void stop_at_start(Thread& thread);

@@ -1,22 +1,10 @@
 #include "gdbserver/server.h"
 
-#include <elf.h>
-
 #include "gdbserver/control.h"
 #include "os/termination.h"
 
 namespace mylna::gdbserver {
 namespace {
-
-Range find_auxv(Address initial_sp) {
-  const Address* word = pointer_to<Address>(initial_sp);
-  word += 1 + word[0] + 1;
-  while (*word++ != 0) {
-  }
-  const Address* start = word;
-  while (*word != AT_NULL) word += 2;
-  return {address_of(start), address_of(word + 2)};
-}
 
 Server* server;
 
@@ -36,7 +24,7 @@ void check_watchpoints(Thread& thread, const tool::Site& site) {
 }
 
 void start(Thread& thread, translate::Translator& translator, std::span<const char* const> environment) {
-  os::debugger = server = new Server(translator, find_auxv(thread.sp()), environment);
+  os::debugger = server = new Server(translator, environment);
   os::process().debug = [](Thread& stopped) { server->stop_at_error(stopped); };
   os::add_exit_hook([](Thread& last, int status, int signal) { server->stop_at_exit(last, status, signal); });
   server->listen();

@@ -172,9 +172,9 @@ std::string Session::answer(std::string_view packet) {
 std::string Session::answer_query(std::string_view query) {
   if (query.starts_with("qSupported")) {
     return fmt::format(
-        "PacketSize={:x};QStartNoAckMode+;QPassSignals+;swbreak+;hwbreak+;vContSupported+;qXfer:features:"
-        "read+;"
-        "qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:threads:read+;qXfer:libraries-svr4:read+",
+        "PacketSize={:x};QStartNoAckMode+;QPassSignals+;swbreak+;hwbreak+;vContSupported+;"
+        "qXfer:features:read+;qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:threads:read+;qXfer:libraries-"
+        "svr4:read+",
         kMaxPacketBytes);
   }
   if (query == "vCont?") return "vCont;c;C;s;S";
@@ -206,7 +206,8 @@ std::string Session::transfer(std::string_view request) {
   if (request.starts_with("features:read:target.xml:")) {
     document = target_description();
   } else if (request.starts_with("auxv:read:")) {
-    document = read_memory(auxv_);
+    const std::vector<Address>& auxv = os::kernel().auxv;
+    document.assign(reinterpret_cast<const char*>(auxv.data()), auxv.size() * sizeof(Address));
   } else if (request.starts_with("exec-file:read:")) {
     document = os::kernel().executable;
   } else if (request.starts_with("threads:read:")) {

@@ -37,7 +37,7 @@ struct Orders {
 // One gdb, from its arrival to its departure. Only orders and watchpoints are used while threads run.
 class Session {
  public:
-  Session(translate::Translator& translator, Range auxv) : translator_(translator), auxv_(auxv) {}
+  explicit Session(translate::Translator& translator) : translator_(translator) {}
 
   bool begin(int socket);
   void end();
@@ -68,7 +68,6 @@ class Session {
   void release_threads();
 
   translate::Translator& translator_;
-  const Range auxv_;
   Connection connection_;
   Watchpoints watchpoints_;
   Thread* stopper_ = nullptr;

@@ -82,7 +82,7 @@ long replace_process(Thread& thread, const Call& call, bool traced, bool limited
   const long result = blocking_syscall(thread, call);
   if (limited) take_back_memory_limits();
 
-  raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kOurSignals, nullptr, sizeof(SignalSet));
+  raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kFaultSignals, nullptr, sizeof(SignalSet));
   for (int signal = 1; signal <= kSignalCount; ++signal) {
     if ((signal_bit(signal) & kFaultSignals) != 0) install_host_action(signal, (*signals.actions)[signal]);
   }

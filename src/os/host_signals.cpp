@@ -86,7 +86,7 @@ void on_fault(const siginfo_t& info, greg_t* registers) {
   if (absorb_alignment_check(info, registers[REG_EFL])) return;
   Thread* thread = Thread::current();
   const Address address = address_of(info.si_addr);
-  if ((signal_bit(info.si_signo) & kOurSignals) != 0 && absorb_memory_fault(thread, address, registers))
+  if ((signal_bit(info.si_signo) & kMemoryFaults) != 0 && absorb_memory_fault(thread, address, registers))
     return;
   ThreadSignals& signals = signals_of_thread;
   if (thread != nullptr) signals.recovery = process().translations->recover(registers[REG_RIP]);
@@ -118,9 +118,8 @@ void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   if (thread == nullptr || signals.pending_count == std::ssize(signals.pending)) return;
   if (is_knock(*info)) {
     knocked = true;
-  } else {
+  } else if ((signals.pending_set() & kFaultSignals & signal_bit(signal)) == 0) {
     signals.pending[signals.pending_count++] = {*info};
-    if ((signals.mask & kOurSignals & signal_bit(signal)) != 0) return;
   }
   thread->signal_pending = true;
   context.uc_sigmask.__val[0] |= ~kFaultSignals;
@@ -170,18 +169,18 @@ void use_host_signal_stack(std::span<std::uint8_t> stack) {
 }
 
 void set_host_mask(SignalSet mask) {
-  mask &= ~kOurSignals;
+  mask &= ~kFaultSignals;
   raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
 bool set_host_mask_unless_pending(Thread& thread, SignalSet mask) {
-  mask &= ~kOurSignals;
+  mask &= ~kFaultSignals;
   const Call call{SYS_rt_sigprocmask, {SIG_SETMASK, address_of(&mask), 0, sizeof mask}};
   return mylna_interruptible_syscall(&thread.signal_pending, &call) != kRestart;
 }
 
 void die_of_signal(int signal) {
-  // A core file would show the runtime, not the program.
+  // The kernel's core file would show the runtime, not the program.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   set_host_action(signal, {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "syscalls/syscalls.h"
 #include "tool/process.h"
@@ -26,7 +27,8 @@ struct Kernel {
 
   std::function<std::string()> statistics;
 
-  std::string executable;  // what /proc/self/exe would name
+  std::string executable;     // what /proc/self/exe would name
+  std::vector<Address> auxv;  // as the program got it
   Range vdso;
   Address return_instruction = 0;
   Address exit_instruction = 0;  // guest code that calls exit_group

@@ -95,13 +95,16 @@ long syscall_despite_knocks(Thread& thread, const Call& call) {
   const long result = call.number == SYS_rt_sigtimedwait
                           ? wait_for_guest_signal(thread, actual)
                           : mylna_interruptible_syscall(&thread.signal_pending, &actual);
-  if (result == -EINTR && thread.signal_pending && thread_signals().pending_count == 0) {
+  if (result == -EINTR && thread.signal_pending &&
+      thread_signals().pending_set() == thread_signals().held()) {
     knocked_call = {call, thread.regs.rip, started};
     return kRestart;
   }
   if (repeats && result != kRestart) knocked_call.next_pc = 0;
   return result;
 }
+
+void forget_knocked_call() { knocked_call.next_pc = 0; }
 
 void settle_knocked_call(Thread& thread, const SignalAction& action) {
   constexpr int kSyscallLength = 2;

@@ -172,6 +172,7 @@ void load_program(Thread& thread, const Program& program, std::span<const char* 
   add(AT_RANDOM, stack.push(pointer_to(getauxval(AT_RANDOM)), 16));
   add(AT_NULL, 0);
   stack.push_aligned(words);
+  kernel().auxv.assign(words.begin() + static_cast<std::ptrdiff_t>(auxv_index), words.end());
 
   const Address sp = stack.sp();
   present_process({arguments_start, variables_start}, {variables_start, name},

@@ -2,6 +2,7 @@
 
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
+#include "os/knocked_calls.h"
 #include "os/signals.h"
 
 namespace mylna::os {
@@ -60,21 +61,20 @@ long list_pending_signals(const Call& call) {
   SignalSet pending = 0;
   raw_syscall(SYS_rt_sigpending, &pending, sizeof pending);
   const ThreadSignals& signals = thread_signals();
-  for (int index = 0; index < signals.pending_count; ++index)
-    pending |= signal_bit(signals.pending[index].info.si_signo);
-  pending &= signals.mask;
+  pending = (pending | signals.pending_set()) & signals.mask;
   return guest::copy_out(call.args[0], &pending, call.args[1]) ? 0 : -EFAULT;
 }
 
 long take_pending_signal(Thread& thread, const Call& call) {
   ThreadSignals& signals = thread_signals();
-  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & signals.mask & kOurSignals;
+  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & signals.held();
   for (int index = 0; index < signals.pending_count; ++index) {
     const siginfo_t info = signals.pending[index].info;
     if ((wanted & signal_bit(info.si_signo)) == 0) continue;
     if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
     signals.pending[index] = signals.pending[--signals.pending_count];
     set_host_mask(signals.mask);
+    forget_knocked_call();
     return call.args[1] == 0 || guest::write(call.args[1], info) ? info.si_signo : -EFAULT;
   }
   return blocking_syscall(thread, call);
@@ -115,7 +115,12 @@ long wait_with_signal_mask(Thread& thread, const Call& call) {
   const Address address = call.number == SYS_pselect6 ? guest::read<Address>(call.args[5]).value_or(0)
                                                       : call.args[mask_argument(call.number)];
   const auto mask = address == 0 ? std::nullopt : guest::read<SignalSet>(address);
-  const long result = blocking_syscall(thread, call);
+  const bool admits_held = mask && (thread_signals().held() & ~*mask) != 0;
+  if (admits_held) {
+    forget_knocked_call();
+    thread.signal_pending = true;
+  }
+  const long result = admits_held ? -EINTR : blocking_syscall(thread, call);
   if (result == -EINTR && thread.signal_pending) thread_signals().waiting_mask = mask;
   return result;
 }

@@ -100,7 +100,7 @@ void complete_interruption(Thread& thread) {
   tool().on_block_abandoned(thread, recovery->host_pc);
 
   siginfo_t& info = fault->info;
-  if ((signal_bit(info.si_signo) & kOurSignals) != 0) {
+  if ((signal_bit(info.si_signo) & kMemoryFaults) != 0) {
     if (info.si_code == SI_KERNEL || address_of(info.si_addr) >= guest::kGuestEnd)
       restate_wild_access(thread, *fault);
     if (!is_ending()) tool().on_access_fault(thread, address_of(info.si_addr));
@@ -126,7 +126,7 @@ void deliver_pending_signals(Thread& thread) {
     if (number == SIGSYS && signal.info.si_code > 0) signal.info.si_call_addr = pointer_to(thread.regs.rip);
     if ((signals.waiting_mask.value_or(signals.mask) & signal_bit(number)) == 0) {
       deliver(thread, signal, false);
-    } else if ((signal_bit(number) & kOurSignals) != 0) {
+    } else if ((signal_bit(number) & kFaultSignals) != 0) {
       signals.pending[held++] = signal;
     } else {
       raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), thread.tid, number, &signal.info);

@@ -15,10 +15,11 @@ using SignalSet = std::uint64_t;
 inline constexpr int kSignalCount = 64;
 constexpr SignalSet signal_bit(int signal) { return SignalSet{1} << (signal - 1); }
 inline constexpr SignalSet kUnblockable = signal_bit(SIGKILL) | signal_bit(SIGSTOP);
-// Polls and lazy shadow memory depend on these, so the host never blocks them.
-inline constexpr SignalSet kOurSignals = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+inline constexpr SignalSet kMemoryFaults = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+// The host never blocks these, for the kernel would then end the process at a fault without a word. One that
+// is sent while the guest blocks it is *held* in the thread's list.
 inline constexpr SignalSet kFaultSignals =
-    kOurSignals | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP);
+    kMemoryFaults | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP);
 inline constexpr std::uint64_t kHasRestorer = 0x04000000;
 inline constexpr int kAutoDisarm = static_cast<int>(1U << 31);
 
@@ -47,6 +48,13 @@ struct ThreadSignals {
   // Set by the handler that sent the thread out of the code cache.
   std::optional<tool::Recovery> recovery;
   std::optional<ReceivedSignal> fault;
+
+  SignalSet pending_set() const {
+    SignalSet set = 0;
+    for (int index = 0; index < pending_count; ++index) set |= signal_bit(pending[index].info.si_signo);
+    return set;
+  }
+  SignalSet held() const { return pending_set() & mask & kFaultSignals; }
 };
 ThreadSignals& thread_signals();
 

@@ -9,6 +9,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "os/core_file.h"
 #include "os/descriptor_checks.h"
 #include "os/signals.h"
 #include "os/task.h"
@@ -127,6 +128,7 @@ void end_by_signal(Thread& thread, const siginfo_t& info) {
   process().reporter.fatal_signal({tool::Process::identify(thread), info.si_signo, info.si_code,
                                    address_of(info.si_addr), process().stack_of(thread),
                                    stack_overflow_advice(thread, info)});
+  write_core_file(thread, info);
   finish(thread);
 }
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import resource
 import select
 import signal
 import time
@@ -10,10 +11,11 @@ import unittest
 
 from harness import MYLNA, PATIENCE, VGDB, Case, needs, run
 
+GDB = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-iex", "set sysroot /"]
+
 
 def gdb_command(process, commands):
-    words = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory /none", "-iex", "set sysroot /",
-             "-iex", f"set remotetimeout {PATIENCE}"]
+    words = [*GDB, "-iex", f"set remotetimeout {PATIENCE}"]
     for command in (f"target remote | {VGDB} --wait=30 --pid={process.pid}", *commands):
         words += ["-ex", command]
     return words
@@ -83,6 +85,28 @@ class Gdb(Debugging):
         session = run(*gdb_command(process, ["backtrace", "print twice(4)", "monitor v.info n_errs", "detach"])).stdout
         self.assert_in_order(session, "in main (", "$1 = 8", "n_errs_found 0")
         self.assertEqual(process.communicate("abc", timeout=PATIENCE)[0], "read 3\n")
+
+    def test_core_file(self):
+        if resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY:
+            self.skipTest("core files are limited")
+        program = self.build("debuggee.c")
+
+        def crash(limit):
+            process = self.start(MYLNA, self.TOOL, program, "crashes", cwd=self.folder,
+                                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (limit, limit)))
+            process.communicate(timeout=PATIENCE)
+            self.assertEqual(process.returncode, -signal.SIGSEGV)
+            return self.folder / f"vgcore.{process.pid}"
+
+        self.assertFalse(crash(0).exists())
+        self.assertLessEqual(crash(8192).stat().st_size, 8192)
+        core = crash(resource.RLIM_INFINITY)
+        self.assertLess(core.stat().st_size, 100 << 20)
+        commands = ["print text", "print vast[1L << 35]", "print vast[1L << 34]", "print $_siginfo.si_signo",
+                    "thread 2", "backtrace"]
+        session = run(*GDB, *(f"-ex={command}" for command in commands), program, core).stdout
+        self.assert_in_order(session, "signal SIGSEGV", "crashes () at", '"on the heap"', "$2 = 42", "$3 = 0",
+                             "$4 = 11", "sleeps (")
 
     def test_stop_at_exit(self):
         process = self.launch("count", "--vgdb-stop-at=abexit")

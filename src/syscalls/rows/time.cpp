@@ -30,7 +30,7 @@ constexpr Shape kClockAdjustment = {
           {ADJ_TICK, {"timex->tick", MYLNA_MEMBER(timex, tick)}},
       };
       request.reads("timex->modes", request.value(), sizeof(timex::modes));
-      request.will_write(request.label(), request.value(), sizeof(timex));
+      request.within("adjtimex").will_write("timex", request.value(), sizeof(timex));
       const unsigned modes = request.load<unsigned>(request.value()).value_or(0);
       if (modes == ADJ_OFFSET_SS_READ) return;
       for (const auto& [mode, field] : kSettings) {
@@ -61,8 +61,8 @@ constexpr Row kTimeTable[] = {
     {MYLNA_CALL(clock_gettime), {i32("clk_id"), out<timespec>("tp")}},
     {MYLNA_CALL(clock_settime), {i32("clk_id"), in<timespec>("tp")}},
     {MYLNA_CALL(clock_getres), {i32("clk_id"), out<timespec>("res").or_null()}},
-    {MYLNA_CALL(adjtimex), {shaped("buf", kClockAdjustment).as("timex")}},
-    {MYLNA_CALL(clock_adjtime), {i32("id"), shaped("buf", kClockAdjustment).as("timex")}},
+    {MYLNA_CALL(adjtimex), {shaped("buf", kClockAdjustment)}},
+    {MYLNA_CALL(clock_adjtime), {i32("id"), shaped("buf", kClockAdjustment)}},
 
     {MYLNA_CALL(nanosleep), {in<timespec>("req"), remaining_time("rem")}},
     {MYLNA_CALL(clock_nanosleep),

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -85,6 +86,25 @@ static int handles_and_misuses(void) {
   return misuses();
 }
 
+static void* sleeps(void* barrier) {
+  pthread_barrier_wait(barrier);
+  for (;;) pause();
+}
+
+// With a second thread, and one word in a reservation that no disk could hold.
+static int crashes(void) {
+  pthread_barrier_t started;
+  pthread_t sleeper;
+  pthread_barrier_init(&started, NULL, 2);
+  pthread_create(&sleeper, NULL, sleeps, &started);
+  pthread_barrier_wait(&started);
+  char* text = strdup("on the heap");
+  char* vast =
+      mmap(NULL, 1L << 36, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  vast[1L << 35] = 42;
+  return *(volatile int*)8;
+}
+
 static int loads(void) {
   int (*exponent)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "ilogb");
   return exponent(8);
@@ -101,6 +121,7 @@ int main(int argc, char** argv) {
   if (strcmp(scene, "loads") == 0) return loads();
   if (strcmp(scene, "waits") == 0) return waits();
   if (strcmp(scene, "handles") == 0) return handles_and_misuses();
+  if (strcmp(scene, "crashes") == 0) return crashes();
   if (strcmp(scene, "reads") == 0) return printf("read %zd\n", read(0, &counter, 4)) < 0;
   if (strcmp(scene, "count") == 0) return count();
   while (setting != 0) ++counter;
