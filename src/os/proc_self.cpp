@@ -8,7 +8,7 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstring>
+#include <cstdlib>
 
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
@@ -43,15 +43,30 @@ int path_argument(std::uint64_t number) {
   }
 }
 
-// The path of a call that may name one of our files, or nothing.
+// The call's path from the root, if it may name one of our files.
 std::string proc_path(const Call& call, int index) {
-  const auto bytes = guest::read<std::array<char, 6>>(call.args[index]);
-  const std::string_view start = bytes ? std::string_view(bytes->data(), strnlen(bytes->data(), 6)) : "";
-  if (start == "/proc/") return guest::read_string(call.args[index]).value_or("");
-  if (index == 0 || (start != "exe" && start != "maps" && start != "smaps" && !start.starts_with("self/")))
-    return {};
-  return path_of_descriptor(static_cast<int>(call.args[0])) + '/' +
-         guest::read_string(call.args[index]).value_or("");
+  std::string path = guest::read_string(call.args[index]).value_or("");
+  const std::size_t name_start = path.rfind('/') + 1;
+  const std::string name = '/' + path.substr(name_start);
+  if (name != "/exe" && name != "/maps" && name != "/smaps" && name != "/mem") return {};
+  if (names_own_file(path, name)) return path;
+  const int base = index == 0 ? AT_FDCWD : static_cast<int>(call.args[0]);
+  const int folder = openat(base, (path.substr(0, name_start) + '.').c_str(), O_PATH | O_CLOEXEC);
+  if (folder < 0) return {};
+  path = path_of_descriptor(folder) + name;
+  close(folder);
+  return path;
+}
+
+bool follows_last_link(const Call& call) {
+  switch (call.number) {
+    case SYS_open: return (call.args[1] & O_NOFOLLOW) == 0;
+    case SYS_openat: return (call.args[2] & O_NOFOLLOW) == 0;
+    case SYS_statx: return (call.args[2] & AT_SYMLINK_NOFOLLOW) == 0;
+    case SYS_newfstatat:
+    case SYS_faccessat2: return (call.args[3] & AT_SYMLINK_NOFOLLOW) == 0;
+    default: return true;
+  }
 }
 
 // Up to the lines of the runtime, which lie above the guest's.
@@ -135,10 +150,7 @@ std::optional<long> access_proc_self(Thread& thread, const Call& call) {
     return guest::copy_out(call.args[index + 1], executable.data(), length) ? static_cast<long>(length)
                                                                             : -EFAULT;
   }
-  const std::uint64_t flags = call.number == SYS_statx        ? call.args[2]
-                              : call.number == SYS_newfstatat ? call.args[3]
-                                                              : 0;
-  if ((flags & AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  if (!follows_last_link(call)) return std::nullopt;
   Call changed = call;
   changed.args[index] = address_of(executable.c_str());
   return blocking_syscall(thread, changed);

@@ -13,9 +13,22 @@ int mask_argument(std::uint64_t number) {
   return number == SYS_rt_sigsuspend ? 0 : number == SYS_ppoll ? 3 : 4;
 }
 
+// Takes one of the calling thread's held signals that are in `wanted`, which must have one. Nothing if the
+// call is to be restarted.
+std::optional<siginfo_t> take_held_signal(Thread& thread, SignalSet wanted) {
+  ThreadSignals& signals = thread_signals();
+  if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return std::nullopt;
+  int index = 0;
+  while ((wanted & signal_bit(signals.pending[index].info.si_signo)) == 0) ++index;
+  const siginfo_t info = signals.pending[index].info;
+  signals.pending[index] = signals.pending[--signals.pending_count];
+  set_host_mask(signals.mask);
+  return info;
+}
+
 }  // namespace
 
-long set_signal_action(const Call& call) {
+long set_signal_action(Thread& thread, const Call& call) {
   static std::mutex mutex;
   const auto signal = static_cast<int>(call.args[0]);
   if (call.args[3] != sizeof(SignalSet) || signal < 1 || signal > kSignalCount) return -EINVAL;
@@ -26,6 +39,9 @@ long set_signal_action(const Call& call) {
     const auto wanted = guest::read<SignalAction>(call.args[1]);
     if (!wanted) return -EFAULT;
     if ((signal_bit(signal) & kUnblockable) != 0) return -EINVAL;
+    const SignalSet discarded =
+        wanted->handler == SignalAction::kIgnore ? thread_signals().held() & signal_bit(signal) : 0;
+    if (discarded != 0 && !take_held_signal(thread, discarded)) return kRestart;
     action = *wanted;
     action.mask &= ~kUnblockable;
     install_host_action(signal, action);
@@ -66,18 +82,12 @@ long list_pending_signals(const Call& call) {
 }
 
 long take_pending_signal(Thread& thread, const Call& call) {
-  ThreadSignals& signals = thread_signals();
-  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & signals.held();
-  for (int index = 0; index < signals.pending_count; ++index) {
-    const siginfo_t info = signals.pending[index].info;
-    if ((wanted & signal_bit(info.si_signo)) == 0) continue;
-    if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
-    signals.pending[index] = signals.pending[--signals.pending_count];
-    set_host_mask(signals.mask);
-    forget_knocked_call();
-    return call.args[1] == 0 || guest::write(call.args[1], info) ? info.si_signo : -EFAULT;
-  }
-  return blocking_syscall(thread, call);
+  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & thread_signals().held();
+  if (wanted == 0) return blocking_syscall(thread, call);
+  const auto info = take_held_signal(thread, wanted);
+  if (!info) return kRestart;
+  forget_knocked_call();
+  return call.args[1] == 0 || guest::write(call.args[1], *info) ? info->si_signo : -EFAULT;
 }
 
 bool is_on_alternate_stack(Address sp) {

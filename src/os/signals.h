@@ -68,7 +68,7 @@ bool set_host_mask_unless_pending(Thread& thread, SignalSet mask);
 [[noreturn]] void die_of_signal(int signal);
 
 // The system calls, in signal_calls.cpp.
-long set_signal_action(const Call& call);
+long set_signal_action(Thread& thread, const Call& call);
 long set_signal_mask(Thread& thread, const Call& call);
 long set_alternate_stack(Thread& thread, Address wanted, Address old);
 long wait_with_signal_mask(Thread& thread, const Call& call);

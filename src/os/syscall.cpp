@@ -133,7 +133,7 @@ long perform(Thread& thread, const Call& call) {
     case SYS_setrlimit:
     case SYS_prlimit64: return access_limit(thread, call);
 
-    case SYS_rt_sigaction: return set_signal_action(call);
+    case SYS_rt_sigaction: return set_signal_action(thread, call);
     case SYS_rt_sigprocmask: return set_signal_mask(thread, call);
     case SYS_rt_sigpending: return list_pending_signals(call);
     case SYS_rt_sigtimedwait: return take_pending_signal(thread, call);

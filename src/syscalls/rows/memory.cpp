@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "syscalls/shapes/buffers.h"
 #include "syscalls/vocabulary.h"
@@ -28,6 +29,16 @@ constexpr Shape kNodeMaskIn = {
 constexpr Shape kNodeMaskOut = {
     [](const Argument& mask) { mask.will_write(mask.label(), mask.value(), node_mask_size(mask)); },
     [](const Argument& mask, std::uint64_t /*result*/) { mask.wrote(mask.value(), node_mask_size(mask)); }};
+
+// A program may name itself, to copy without the risk of a fault.
+constexpr Shape kWrittenRemotely = {[](const Argument& array) {
+                                      array.reads(array.label(), array.value(),
+                                                  saturated_product(array.count(), sizeof(iovec)));
+                                    },
+                                    [](const Argument& array, std::uint64_t total) {
+                                      if (static_cast<pid_t>(array.sibling("pid")) == getpid())
+                                        mark_iovecs(array, array.value(), array.count(), total);
+                                    }};
 
 constexpr Row kMemoryTable[] = {
     {MYLNA_CALL(brk), {i64("end_data_segment")}},
@@ -80,7 +91,7 @@ constexpr Row kMemoryTable[] = {
       in("rvec", array_of<iovec>("riovcnt")), i64("riovcnt"), i64("flags")}},
     {MYLNA_CALL(process_vm_writev),
      {i32("pid"), shaped("lvec", kIovecsIn, "liovcnt").as("lvec[...]"), i64("liovcnt"),
-      in("rvec", array_of<iovec>("riovcnt")), i64("riovcnt"), i64("flags")}},
+      shaped("rvec", kWrittenRemotely, "riovcnt"), i64("riovcnt"), i64("flags")}},
     {MYLNA_CALL(process_madvise),
      {fd_or_none("pidfd"), in("vec", array_of<iovec>("vlen")), i64("vlen"), i32("advice"), i32("flags")}},
     {MYLNA_CALL(process_mrelease), {fd("pidfd"), i32("flags")}},

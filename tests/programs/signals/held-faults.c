@@ -1,5 +1,5 @@
-// A fault's signal that is sent while it is blocked behaves like any other: it counts once, cuts no wait short, and
-// ends a sigsuspend that admits it.
+// A fault's signal that is sent while it is blocked behaves like any other: it counts once, cuts no wait short, ends a
+// sigsuspend that admits it, and is discarded when it becomes ignored.
 // VALGRIND-DIFFERS: it queues each one
 #include <errno.h>
 #include <signal.h>
@@ -39,5 +39,11 @@ int main(void) {
   CHECK(sigwaitinfo(&blocked, NULL) == SIGFPE);
   send_soon(SIGBUS);
   CHECK(sigsuspend(&none) == -1 && caught[SIGBUS] == 2);
+
+  raise(SIGTRAP);
+  signal(SIGTRAP, SIG_IGN);
+  signal(SIGTRAP, count);
+  sigprocmask(SIG_UNBLOCK, &blocked, NULL);
+  CHECK(caught[SIGTRAP] == 1);
   return 0;
 }

@@ -116,6 +116,8 @@ TEST_F(Kernel, FillsBuffersOnlyAsFarAsTheDataGoes) {
   const iovec vector[] = {{buffer_, 4}, {buffer_ + 100, 50}};
   expect_exact_outputs("readv",
                        [&] { return send_word(), recorder_.perform(SYS_readv, ends_[0], vector, 2); });
+  const iovec word = {const_cast<char*>("banana"), 6};
+  EXPECT_EXACT(SYS_process_vm_writev, getpid(), &word, 1, vector, 2, 0);
   expect_exact_outputs("a truncated datagram", [&] {
     return send_word(), recorder_.perform(SYS_recvfrom, ends_[0], buffer_, 2, MSG_TRUNC);
   });
