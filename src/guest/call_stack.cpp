@@ -18,8 +18,6 @@ namespace {
 constexpr std::uint64_t kArgumentSlack = 512;
 // A context switch resumes within a few saved registers of where it left.
 constexpr std::uint64_t kSwitchSlack = 256;
-// Where the bounds of a stack are not known, a larger move is taken for a switch.
-constexpr std::uint64_t kLargestUnboundedMove = 4096;
 constexpr Address kNoStackLow = ~Address{0};
 
 std::uint8_t* unknown_return_code;
@@ -98,11 +96,11 @@ void CallStack::follow_stack_pointer(Address from, Address to) {
   const bool switches = declared == StackRelation::kDifferent;
   const bool bounded =
       declared == StackRelation::kSame || (thread_.stack_low != kNoStackLow && home_.contains(to));
-  if (!switches && to <= from && (bounded || from - to <= kLargestUnboundedMove)) return;
+  if (!switches && to <= from && (bounded || from - to <= kSameStackDistance)) return;
   const Frame* top = thread_.frame_top;
   const bool in_top_frame = !switches && to > from && to < top->sp() &&
-                            (top != base_ || bounded || to - from <= kLargestUnboundedMove);
-  if (in_top_frame && (bounded || to - from <= kLargestUnboundedMove)) {
+                            (top != base_ || bounded || to - from <= kSameStackDistance);
+  if (in_top_frame && (bounded || to - from <= kSameStackDistance)) {
     frame_observer->on_stack_released(thread_, {from, to});
     return;
   }
@@ -125,7 +123,7 @@ void CallStack::follow_return(Address sp) {
     if (Frame* target = unwind_target(sp)) {
       unwind_to(target);
     } else if (!(at_home_ && home_.contains(sp))) {
-      const bool is_near = thread_.frame_top->sp() - sp <= kLargestUnboundedMove;
+      const bool is_near = thread_.frame_top->sp() - sp <= kSameStackDistance;
       if (!is_near) resume_parked(thread_.frame_top == base_ ? 0 : thread_.frame_top->sp(), sp);
     }
     update_stack_low(sp);
@@ -193,7 +191,7 @@ void CallStack::drop_stale() {
   Frame* kept = base_;
   for (const Frame& frame : frames()) {
     const Frame next = frame;
-    while (kept != base_ && next.sp() - kept->sp() <= kLargestUnboundedMove) --kept;
+    while (kept != base_ && next.sp() - kept->sp() <= kSameStackDistance) --kept;
     const bool moved = ++kept != &frame;
     *kept = next;
     if (moved) kept->marked_sp = next.sp();
@@ -228,8 +226,6 @@ void CallStack::update_stack_low(Address sp) {
       at_home_ && sp - home_.start <= home_.size() && !home_.empty() && !alternate_.contains(sp);
   thread_.stack_low = known ? home_.start : kNoStackLow;
 }
-
-Address CallStack::home_sp() const { return at_home_ ? 0 : parked_home_sp_; }
 
 CallStack::Snapshot CallStack::snapshot() const {
   return {{frames().begin(), frames().end()}, home_, at_home_};

@@ -11,6 +11,9 @@ namespace mylna::guest {
 
 class Thread;
 
+// Where the bounds of a stack are not known, two places that are further apart are taken to be on two stacks.
+inline constexpr std::uint64_t kSameStackDistance = 4096;
+
 // One call that has not returned. Translated code pushes and pops these.
 struct Frame {
   static constexpr std::uint64_t kAnnotated = 1ULL << 63;  // tool_data is valid
@@ -80,8 +83,6 @@ class CallStack {
   void set_home(Range range);
   void set_alternate_stack(Range range) { alternate_ = range; }
   void update_stack_low(Address sp);
-  // The stack pointer that the home stack was left with, if the thread is elsewhere now.
-  Address home_sp() const;
 
   // A vfork child borrows the thread.
   struct Snapshot {

@@ -42,8 +42,7 @@ class BlockBuilder {
   virtual bool flags_live_after(const x86::Instruction& instruction) = 0;
 
   // Code before this is the block's guard, which makes sure of the facts in `needs`, one for each bit.
-  // A block that promises them all is linked past the guard. kAlwaysGuard is never promised.
-  static constexpr std::uint64_t kAlwaysGuard = 1ULL << 32;
+  // A block that promises them all is linked past the guard. Only the low 32 can be promised.
   virtual void enter(std::uint64_t needs = 0) = 0;
   void promise(std::uint32_t facts) { promised_ = facts; }
 

@@ -66,11 +66,10 @@ inline StackId CallContexts::child(StackId parent, Address return_address, Addre
 }
 
 StackId CallContexts::annotate(guest::Thread& thread) {
-  constexpr std::uint64_t kSameStack = 4096;
   guest::Frame* const top = thread.frame_top;
   guest::Frame* frame = top;
   while (!frame->annotated()) {
-    if (frame->sp() - frame[-1].sp() <= kSameStack) [[unlikely]] {
+    if (frame->sp() - frame[-1].sp() <= guest::kSameStackDistance) [[unlikely]] {
       thread.calls.drop_stale();
       return capture(thread);
     }

@@ -8,13 +8,12 @@ namespace mylna::tool {
 
 std::size_t collect_stack(const guest::Thread& thread, Address pc, std::span<Address> pcs) {
   // A frame just below a later one was left without a return. One far below is on another stack.
-  constexpr std::uint64_t kSameStack = 4096;
   std::size_t count = 0;
   pcs[count++] = pc;
   Address lowest_live = thread.sp();
   const auto frames = thread.calls.frames();
   for (auto frame = frames.rbegin(); frame != frames.rend() && count < pcs.size(); ++frame) {
-    if (lowest_live - frame->sp() - 1 < kSameStack) continue;
+    if (lowest_live - frame->sp() - 1 < guest::kSameStackDistance) continue;
     pcs[count++] = frame->return_address - 1;
     lowest_live = frame->sp() + 1;
   }

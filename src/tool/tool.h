@@ -36,6 +36,8 @@ class Tool : public guest::FrameObserver {
   virtual void on_code_flushed() {}
   // Whether the tool gives %gs a base of its own in each thread.
   virtual bool owns_gs() const { return false; }
+  // Otherwise a call may go straight to where a PLT stub leads.
+  virtual bool counts_plt_stubs() const { return false; }
   // Whether its code adds to the thread's ticks, which then get a register.
   virtual bool counts_ticks() const { return false; }
 

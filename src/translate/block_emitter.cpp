@@ -37,6 +37,13 @@ bool names_vector_scratch(const Instruction& instruction) {
          });
 }
 
+// The usual forms of thread-local storage, whose register can become the index.
+bool is_simple_segment_operand(const Instruction& instruction, const Operand& operand) {
+  return operand.segment != x86::Segment::kFlat && !operand.index && !instruction.address32 &&
+         x86::fits_int32(operand.value) &&
+         (!operand.reg || (operand.reg.index < x86::kR8 && !operand.reg.is(x86::kRsp)));
+}
+
 }  // namespace
 
 BlockEmitter::BlockEmitter(const EmitterServices& services, const CodeWindow& window,
@@ -93,7 +100,9 @@ void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   needs_ = needs;
   past_guard_ = code_.here();
-  if (services_.always_poll || must_poll(instructions_)) emit_poll(flags_live_at(0));
+  if (services_.always_poll ||
+      must_poll(instructions_, expectation_ ? std::optional(expectation_->target) : std::nullopt))
+    emit_poll(flags_live_at(0));
   if (window_.changeable) emit_change_check();
 }
 
@@ -244,6 +253,12 @@ void BlockEmitter::copy_far(const Instruction& instruction, const Operand& opera
   } else if (instruction.modrm_offset == 0 || operand.hidden ||
              operand.index.type == x86::RegisterClass::kVector) {
     copy_with_segment_base(instruction, operand);
+  } else if (is_simple_segment_operand(instruction, operand)) {
+    const x86::Gpr base = spill_any(instruction.gprs_used());
+    code_.mov(x86::gpr(base), operand.segment == x86::Segment::kFs ? MYLNA_CONTEXT(regs.fs_base)
+                                                                   : MYLNA_CONTEXT(regs.gs_base));
+    code_.copy_with_address(instruction, base, static_cast<std::int32_t>(operand.value),
+                            operand.reg ? std::optional(x86::Gpr(operand.reg.index)) : std::nullopt);
   } else {
     const x86::Gpr scratch = spill_any(instruction.gprs_used());
     load_address(scratch, instruction, operand);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
 
 #include "tool/block_builder.h"
 #include "translate/block_table.h"
 #include "translate/code_cache.h"
+#include "translate/expectations.h"
 #include "translate/liveness.h"
 #include "translate/trampolines.h"
 
@@ -22,12 +22,12 @@ struct EmitterServices {
   CodeCache& cache;
   const Trampolines& trampolines;
   FlagLiveness& liveness;
+  const Expectations& expectations;
   tool::Helper link;         // the site is a Link
   tool::Helper lazy_branch;  // the site is a LazyBranch
   tool::Helper stale_code;   // the data is the Range of guest code
   tool::Helper special;      // the data is the Instruction
   tool::Helper surprise;     // a branch through a slot has not gone where it was expected to
-  std::unordered_map<Address, int> surprises{};  // by the branch's address
   // For a debugger.
   tool::Helper before_access = nullptr;
   bool always_poll = false;
@@ -61,6 +61,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   void finish();
   void emit_interception(Address pc, const tool::Interception& interception);
   void emit_breakpoint(Address pc);
+  // For the last instruction.
+  void expect(std::optional<Expectation> expectation) { expectation_ = expectation; }
   void omit_poll() { may_poll_ = false; }
 
   // The stubs through which calls and indirect jumps reach `pc`. A chained one passes other targets to
@@ -96,13 +98,13 @@ class BlockEmitter final : public tool::BlockBuilder {
   void emit_transfer(const x86::Instruction& instruction);
   void borrow_registers_for(const x86::Instruction& indirect_branch);
   x86::Mem table_slot(const x86::Instruction& branch, std::int32_t table, x86::Gpr scratch);
-  void compare_target(const x86::Instruction& branch, Address expected);
+  std::optional<Expectation> expectation_for(const x86::Instruction& branch) const;
+  void emit_direct_branch(const x86::Instruction& branch, Address target);
+  void emit_call_or_jump(const x86::Instruction& branch);
   void push_return_address(Address address);
   void begin_frame(Address return_address);
   void emit_direct_call(const x86::Instruction& call, Address target);
-  void emit_call_by_table(const x86::Instruction& call);
-  void emit_indirect_call(const x86::Instruction& call);
-  void emit_indirect_jump(const x86::Instruction& jump);
+  void emit_branch_by_table(const x86::Instruction& branch);
   void emit_return_site(const x86::Instruction& call);
   void subtract_from_rcx(Address address);
 
@@ -112,6 +114,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   x86::HostCode past_guard_ = nullptr;
   std::uint64_t needs_ = 0;
   Joint continuation_;
+  std::optional<Expectation> expectation_;
   std::array<Link*, kMaxBlockInstructions + 1> links_;
   std::size_t link_count_ = 0;
   std::uint8_t pushed_bytes_ = 0;

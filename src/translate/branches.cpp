@@ -5,7 +5,6 @@
 
 #include "guest/borrowing.h"
 #include "guest/layout.h"
-#include "guest/memory.h"
 #include "translate/block_emitter.h"
 
 namespace mylna::translate {
@@ -16,13 +15,12 @@ using x86::Condition;
 using x86::Flow;
 using x86::HostCode;
 using x86::Instruction;
+using x86::is_low;
 namespace reg = x86::reg;
 
 namespace {
 
 constexpr int kFrameSize = sizeof(Frame);
-
-bool is_low(Address address) { return address <= INT32_MAX; }
 
 x86::Mem next_frame(std::size_t field) {
   return x86::at(kFrameRegister, kFrameSize + static_cast<int>(field));
@@ -121,62 +119,53 @@ void BlockEmitter::emit_direct_call(const Instruction& call, Address target) {
   emit_return_site(call);
 }
 
-void BlockEmitter::emit_call_by_table(const Instruction& call) {
-  borrow_registers_for(call);
-  begin_frame(call.next());
-  const x86::Mem slot = table_slot(call, kCallTable, kFrameRegister);
-  push_return_address(call.next());
+void BlockEmitter::emit_direct_branch(const Instruction& branch, Address target) {
+  if (branch.is_call()) return emit_direct_call(branch, target);
+  link_if(Condition::kAlways, target, Entry::kMain, promised_);
+}
+
+void BlockEmitter::emit_branch_by_table(const Instruction& branch) {
+  borrow_registers_for(branch);
+  if (!branch.is_call()) {
+    code_.jmp(table_slot(branch, kJumpTable, kJumpScratch));
+    scratch_.gprs = 0;
+    return;
+  }
+  begin_frame(branch.next());
+  const x86::Mem slot = table_slot(branch, kCallTable, kFrameRegister);
+  push_return_address(branch.next());
   code_.call(slot);
   scratch_.gprs = 0;
-  emit_return_site(call);
+  emit_return_site(branch);
 }
 
-// A slot such as the PLT's holds what it held before, so that the branch can be linked like a direct one.
+// A tool may have made up a branch of its own.
+std::optional<Expectation> BlockEmitter::expectation_for(const Instruction& branch) const {
+  if (&branch == &instructions_.back()) return expectation_;
+  return branch.is_indirect_branch() ? services_.expectations.for_indirect(window_, branch) : std::nullopt;
+}
+
 std::optional<Address> BlockEmitter::expected_target(const Instruction& branch) const {
-  const x86::Operand& slot = branch.operand[0];
-  constexpr int kMaxSurprises = 2;  // lazy binding is one
-  if (!window_.trusted || !slot.rip_relative || !slot.is_absolute() || !is_low(slot.value) ||
-      services_.before_access != nullptr)
-    return std::nullopt;
-  if (const auto known = services_.surprises.find(branch.pc);
-      known != services_.surprises.end() && known->second >= kMaxSurprises)
-    return std::nullopt;
-  const auto target = guest::read<Address>(slot.value);
-  return target && *target != 0 && is_low(*target) ? target : std::nullopt;
+  const auto expectation = expectation_for(branch);
+  return expectation ? std::optional(expectation->target) : std::nullopt;
 }
 
-void BlockEmitter::compare_target(const Instruction& branch, Address expected) {
-  code_.cmp(has_branch_target_ ? MYLNA_CONTEXT(branch_target) : address_of(branch, branch.operand[0]),
-            expected);
-}
-
-void BlockEmitter::emit_indirect_call(const Instruction& call) {
-  const auto expected = expected_target(call);
-  if (!expected) return emit_call_by_table(call);
-  compare_target(call, *expected);
-  code_.jump_if(Condition::kNotEqual, out_of_line([&] {
-                  call_helper(services_.surprise, nullptr);
-                  mark();
-                  emit_call_by_table(call);
-                }));
-  emit_direct_call(call, *expected);
-}
-
-void BlockEmitter::emit_indirect_jump(const Instruction& jump) {
-  const auto jump_by_table = [&] {
-    borrow_registers_for(jump);
-    code_.jmp(table_slot(jump, kJumpTable, kJumpScratch));
-    scratch_.gprs = 0;
+void BlockEmitter::emit_call_or_jump(const Instruction& branch) {
+  const auto as_written = [&] {
+    branch.is_indirect_branch() ? emit_branch_by_table(branch) : emit_direct_branch(branch, branch.target());
   };
-  const auto expected = expected_target(jump);
-  if (!expected) return jump_by_table();
-  compare_target(jump, *expected);
-  code_.jump_if(Condition::kNotEqual, out_of_line([&] {
-                  call_helper(services_.surprise, nullptr);
-                  mark();
-                  jump_by_table();
-                }));
-  link_if(Condition::kAlways, *expected, Entry::kMain, promised_);
+  const auto expectation = expectation_for(branch);
+  if (!expectation) return as_written();
+  code_.cmp(has_branch_target_ ? MYLNA_CONTEXT(branch_target)
+                               : asmjit::x86::ptr_abs(expectation->slot, sizeof(Address)),
+            expectation->target);
+  HostCode surprised = out_of_line([&] {
+    call_helper(services_.surprise, nullptr);
+    mark();
+    as_written();
+  });
+  code_.jump_if(Condition::kNotEqual, surprised);
+  emit_direct_branch(branch, expectation->target);
 }
 
 void BlockEmitter::subtract_from_rcx(Address address) {
@@ -217,7 +206,6 @@ void BlockEmitter::emit_return_site(const Instruction& call) {
 void BlockEmitter::emit_transfer(const Instruction& instruction) {
   switch (instruction.flow) {
     case Flow::kBranch: link_if(instruction.condition, instruction.target(), Entry::kMain, promised_); break;
-    case Flow::kJump: link_if(Condition::kAlways, instruction.target(), Entry::kMain, promised_); break;
     case Flow::kCountBranch: {
       code_.bytes(std::span(instruction.bytes).first(instruction.length - 1));
       code_.raw<std::uint8_t>(2);
@@ -226,11 +214,11 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
       code_.land(not_taken);
       break;
     }
-    case Flow::kIndirectJump: emit_indirect_jump(instruction); break;
-    case Flow::kIndirectCall: emit_indirect_call(instruction); break;
+    case Flow::kJump:
+    case Flow::kIndirectJump:
+    case Flow::kIndirectCall: emit_call_or_jump(instruction); break;
     case Flow::kCall:
-      if (instruction.target() != instruction.next())
-        return emit_direct_call(instruction, instruction.target());
+      if (instruction.target() != instruction.next()) return emit_call_or_jump(instruction);
       push_return_address(instruction.next());  // only to learn its own address
       link_if(Condition::kAlways, instruction.next(), Entry::kMain, promised_);
       break;

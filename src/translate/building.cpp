@@ -49,6 +49,16 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
   return std::span(decoded_).first(count);
 }
 
+std::optional<Expectation> Translator::expectation_for(const CodeWindow& window, const Instruction& last) {
+  if (services_.always_poll) return std::nullopt;  // a debugger sees every instruction
+  if (last.is_indirect_branch()) return expectations_.for_indirect(window, last);
+  const bool is_direct =
+      last.flow == x86::Flow::kJump || (last.flow == x86::Flow::kCall && last.target() != last.next());
+  if (!is_direct || process_.tool->counts_plt_stubs()) return std::nullopt;
+  const auto expectation = expectations_.past_stub(window, last);
+  return expectation && !interceptions_.contains(last.target()) ? expectation : std::nullopt;
+}
+
 void Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
   if (!window.trusted || !liveness_.read_at(window, call.next())) return;
   if (call.flow == x86::Flow::kCall) {
@@ -86,6 +96,7 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   }
   Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
   if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
+  emitter.expect(expectation_for(window, instructions.back()));
   if (stepping_) emitter.omit_poll();
   if (intercepted) emitter.emit_interception(pc, interception->second);
   process_.tool->instrument(emitter);

@@ -86,7 +86,9 @@ Block* Translator::connect(Link& link) {
 
 void Translator::retire(Range range) {
   if (range.empty()) return;
-  for (std::vector<Range> pending{range}; !pending.empty();) {
+  std::vector<Range> pending{range};
+  expectations_.forget_stubs(range, pending);
+  while (!pending.empty()) {
     const std::vector<Block*> removed = blocks_.remove(pending.back());
     pending.pop_back();
     counters_.retired += removed.size();

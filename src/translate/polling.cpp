@@ -13,7 +13,7 @@ using Instructions = std::span<const Instruction>;
 
 // Every cycle in the guest's code has one of these.
 bool may_lead_back(const Instruction& instruction) {
-  if (instruction.flow == Flow::kIndirectJump || instruction.flow == Flow::kIndirectCall) return true;
+  if (instruction.is_indirect_branch()) return true;
   return (instruction.is_conditional_branch() || instruction.flow == Flow::kJump ||
           instruction.flow == Flow::kCall) &&
          instruction.target() <= instruction.pc;
@@ -62,7 +62,9 @@ bool is_sweep(Instructions block) {
 
 }  // namespace
 
-bool must_poll(Instructions block) {
+bool must_poll(Instructions block, std::optional<Address> last_target) {
+  if (last_target)
+    return *last_target <= block.back().pc || std::any_of(block.begin(), block.end() - 1, may_lead_back);
   return std::any_of(block.begin(), block.end(), may_lead_back) && !is_sweep(block);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "x86/instruction.h"
@@ -7,6 +8,7 @@
 namespace mylna::translate {
 
 // Whether a thread could pass through the block again and again without meeting a poll elsewhere.
-bool must_poll(std::span<const x86::Instruction> block);
+// `last_target` overrides where its last instruction leads.
+bool must_poll(std::span<const x86::Instruction> block, std::optional<Address> last_target);
 
 }  // namespace mylna::translate

@@ -44,8 +44,8 @@ Translator::Translator(tool::Process& process, Trampolines::Dispatch dispatch, t
     : process_(process),
       cache_(cache_bytes(process.options)),
       trampolines_(cache_.code(), dispatch),
-      services_{process,        cache_,        trampolines_, liveness_,  on_link,
-                on_lazy_branch, on_stale_code, special,      on_surprise} {
+      services_{process, cache_,         trampolines_,  liveness_, expectations_,
+                on_link, on_lazy_branch, on_stale_code, special,   on_surprise} {
   the_translator = this;
   cache_.keep_emitted();
   void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes);
@@ -132,7 +132,7 @@ void Translator::on_surprise(guest::Thread& thread, const tool::Site& site) {
   Translator& self = *the_translator;
   thread.save_extended_state();
   const std::lock_guard lock(self.mutex_);
-  ++self.services_.surprises[site.pc];
+  self.expectations_.note_surprise(site.pc);
   self.retire(Range::sized(site.pc, 1));
 }
 

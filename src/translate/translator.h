@@ -65,6 +65,7 @@ class Translator final : public tool::Translations {
   Block* build_with_continuations(Address pc, tool::Version version, bool borrowed);
   Block* build(Address pc, tool::Version version, bool borrowed, Joint& continuation);
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
+  std::optional<Expectation> expectation_for(const CodeWindow& window, const x86::Instruction& last);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
   Block& add_block(Address pc, Entry entry, bool borrowed);
   void publish_new_blocks();
@@ -91,6 +92,7 @@ class Translator final : public tool::Translations {
   Trampolines trampolines_;
   x86::DecodeCache decoder_;
   FlagLiveness liveness_{decoder_};
+  Expectations expectations_{process_.space, decoder_};
   EmitterServices services_;
   BlockTable blocks_{cache_.records()};
   std::map<Address, tool::Interception> interceptions_;

@@ -85,12 +85,6 @@ HostCode Emitter::jump_if(Condition condition, HostCode target) {
   return here() - 4;
 }
 
-HostCode Emitter::call_to(HostCode target) {
-  HostCode field = jump(target);
-  field[-1] = 0xE8;
-  return field;
-}
-
 void Emitter::set_target(HostCode field, HostCode target) {
   const auto displacement = static_cast<std::int32_t>(target - (field + 4));
   // One store, which another core sees whole: see align_for_patching.
@@ -144,11 +138,17 @@ void Emitter::copy_with_address(const Instruction& instruction, std::int32_t abs
   copy_immediate(instruction);
 }
 
-void Emitter::copy_with_address(const Instruction& instruction, Gpr base) {
-  require(base < kR8 && base != kRsp, "the base of a rewritten operand needs another encoding");
-  constexpr std::uint8_t kByteDisplacement = 0x40;  // rbp has no form without one
-  copy_head(instruction, base == kRbp ? kByteDisplacement | base : base);
-  if (base == kRbp) raw<std::uint8_t>(0);
+void Emitter::copy_with_address(const Instruction& instruction, Gpr base, std::int32_t offset,
+                                std::optional<Gpr> index) {
+  const auto is_plain = [](Gpr each) { return each < kR8 && each != kRsp; };
+  require(is_plain(base) && is_plain(index.value_or(base)),
+          "a register of a rewritten operand needs another encoding");
+  // EVEX scales a displacement of one byte, and rbp has no form without a displacement.
+  constexpr std::uint8_t kLongDisplacement = 0x80, kHasIndex = 4;
+  const bool has_offset = offset != 0 || base == kRbp;
+  copy_head(instruction, (has_offset ? kLongDisplacement : 0) | (index ? kHasIndex : std::uint8_t{base}));
+  if (index) raw<std::uint8_t>(*index << 3 | base);
+  if (has_offset) raw(offset);
   copy_immediate(instruction);
 }
 

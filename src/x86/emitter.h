@@ -3,6 +3,7 @@
 #include <asmjit/x86.h>
 
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "x86/instruction.h"
@@ -22,6 +23,8 @@ Mem segment_slot(asmjit::x86::SReg segment, std::int32_t offset, int size = 8);
 Mem resized(Mem memory, int size, int offset = 0);
 
 constexpr bool fits_int32(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+// Such an address fits an immediate.
+constexpr bool is_low(Address address) { return address <= INT32_MAX; }
 
 // asmjit's assembler, writing straight to the place where the code will run. Its labels need
 // bookkeeping that outlives a block, so branches are made here instead.
@@ -48,7 +51,6 @@ class Emitter : public asmjit::x86::Assembler {
   // Each returns its 32-bit displacement field, for set_target.
   HostCode jump(HostCode target) { return jump_if(Condition::kAlways, target); }
   HostCode jump_if(Condition condition, HostCode target);
-  HostCode call_to(HostCode target);
   static void set_target(HostCode field, HostCode target);
 
   // Pads with harmless prefixes so that the next branch can be rewritten while it runs.
@@ -64,7 +66,9 @@ class Emitter : public asmjit::x86::Assembler {
 
   // The guest's instruction with its memory operand replaced and any fs or gs prefix dropped.
   void copy_with_address(const Instruction& instruction, std::int32_t absolute);
-  void copy_with_address(const Instruction& instruction, Gpr base);  // one of rax to rbx, rsi and rdi
+  // `base` and `index` are below r8, and not rsp.
+  void copy_with_address(const Instruction& instruction, Gpr base, std::int32_t offset = 0,
+                         std::optional<Gpr> index = std::nullopt);
 
   void copy_without_segment(const Instruction& instruction);
 

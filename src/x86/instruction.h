@@ -172,6 +172,7 @@ struct Instruction {
     return flow == Flow::kCall || flow == Flow::kIndirectCall || flow == Flow::kCallUnwrapped;
   }
   bool is_conditional_branch() const { return flow == Flow::kBranch || flow == Flow::kCountBranch; }
+  bool is_indirect_branch() const { return flow == Flow::kIndirectJump || flow == Flow::kIndirectCall; }
   bool falls_through() const { return flow == Flow::kNext || is_conditional_branch(); }
   bool is_string() const { return category == ZYDIS_CATEGORY_STRINGOP; }
   const Operand* memory_operand() const;

@@ -86,7 +86,7 @@ CallCode::CallCode(Shared& shared, tool::BlockBuilder& block, Function& function
 }
 
 const CallSite& CallCode::site_of(const Instruction& instruction, Address expected) {
-  const bool indirect = instruction.flow == Flow::kIndirectCall || instruction.flow == Flow::kIndirectJump;
+  const bool indirect = instruction.is_indirect_branch();
   const x86::Operand& operand = instruction.operand[0];
   return shared_.code.site(
       {.function = &function_,

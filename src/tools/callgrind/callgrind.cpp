@@ -48,6 +48,7 @@ class Callgrind final : public tool::Tool {
   explicit Callgrind(tool::Process& process) : process_(process), shared_(process) {}
 
   bool owns_gs() const override { return true; }
+  bool counts_plt_stubs() const override { return true; }
   bool counts_ticks() const override { return settings_.call_graph; }
   bool ends_block(const x86::Instruction& instruction, tool::Version /*version*/) const override {
     return settings_.instrumenting && instrumenter_.ends_function(instruction);

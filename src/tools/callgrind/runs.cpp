@@ -28,7 +28,7 @@ bool is_atomic(const Instruction& instruction) {
 Run::Ending ending_of(const Instruction& last) {
   if (repeats(last)) return Run::Ending::kRepeat;
   if (last.is_conditional_branch()) return Run::Ending::kBranch;
-  if (last.flow == Flow::kIndirectJump || last.flow == Flow::kIndirectCall) return Run::Ending::kIndirect;
+  if (last.is_indirect_branch()) return Run::Ending::kIndirect;
   return last.flow == Flow::kJump ? Run::Ending::kJump : Run::Ending::kPlain;
 }
 

@@ -1,10 +1,10 @@
 #include "tools/massif/allocator.h"
 
-#include <bit>
 #include <cerrno>
 #include <cstring>
 
 #include "guest/memory.h"
+#include "tool/allocator_arguments.h"
 
 namespace mylna::massif {
 
@@ -43,9 +43,9 @@ class Allocator::Call {
   void allocate() {
     const std::uint64_t alignment = requested_alignment();
     if (alignment == 0) return fail(EINVAL);
-    const HeapBlock block = owner_.heap_.allocate(cache(), requested_size(), alignment);
+    const HeapBlock block = owner_.heap_.allocate(cache(), arguments().size(), alignment);
     if (!block) return fail(ENOMEM);
-    if (wants_zeroes()) tool::Heap::zero(block);
+    if (arguments().wants_zeroes()) tool::Heap::zero(block);
     Change change;
     if (acquire(block, change)) profiler_.books.record(thread_, change);
     if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
@@ -61,7 +61,7 @@ class Allocator::Call {
     if (thread_.argument(0) == 0) return allocate();
     const HeapBlock old = live_block();
     if (!old) return thread_.resume == site_.resume ? give(0) : void();
-    const std::uint64_t size = requested_size();
+    const std::uint64_t size = arguments().size();
     if (size == 0 && profiler_.process.options.realloc_zero_bytes_frees) {
       discard(old);
       return give(0);
@@ -70,7 +70,7 @@ class Allocator::Call {
     const bool was_counted = release(old, change);
     const HeapBlock block = resize(old, size);
     if (!block) return fail(ENOMEM);
-    if (wants_zeroes() && size > old.size)
+    if (arguments().wants_zeroes() && size > old.size)
       std::memset(pointer_to(block.start + old.size), 0, size - old.size);
     if (was_counted) {
       acquire(block, change);
@@ -144,31 +144,12 @@ class Allocator::Call {
     return {};
   }
 
-  // A size that overflows comes out as one that no heap can give.
-  std::uint64_t requested_size() const {
-    std::uint64_t size = thread_.argument(function_.size);
-    if (function_.count != AllocatorFunction::kNo &&
-        __builtin_mul_overflow(thread_.argument(function_.count), size, &size))
-      return UINT64_MAX;
-    return function_.has(AllocatorFunction::kWholePages) ? std::max(page_up(size), size) : size;
-  }
+  tool::AllocatorArguments arguments() const { return {function_, thread_}; }
 
   // 0 if the call must fail.
   std::uint64_t requested_alignment() const {
-    if (function_.has(AllocatorFunction::kPageAligned)) return kPageSize;
-    if (function_.alignment == AllocatorFunction::kNo) return owner_.alignment_;
-    std::uint64_t asked = thread_.argument(function_.alignment);
-    if (function_.has(AllocatorFunction::kJemallocFlags)) asked = 1ULL << (asked & 63);
-    if (function_.has(AllocatorFunction::kLooseAlignment) && asked <= kGiB) asked = std::bit_ceil(asked);
-    const std::uint64_t least = function_.has(AllocatorFunction::kStoresResult) ? sizeof(Address) : 1;
-    return std::has_single_bit(asked) && asked >= least ? std::max(asked, owner_.alignment_) : 0;
-  }
-
-  bool wants_zeroes() const {
-    constexpr std::uint64_t kJemallocZero = 0x40;
-    return function_.has(AllocatorFunction::kZeroes) ||
-           (function_.has(AllocatorFunction::kJemallocFlags) &&
-            (thread_.argument(function_.alignment) & kJemallocZero) != 0);
+    const auto asked = arguments().alignment();
+    return asked ? std::max(*asked, owner_.alignment_) : 0;
   }
 
   [[gnu::cold]] void fail(int error) {

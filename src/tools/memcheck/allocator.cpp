@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "guest/memory.h"
+#include "tool/allocator_arguments.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
@@ -69,7 +70,7 @@ class AllocatorCall {
     const auto alignment =
         function_.alignment == kNo && function_.traits == 0 ? 0 : requested_alignment(size.value_or(1));
     if (!alignment) return fail(EINVAL);
-    const HeapBlock block = size ? make_block(*size, *alignment, wants_zeroes()) : HeapBlock{};
+    const HeapBlock block = size ? make_block(*size, *alignment, arguments().wants_zeroes()) : HeapBlock{};
     if (!block) return fail(ENOMEM);
     if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
     const Range result = Range::sized(thread_.argument(0), sizeof(Address));
@@ -102,7 +103,8 @@ class AllocatorCall {
       return give(0);
     }
     // It always moves, so that a stale pointer shows.
-    const HeapBlock block = make_block(*size, requested_alignment(*size).value_or(0), wants_zeroes());
+    const HeapBlock block =
+        make_block(*size, requested_alignment(*size).value_or(0), arguments().wants_zeroes());
     if (!block) return fail(ENOMEM);
     const Range kept = Range::sized(old.start, std::min(old.size, block.size));
     if (shared_.options.track_origins) origins::copy(thread_, kept, block.start);
@@ -159,43 +161,26 @@ class AllocatorCall {
     return true;
   }
 
-  std::optional<std::uint64_t> requested_size() {
-    std::uint64_t size = thread_.argument(function_.size);
-    if (function_.count != kNo) {
-      const std::uint64_t count = thread_.argument(function_.count);
-      std::uint64_t product = 0;
-      if (is_fishy("nmemb", count) || is_fishy("size", size) || __builtin_mul_overflow(count, size, &product))
-        return std::nullopt;
-      return product;
-    }
-    if (is_fishy("size", size)) return std::nullopt;
-    return function_.has(AllocatorFunction::kWholePages) ? page_up(size) : size;
-  }
+  tool::AllocatorArguments arguments() const { return {function_, thread_}; }
 
-  bool wants_zeroes() const {
-    constexpr std::uint64_t kJemallocZero = 0x40;
-    return function_.has(AllocatorFunction::kZeroes) ||
-           (function_.has(AllocatorFunction::kJemallocFlags) &&
-            (thread_.argument(function_.alignment) & kJemallocZero) != 0);
+  std::optional<std::uint64_t> requested_size() {
+    if (function_.count != kNo && is_fishy("nmemb", thread_.argument(function_.count))) return std::nullopt;
+    if (is_fishy("size", thread_.argument(function_.size))) return std::nullopt;
+    const std::uint64_t size = arguments().size();
+    return size == UINT64_MAX ? std::nullopt : std::optional(size);
   }
 
   // 0 for the default; nothing if the call must fail.
   std::optional<std::uint64_t> requested_alignment(std::uint64_t size) {
-    if (function_.has(AllocatorFunction::kPageAligned)) return kPageSize;
-    if (function_.alignment == kNo) return 0;
-    const std::uint64_t alignment = thread_.argument(function_.alignment);
-    if (function_.has(AllocatorFunction::kJemallocFlags)) return 1ULL << (alignment & 63);
-    const bool stores = function_.has(AllocatorFunction::kStoresResult);
-    const bool is_valid = std::has_single_bit(alignment) && (!stores || alignment >= sizeof(Address));
-    const char* rule = stores ? "non-zero, a power of 2 and a multiple of sizeof(void*)"
+    if (!arguments().gives_alignment()) return arguments().alignment();
+    const char* rule = function_.has(AllocatorFunction::kStoresResult)
+                           ? "non-zero, a power of 2 and a multiple of sizeof(void*)"
                        : function_.family == Family::kMalloc ? "power of 2"
                                                              : "non-zero and a power of 2";
-    if (!is_valid) report_error(thread_, BadAlignment{alignment, rule});
+    if (!arguments().is_given_alignment_valid())
+      report_error(thread_, BadAlignment{arguments().given_alignment(), rule});
     if (size == 0 && function_.family == Family::kMalloc) report_error(thread_, ZeroSize{});
-    if (is_valid) return alignment;
-    return function_.has(AllocatorFunction::kLooseAlignment) && alignment <= kGiB
-               ? std::optional(std::bit_ceil(alignment))
-               : std::nullopt;
+    return arguments().alignment();
   }
 
   HeapBlock make_block(std::uint64_t size, std::uint64_t alignment, bool zeroed) {
