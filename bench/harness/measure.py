@@ -74,5 +74,9 @@ def run(prefix: list[str], workload: Workload, work: Path) -> Run:
                (process.returncode, hashlib.sha256(output).hexdigest()))
 
 
+def median(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
+
+
 def median_run(prefix: list[str], workload: Workload, work: Path, repeat: int) -> Run:
-    return sorted((run(prefix, workload, work) for _ in range(repeat)), key=lambda r: r.seconds)[repeat // 2]
+    return median([run(prefix, workload, work) for _ in range(repeat)])
