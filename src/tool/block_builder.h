@@ -41,6 +41,10 @@ class BlockBuilder {
   virtual bool flags_live_before(const x86::Instruction& instruction) = 0;
   virtual bool flags_live_after(const x86::Instruction& instruction) = 0;
 
+  // Whether the block is a loop that is sure to end soon and needs no check between rounds. A tool may then
+  // emit the closing branch itself.
+  virtual bool is_closed_loop() const = 0;
+
   // Code before this is the block's guard, which makes sure of the facts in `needs`, one for each bit.
   // A block that promises them all is linked past the guard. Only the low 32 can be promised.
   virtual void enter(std::uint64_t needs = 0) = 0;

@@ -88,6 +88,10 @@ void BlockEmitter::close_cold(HostCode back, const tool::Scratch& before) {
   switch_area();
 }
 
+bool BlockEmitter::is_closed_loop() const {
+  return !services_.always_poll && !window_.changeable && is_sweep(instructions_);
+}
+
 void BlockEmitter::emit_poll(bool keeps_flags) {
   static const std::int32_t poll = guest::Thread::poll_offset();
   if (!may_poll_) return;

@@ -48,6 +48,7 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   bool flags_live_before(const x86::Instruction& instruction) override;
   bool flags_live_after(const x86::Instruction& instruction) override;
+  bool is_closed_loop() const override;
   void enter(std::uint64_t needs) override;
   void emit_guest(const x86::Instruction& instruction) override;
   x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) override;

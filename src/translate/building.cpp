@@ -89,11 +89,8 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   HostCode cold_start = cache_.cold_position();
   BlockEmitter emitter(services_, window, instructions, version, borrowed);
   emitter.set_borrowed(!intercepted && runs_borrowed(instructions, borrowed));
-  // A short loop should lie in as few fetch lines as it can.
-  constexpr std::uint64_t kLoopAlignment = 32;
-  if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
-    cache_.code().nops(static_cast<int>(-address_of(cache_.code().here()) % kLoopAlignment));
-  }
+  if (instructions.back().is_conditional_branch() && instructions.back().target() == pc)
+    cache_.code().align_loop();
   Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
   if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
   emitter.expect(expectation_for(window, instructions.back()));

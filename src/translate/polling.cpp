@@ -35,9 +35,8 @@ std::optional<std::int64_t> step_of(x86::Register used, Instructions loop) {
   return step;
 }
 
-// A loop without side exits that writes its way through memory by words or more ends within the time that a
-// `rep movs` of that memory would take, give or take its body. A poll would slow it by up to a third: the
-// load keeps being mistaken for one from the addresses that the loop has just stored to.
+}  // namespace
+
 bool is_sweep(Instructions block) {
   constexpr std::int64_t kLeastStride = 8, kLargestStride = kPageSize;
   constexpr std::size_t kLongestBody = 32;
@@ -59,8 +58,6 @@ bool is_sweep(Instructions block) {
     return stride >= kLeastStride && stride <= kLargestStride;
   });
 }
-
-}  // namespace
 
 bool must_poll(Instructions block, std::optional<Address> last_target) {
   if (last_target)

@@ -47,6 +47,8 @@ class Emitter : public asmjit::x86::Assembler {
     _bufferPtr += sizeof value;
   }
   void nops(int count);
+  // A short loop should lie in as few fetch lines as it can.
+  void align_loop() { nops(static_cast<int>(-address_of(here()) % 32)); }
 
   // Each returns its 32-bit displacement field, for set_target.
   HostCode jump(HostCode target) { return jump_if(Condition::kAlways, target); }

@@ -174,6 +174,7 @@ void Instrumenter::instrument(BlockBuilder& block) {
   Instructions rest = block.instructions();
   Function& function = function_at(rest.front().pc);
   if (settings_.traced) emit_trace_check(block);
+  if (emit_closed_loop(block, function)) rest = {};
   while (!rest.empty()) {
     TraceRegisters registers{};
     const std::size_t length = run_length(rest, registers);
@@ -183,6 +184,49 @@ void Instrumenter::instrument(BlockBuilder& block) {
   const Instruction& last = block.instructions().back();
   if (settings_.call_graph && last.falls_through() && last.next() >= function.range.end)
     CallCode(shared_, block, function).emit_fall_through(last);
+}
+
+// Its rounds are counted in a register: a store to a counter would keep the loop's own stores from merging.
+bool Instrumenter::emit_closed_loop(BlockBuilder& block, Function& function) {
+  if (settings_.traced || settings_.options.collect_jumps || !block.is_closed_loop()) return false;
+  const Instructions loop = block.instructions();
+  unsigned free = 0xFFFF & ~(1U << x86::kRsp | 1U << x86::kRbp | guest::borrowed_registers());
+  for (const Instruction& instruction : loop) free &= ~instruction.gprs_used();
+  if (free == 0) return false;
+  const auto rounds = x86::Gpr(std::bit_width(free) - 1);
+  const Run& run = shared_.code.run(function, loop, {});
+
+  x86::Emitter& code = block.code();
+  code.mov(trace_spill(0), x86::gpr(rounds));
+  code.mov(x86::gpr(rounds, 4), 0);
+  code.align_loop();
+  x86::HostCode top = code.here();
+  code.lea(x86::gpr(rounds), x86::at(rounds, 1));
+  for (const Instruction& instruction : loop.first(loop.size() - 1)) {
+    block.begin(instruction);
+    block.emit_guest(instruction);
+  }
+  block.begin(loop.back());
+  code.jump_if(loop.back().condition, top);
+  const Range host{address_of(top), address_of(code.here())};
+
+  if (block.flags_live_after(loop.back())) block.save_flags();
+  x86::Mem counter = first_plane(run.slot);
+  if (needs_plane(function)) {
+    const x86::Gpr plane = block.spill_any(1U << rounds);
+    code.mov(x86::gpr(plane), MYLNA_AREA(plane));
+    counter = x86::at(plane, run.slot * sizeof(Count));
+  }
+  code.add(counter, x86::gpr(rounds));
+  if (settings_.call_graph) {
+    code.imul(x86::gpr(rounds), x86::gpr(rounds), run.steps.size());
+    block.add_ticks(rounds);
+  }
+  block.restore_all();
+  code.mov(x86::gpr(rounds), trace_spill(0));
+  const std::lock_guard lock(placements_mutex_);
+  placements_.push_back({host, &run, {rounds, rounds}, true});
+  return true;
 }
 
 void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, bool flags_live,
@@ -277,7 +321,7 @@ void Instrumenter::abandon(guest::Thread& thread, Address host_pc) {
   const auto found = std::upper_bound(placements_.begin(), placements_.end(), host_pc,
                                       [](Address pc, const Placement& each) { return pc < each.host.end; });
   if (found == placements_.end() || !found->host.contains(host_pc)) return;
-  const auto [host, run, registers] = *found;
+  const auto [host, run, registers, counts_rounds] = *found;
   lock.unlock();
 
   const Address pc = thread.regs.rip;
@@ -286,6 +330,11 @@ void Instrumenter::abandon(guest::Thread& thread, Address host_pc) {
   if (settings_.traced && pc != run->last) {
     thread.gpr(registers[1]) = recorder.area().trace_spill[1];
     thread.gpr(registers[0]) = recorder.area().trace_spill[0];
+  }
+  if (counts_rounds) {
+    const Count rounds = std::exchange(thread.gpr(registers[0]), recorder.area().trace_spill[0]);
+    (needs_plane(*run->function) ? recorder.area().plane : recorder.first_plane())[run->slot] += rounds;
+    thread.ticks[0] += rounds * run->steps.size();
   }
   recorder.abandon(*run);
   Instruction instruction;

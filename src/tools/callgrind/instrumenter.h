@@ -30,6 +30,7 @@ class Instrumenter {
     Range host;
     const Run* run;
     TraceRegisters registers;
+    bool counts_rounds = false;  // in the first register
   };
 
   Function& function_at(Address pc);
@@ -37,6 +38,7 @@ class Instrumenter {
   Instructions skipped_stub(const x86::Instruction& branch, std::array<x86::Instruction, 2>& room);
   void emit_run(tool::BlockBuilder& block, Function& function, Instructions instructions,
                 TraceRegisters registers);
+  bool emit_closed_loop(tool::BlockBuilder& block, Function& function);
   void emit_count(tool::BlockBuilder& block, const Function& function, Slot slot, bool flags_live,
                   std::optional<x86::Gpr> dead = std::nullopt);
   void emit_repeat(tool::BlockBuilder& block, const Run& run, const x86::Instruction& instruction);

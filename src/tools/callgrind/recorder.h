@@ -57,6 +57,7 @@ class Recorder {
   void detach();
   guest::Thread* thread() const { return thread_; }
   const std::string& thread_name() const { return thread_ != nullptr ? thread_->name : last_name_; }
+  Count* first_plane() { return planes_.front(); }
   ThreadArea& area() { return *reinterpret_cast<ThreadArea*>(planes_.front()); }
 
   // In activations.cpp. The thread is about to call or jump, or to return.
