@@ -42,6 +42,15 @@ class KnownCounts(unittest.TestCase):
                                   "keep_flags": (1, 7), "ping": (1, 15), "runs_on": (1, 3), "recover": (1, 9),
                                   "dispatch": (2, 6), "leaf": (10, 10)})
 
+    def test_loops_that_sweep_memory(self):
+        program = build("sweeps.S", "-nostdlib", "-static")
+        for flags in MODES:
+            with self.subTest(flags):
+                found = profile([program], *flags)
+                self.assertEqual(found.instructions(), {"_start": 15, "nested": 307, "nested'2": 306, "overrun": 1540,
+                                                        "handler": 3, "restorer": 2})
+                self.assertEqual(found.unbalanced(), {})
+
     def test_cachegrind(self):
         for flags in [[], ["--cache-sim=yes"]]:
             run = Run([known()], *flags, tool="cachegrind")

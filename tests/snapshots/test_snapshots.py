@@ -10,10 +10,11 @@ HERE = Path(__file__).resolve().parent
 
 
 def without_layout(code):
-    """Host addresses and the offsets of thread slots change with every build."""
+    """Host addresses, padding and the offsets of thread slots change with every build."""
     slots = {}
     code = re.sub(r"fs:\[0x\w+\]", lambda slot: f"fs:[slot{slots.setdefault(slot[0], len(slots))}]", code)
     code = re.sub(r"^--\d+-- +\w+  ", "    ", code, flags=re.M)
+    code = re.sub(r"^    nop.*\n", "", code, flags=re.M)
     code = re.sub(r"gs:\[0x\w+\]", lambda slot: f"gs:[slot{slots.setdefault(slot[0], len(slots))}]", code)
     return re.sub(r"^(    (?:j\w+|call)) 0x\w+$", r"\1 ...", code, flags=re.M)
 
