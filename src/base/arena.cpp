@@ -39,6 +39,12 @@ std::uint8_t* reserve_memory_at(Address address, std::size_t size) {
   return reserve(address, size, 0, MAP_FIXED_NOREPLACE);
 }
 
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t kSmallPart = 1 * kMiB;
+  if (bytes > 4 * kSmallPart)
+    madvise(static_cast<std::uint8_t*>(start) + kSmallPart, bytes - kSmallPart, MADV_HUGEPAGE);
+}
+
 void discard_memory(void* start, std::size_t size) { madvise(start, size, MADV_DONTNEED); }
 
 }  // namespace mylna

@@ -13,6 +13,9 @@ namespace mylna {
 // Zeroed memory that costs nothing until it is touched. Throws Error if there is no address space for it.
 std::uint8_t* reserve_memory(std::size_t size, int extra_protection = 0);
 std::uint8_t* reserve_memory_at(Address address, std::size_t size);
+// For reserved memory that fills from its start. Its first part keeps small pages, which spares small
+// programs the clearing of a huge one.
+void prefer_huge_pages(void* start, std::size_t bytes);
 // Gives whole pages back; they read as zero again.
 void discard_memory(void* start, std::size_t size);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@ namespace mylna {
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& words, char separator);
 
 // Lines may end in LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
@@ -20,6 +22,14 @@ bool wildcard_match(std::string_view pattern, std::string_view text);
 
 // The candidate that `word` is most likely a slip for; empty if none is near.
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& candidates);
+
+// 1,234,567
+std::string with_commas(std::integral auto number) {
+  std::string text = std::to_string(number);
+  const std::size_t first_digit = text.starts_with('-') ? 1 : 0;
+  for (std::size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
 
 // With ? for each control character but the tab, so that it cannot steer a terminal or start a line.
 std::string printable(std::string_view text);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/private_fd.h"
+#include "base/text.h"
 #include "gdbserver/inspection.h"
 #include "gdbserver/server.h"
 #include "options/parser.h"
@@ -52,9 +53,8 @@ std::string status_line(Thread& thread) {
       "elapsed {}, CPU {:.1f} s, peak memory {} MiB, threads: {}, errors: {} from {} contexts, in {}",
       process.log.elapsed(),
       usage.ru_utime.tv_sec + usage.ru_stime.tv_sec + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6,
-      report::with_commas(usage.ru_maxrss / kKiB), process.world.thread_count(),
-      report::with_commas(counts.errors), counts.contexts,
-      function.empty() ? fmt::format("{:#x}", place.pc) : function);
+      with_commas(usage.ru_maxrss / kKiB), process.world.thread_count(), with_commas(counts.errors),
+      counts.contexts, function.empty() ? fmt::format("{:#x}", place.pc) : function);
 }
 
 std::string thread_stacks() {

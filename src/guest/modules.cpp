@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace mylna::guest {
+
+bool Module::soname_matches(std::string_view pattern) const {
+  return wildcard_match(pattern, soname.empty() ? "NONE" : soname);
+}
 
 Modules::Pointer Modules::add(Module module) {
   const std::lock_guard lock(mutex_);

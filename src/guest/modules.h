@@ -14,6 +14,9 @@ struct Module : debuginfo::Module {
 
   Role role = Role::kLibrary;
   std::string soname;
+
+  // As in Valgrind, a module without a soname is called NONE.
+  bool soname_matches(std::string_view pattern) const;
 };
 
 // The ELF files that the guest has loaded. Unloaded ones stay, since recorded stacks refer to them.

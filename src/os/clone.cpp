@@ -74,6 +74,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
     run_child(child);
   };
 
+  tool().on_thread_lent(thread);
   guest::Context context = thread;
   const auto calls = thread.calls.snapshot();
   const ThreadSignals signals = thread_signals();
@@ -95,6 +96,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
   thread.signal_pending = false;
   thread_signals() = signals;
   task = own_task;
+  tool().on_thread_returned(thread);
   return result;
 }
 

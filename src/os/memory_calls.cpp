@@ -179,6 +179,7 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
   }
   const long result = raw_syscall(SYS_mremap, from, old.size(), new_size, flags | MREMAP_FIXED, to);
   if (syscall_failed(result)) return result;
+  if ((flags & MREMAP_DONTUNMAP) == 0) tool().on_moving(old);
   mapping->range = Range::sized(to, new_size);
   record_mapping(*mapping);
   copy_fork_advice(from, mapping->range);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/core_file.h"
@@ -80,7 +81,7 @@ std::string stack_overflow_advice(const Thread& thread, const siginfo_t& info) {
   }
   const bool is_main = stack.end == kernel().main_stack.end;
   return fmt::format(" Stack overflow in thread #{}: its stack has {} bytes.{}", thread.number,
-                     report::with_commas(stack.size()),
+                     with_commas(stack.size()),
                      is_main ? "\n Raise the limit with 'ulimit -s' or --main-stacksize=BYTES." : "");
 }
 

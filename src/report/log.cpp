@@ -13,12 +13,6 @@
 
 namespace mylna::report {
 
-std::string with_commas(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
-  return text;
-}
-
 Log::Log(const options::Options& options) : options_(options) {
   using options::When;
   sink_.open(options.log, options.traced_child ? Sink::Mode::kAppend : Sink::Mode::kReplace, "the log");

@@ -10,9 +10,6 @@
 
 namespace mylna::report {
 
-// 1234567 becomes "1,234,567".
-std::string with_commas(std::uint64_t number);
-
 // The `==PID== ` lines. Any thread may write: a call is one system call, and takes no lock.
 // A text is one line, or several with newlines between them.
 class Log {

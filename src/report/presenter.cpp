@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/text.h"
 #include "report/xml_format.h"
 
 namespace mylna::report {

@@ -1,14 +1,12 @@
 #include "runtime/wrappers.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "base/text.h"
 #include "os/kernel.h"
+#include "runtime/required_symbols.h"
 
 namespace mylna::runtime {
 namespace {
@@ -49,31 +47,10 @@ std::optional<Wrapper> parse_wrapper(std::string_view name, Address code) {
   return Wrapper{*soname, *plain, code};
 }
 
-bool soname_matches(std::string_view pattern, const guest::Module& module) {
-  return wildcard_match(pattern, module.soname.empty() ? "NONE" : module.soname);
-}
-
 // Arguments may be in vector registers, so this calls nothing.
 void enter_wrapper(guest::Thread& thread, const tool::Site& site) {
   thread.unwrapped_function = site.pc;
   tool::decline(thread, site);
-}
-
-void require_symbols(const guest::Module& module, const ElfImage& image) {
-  const tool::Process& process = os::process();
-  for (const auto& required : process.options.required_symbols) {
-    bool satisfied = !soname_matches(required.soname, module);
-    if (satisfied) continue;
-    image.for_each_symbol([&](const ElfSymbol& symbol) {
-      satisfied |= symbol.kind != debuginfo::SymbolKind::kObject &&
-                   wildcard_match(required.symbol, symbol.unversioned_name());
-    });
-    if (satisfied) continue;
-    process.log.print(fmt::format("mylna: {} has no function that --require-text-symbol=:{}:{} asks for",
-                                  module.path, required.soname, required.symbol));
-    process.reporter.finish();
-    _exit(1);
-  }
 }
 
 class Wrappers {
@@ -125,7 +102,7 @@ class Wrappers {
 
   // A function that the tool has taken over stays the tool's.
   void apply(Wrapper& wrapper, const guest::Module& module, const ElfImage& image) {
-    if (!soname_matches(wrapper.soname, module)) return;
+    if (!module.soname_matches(wrapper.soname)) return;
     image.for_each_symbol([&](const ElfSymbol& symbol) {
       const Address function = symbol.value + module.bias;
       if (symbol.kind != debuginfo::SymbolKind::kFunction || symbol.name.starts_with("_vg") ||

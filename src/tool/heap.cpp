@@ -67,7 +67,7 @@ Heap::Heap(guest::AddressSpace& space, Settings settings)
       next_record_(reinterpret_cast<BlockRecord*>(
           reserve_memory(kSmallZoneBytes / kMinAlignment * sizeof(BlockRecord)))) {
   large_free_.add({large_zone_.range.start + kGranule, large_zone_.range.end});
-  madvise(pointer_to(address_of(next_record_) + kMiB), 64 * kGiB, MADV_HUGEPAGE);
+  prefer_huge_pages(next_record_, 64 * kGiB);
 }
 
 Heap::Cache* Heap::open_cache() {
@@ -246,15 +246,20 @@ void Heap::recycle(Cache& cache, std::uint64_t tagged_slot) {
   }
 }
 
-void Heap::quarantine_batch(Cache& cache) {
-  const std::lock_guard lock(mutex_);
-  quarantined_bytes_ += cache.batch->bytes;
-  quarantine_.push_back(std::exchange(cache.batch, nullptr));
+// Needs the lock.
+void Heap::trim_big_quarantine() {
   while (quarantined_bytes_ > settings_.quarantine_bytes && !big_quarantine_.empty()) {
     quarantined_bytes_ -= big_quarantine_.front()->large_size;
     release_large(big_quarantine_.front());
     big_quarantine_.pop_front();
   }
+}
+
+void Heap::quarantine_batch(Cache& cache) {
+  const std::lock_guard lock(mutex_);
+  quarantined_bytes_ += cache.batch->bytes;
+  quarantine_.push_back(std::exchange(cache.batch, nullptr));
+  trim_big_quarantine();
   // The oldest batch goes only if the rest still fills the quarantine.
   while (!quarantine_.empty() &&
          quarantined_bytes_ - quarantine_.front()->bytes >= settings_.quarantine_bytes) {
@@ -272,11 +277,7 @@ void Heap::free_large(const HeapBlock& block) {
   const std::lock_guard lock(mutex_);
   Span* span = span_at(block.start);
   quarantined_bytes_ += block.size;
-  while (quarantined_bytes_ > settings_.quarantine_bytes && !big_quarantine_.empty()) {
-    quarantined_bytes_ -= big_quarantine_.front()->large_size;
-    release_large(big_quarantine_.front());
-    big_quarantine_.pop_front();
-  }
+  trim_big_quarantine();
   big_quarantine_.push_back(span);
   if (block.size > settings_.quarantine_bytes) discard_memory(pointer_to(span->start), span->slot_size);
 }

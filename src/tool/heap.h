@@ -111,6 +111,7 @@ class Heap {
   bool refill(Cache& cache, int size_class);
   bool carve_span(int size_class);
   void recycle(Cache& cache, std::uint64_t tagged_slot);
+  void trim_big_quarantine();
   void quarantine_batch(Cache& cache);
   HeapBlock allocate_large(std::uint64_t size, std::uint64_t slot_size);
   void free_large(const HeapBlock& block);

@@ -50,6 +50,9 @@ class Tool : public guest::FrameObserver {
   // Threads. `parent` is null for the first one. The event comes from the new thread.
   virtual void on_thread_start(guest::Thread& /*thread*/, guest::Thread* /*parent*/) {}
   virtual void on_thread_exit(guest::Thread& /*thread*/) {}
+  // A child that shares the memory, as vfork's does, runs on the thread from the first to the second.
+  virtual void on_thread_lent(guest::Thread& /*thread*/) {}
+  virtual void on_thread_returned(guest::Thread& /*thread*/) {}
   // After Thread::interrupt(), between two instructions. The tool may stop the world.
   virtual void on_interrupted(guest::Thread& /*thread*/) {}
   // The stack of a new thread, or more room for the main stack: nothing lives there yet.
@@ -58,6 +61,8 @@ class Tool : public guest::FrameObserver {
   // Mappings, under the address space's lock.
   virtual void on_mapped(const guest::Mapping& /*mapping*/) {}
   virtual void on_unmapped(Range /*range*/) {}
+  // The pages are about to be told of at another place.
+  virtual void on_moving(Range /*from*/) {}
   // The contents are now at `to`. Comes after on_mapped for the new place and before on_unmapped for the old.
   virtual void on_moved(Range /*from*/, Address /*to*/) {}
   virtual void on_module_loaded(const guest::Module& /*module*/, const debuginfo::ElfImage& /*image*/) {}

@@ -5,16 +5,6 @@
 #include <algorithm>
 
 namespace mylna::translate {
-namespace {
-
-// Small programs are spared the clearing of huge pages.
-void prefer_huge_pages(void* start, std::size_t bytes) {
-  constexpr std::size_t kSmallPart = 1 * kMiB;
-  if (bytes > 4 * kSmallPart)
-    madvise(static_cast<std::uint8_t*>(start) + kSmallPart, bytes - kSmallPart, MADV_HUGEPAGE);
-}
-
-}  // namespace
 
 CodeCache::CodeCache(std::size_t bytes)
     : base_(reserve_memory(bytes, PROT_EXEC)), hot_{}, cold_{}, records_(std::min(4 * bytes, 3 * kGiB)) {

@@ -8,6 +8,7 @@
 
 #include "base/cycle_clock.h"
 #include "base/private_fd.h"
+#include "base/text.h"
 #include "translate/translator.h"
 
 namespace mylna::translate {
@@ -39,14 +40,13 @@ void Translator::describe(const Block& block, std::span<const x86::Instruction> 
 }
 
 std::string Translator::statistics() const {
-  using report::with_commas;
   return fmt::format(
       "translation: {:.3f} s for {} instructions in {} blocks and {} stubs\n"
       "code cache: {} KiB hot, {} KiB cold; {} blocks retired, {} flushes; {} unpredicted returns",
       seconds_of(counters_.cycles), with_commas(counters_.instructions), with_commas(counters_.blocks),
       with_commas(counters_.lazy_branches), with_commas(cache_.hot_bytes() / kKiB),
       with_commas(cache_.cold_bytes() / kKiB), with_commas(counters_.retired), counters_.flushes,
-      with_commas(counters_.unknown_returns));
+      with_commas(counters_.unknown_returns.load()));
 }
 
 }  // namespace mylna::translate

@@ -247,12 +247,12 @@ void Recorder::close_all() {
   while (area().top != stack_) pop(false);
 }
 
-void Recorder::before_clone() {
+void Recorder::before_loan() {
   catch_up();
   loans_.push_back({thread_->tid, {activations().begin(), activations().end()}});
 }
 
-void Recorder::after_clone() {
+void Recorder::after_loan() {
   if (loans_.empty() || loans_.back().tid != thread_->tid) return;
   close_all();
   reopen(loans_.back().activations);

@@ -1,8 +1,6 @@
 #include "tools/callgrind/callgrind.h"
 
 #include <fmt/core.h>
-#include <sched.h>
-#include <sys/syscall.h>
 
 #include "base/text.h"
 #include "guest/memory.h"
@@ -36,13 +34,6 @@ constexpr std::string_view kMonitorHelp = R"(callgrind monitor commands:
   instrumentation [on|off]               show or switch whether anything is counted
 )";
 
-bool lends_thread(Thread& thread) {
-  const std::uint64_t number = thread.gpr(x86::kRax), first = thread.gpr(x86::kRdi);
-  if (number != SYS_clone && number != SYS_clone3) return number == SYS_vfork;
-  const std::uint64_t flags = number == SYS_clone ? first : guest::read<std::uint64_t>(first).value_or(0);
-  return (flags & (CLONE_VM | CLONE_VFORK | CLONE_THREAD)) == (CLONE_VM | CLONE_VFORK);
-}
-
 class Callgrind final : public tool::Tool {
  public:
   explicit Callgrind(tool::Process& process) : process_(process), shared_(process) {}
@@ -68,6 +59,10 @@ class Callgrind final : public tool::Tool {
     recorder->attach(thread);
   }
   void on_thread_exit(Thread& thread) override { Recorder::of(thread).detach(); }
+  void on_thread_lent(Thread& thread) override {
+    if (follows_calls()) Recorder::of(thread).before_loan();
+  }
+  void on_thread_returned(Thread& thread) override { Recorder::of(thread).after_loan(); }
 
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
     shared_.code.add_module(module, image);
@@ -104,11 +99,9 @@ class Callgrind final : public tool::Tool {
 
   void on_kernel_enter(Thread& thread) override {
     Recorder::of(thread).gather_inline_calls();
-    if (follows_calls() && lends_thread(thread)) Recorder::of(thread).before_clone();
     if (times_system_calls()) Recorder::of(thread).start_system_call();
   }
   void on_kernel_leave(Thread& thread) override {
-    Recorder::of(thread).after_clone();
     if (times_system_calls()) Recorder::of(thread).finish_system_call();
   }
 

@@ -1,17 +1,22 @@
 #include "tools/callgrind/dumper.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
-
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/files.h"
 #include "profile/writers.h"
 
 namespace mylna::callgrind {
 namespace {
+
+// Or a link to one of the process's descriptors, such as /dev/stdout.
+bool is_device(const std::string& path) {
+  struct stat status {};
+  return path.starts_with("/dev/") && lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+}
 
 class DiscardingSink final : public CostSink {
   void add_cost(const Context&, Address, const Counts&) override {}
@@ -184,8 +189,7 @@ void Dumper::dump(const Recorders& recorders, const std::string& trigger, bool i
     part.number = part_;
     part.thread = thread;
     part.thread_name = thread_name;
-    for (const std::string& word : shared_.process.options.command)
-      part.command += (part.command.empty() ? "" : " ") + word;
+    part.command = join(shared_.process.options.command, ' ');
     part.descriptions = descriptions(trigger);
     try {
       write(std::move(part), is_last);
@@ -215,7 +219,7 @@ void Dumper::write(profile::Part part, bool is_last) {
   }
   std::string path = path_;
   // A device, such as /dev/null, takes all the dumps.
-  const bool combined = options.combine_dumps || path.starts_with("/dev/");
+  const bool combined = options.combine_dumps || is_device(path);
   if (!combined && !is_last) path += fmt::format(".{}", part.number);
   if (!combined && part.thread != 0) path += fmt::format("-{:02}", part.thread);
   const bool appends = combined && has_written_;

@@ -69,8 +69,8 @@ class Recorder {
   enum class StackChange { kLeft, kParked, kResumed };
   void note(StackChange change, std::span<const guest::Frame> frames);
   // A vfork child runs on its parent's recorder.
-  void before_clone();
-  void after_clone();
+  void before_loan();
+  void after_loan();
   void close_all();
   // Moves the calls that emitted code has opened from the thread's frames to the stack of activations.
   // Async-signal-safe.

@@ -26,8 +26,7 @@ std::vector<Event> events_named(std::string_view list, const Settings& settings)
 
 std::string cost_columns(const std::vector<Event>& events, const Counts& costs) {
   std::string text;
-  for (const Event event : events)
-    text += fmt::format("{:>{}}", report::with_commas(costs[event]), kCostColumn);
+  for (const Event event : events) text += fmt::format("{:>{}}", with_commas(costs[event]), kCostColumn);
   return text;
 }
 

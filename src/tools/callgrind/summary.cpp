@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/log.h"
+#include "base/text.h"
 
 namespace mylna::callgrind {
 namespace {
@@ -13,17 +13,17 @@ namespace {
 class SummaryTable {
  public:
   explicit SummaryTable(const Counts& totals)
-      : total_width_(report::with_commas(std::max(totals[kIr], totals[kDr] + totals[kDw])).size()),
-        part_width_(report::with_commas(std::max({totals[kDr], totals[kDw], totals[kBc]})).size()) {}
+      : total_width_(with_commas(std::max(totals[kIr], totals[kDr] + totals[kDw])).size()),
+        part_width_(with_commas(std::max({totals[kDr], totals[kDw], totals[kBc]})).size()) {}
 
   void count(const char* label, Count total) {
-    text += fmt::format("\n{:<14} {:>{}}", label, report::with_commas(total), total_width_);
+    text += fmt::format("\n{:<14} {:>{}}", label, with_commas(total), total_width_);
   }
   void counts(const char* label, Count first, Count second, const char* first_name = "rd",
               const char* second_name = "wr") {
     count(label, first + second);
-    text += fmt::format("  ({:>{}} {} + {:>{}} {})", report::with_commas(first), part_width_, first_name,
-                        report::with_commas(second), part_width_, second_name);
+    text += fmt::format("  ({:>{}} {} + {:>{}} {})", with_commas(first), part_width_, first_name,
+                        with_commas(second), part_width_, second_name);
   }
   void rate(const char* label, Count part, Count whole, int digits) {
     text += fmt::format("\n{:<14} {:>{}.{}f}%", label, percent(part, whole), total_width_, digits);

@@ -1,7 +1,5 @@
 #include "tools/massif/ledger.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "base/arena.h"
@@ -13,7 +11,7 @@ Ledger::Ledger(const tool::CallContexts& contexts, unsigned max_snapshots, unsig
       max_snapshots_(max_snapshots),
       detailed_frequency_(detailed_frequency),
       sites_(reinterpret_cast<Site*>(reserve_memory(tool::CallContexts::kMaxNodes * sizeof(Site)))) {
-  madvise(pointer_to(address_of(sites_) + kMiB), kGiB, MADV_HUGEPAGE);
+  prefer_huge_pages(sites_, kGiB);
   take_snapshot();
 }
 

@@ -7,13 +7,15 @@
 
 #include "base/error.h"
 #include "base/install_paths.h"
+#include "base/text.h"
 #include "profile/files.h"
 #include "profile/writers.h"
 #include "tool/command_words.h"
 #include "tools/massif/allocator.h"
+#include "tools/massif/client_blocks.h"
 #include "tools/massif/instrumenter.h"
+#include "tools/massif/mapped_pages.h"
 #include "tools/massif/profile_builder.h"
-#include "tools/massif/regions.h"
 
 namespace mylna::massif {
 namespace {
@@ -70,6 +72,8 @@ class Massif final : public tool::Tool {
   void on_mapped(const guest::Mapping& mapping) override {
     if (pages_) pages_->on_mapped(*Thread::current(), mapping.range);
   }
+  // The pages are never in both places.
+  void on_moving(Range from) override { on_unmapped(from); }
   void on_unmapped(Range range) override {
     if (pages_) pages_->on_unmapped(*Thread::current(), range);
   }
@@ -115,9 +119,8 @@ class Massif final : public tool::Tool {
 
   std::string statistics() const override {
     const tool::Heap::Totals totals = allocator_ ? allocator_->totals() : tool::Heap::Totals{};
-    return fmt::format("heap: {} allocations, {} frees\nstacks: {} distinct",
-                       report::with_commas(totals.allocations), report::with_commas(totals.frees),
-                       report::with_commas(profiler_.contexts.size()));
+    return fmt::format("heap: {} allocations, {} frees\nstacks: {} distinct", with_commas(totals.allocations),
+                       with_commas(totals.frees), with_commas(profiler_.contexts.size()));
   }
 
  private:
@@ -135,7 +138,7 @@ class Massif final : public tool::Tool {
     try {
       write(path_, ledger, ledger.history());
       process_.log.info(fmt::format("Peak: {} bytes. For the report, run: mylna-report {}",
-                                    report::with_commas(ledger.peak_bytes()), path_));
+                                    with_commas(ledger.peak_bytes()), path_));
     } catch (const Error& error) {
       process_.log.print(fmt::format("Error: {}", error.what()));
     }

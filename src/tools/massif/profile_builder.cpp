@@ -6,6 +6,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/text.h"
+
 namespace mylna::massif {
 namespace {
 
@@ -49,8 +51,7 @@ class ProfileBuilder {
     constexpr std::array kUnits{"i", "ms", "B"};
     heap_.description = describe_options(profiler_.process.options);
     heap_.time_unit = kUnits[static_cast<int>(options_.time_unit)];
-    for (const std::string& word : profiler_.process.options.command)
-      heap_.command += (heap_.command.empty() ? "" : " ") + word;
+    heap_.command = join(profiler_.process.options.command, ' ');
     for (const Snapshot& snapshot : snapshots) {
       if (snapshot.detailed && place_of_.empty()) name_places();
       heap_.snapshots.push_back(

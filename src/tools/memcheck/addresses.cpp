@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_blocks.h"
 
@@ -9,7 +10,6 @@ namespace mylna::memcheck {
 namespace {
 
 using report::Note;
-using report::with_commas;
 using State = tool::BlockRecord::State;
 
 std::uint64_t distance(const tool::HeapBlock& block, Address address) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_blocks.h"
 #include "tools/memcheck/stack_tree.h"
@@ -13,7 +14,6 @@ namespace mylna::memcheck {
 namespace {
 
 using options::LeakKind;
-using report::with_commas;
 
 // For each record, its figures in the previous search. Those that have gone since are added, empty.
 std::vector<LossRecord> match_with_previous(std::vector<LossRecord>& records, const LeakQuery& query) {

@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "base/cycle_clock.h"
+#include "base/text.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_blocks.h"
@@ -256,7 +257,7 @@ class Search {
     showed_progress_ = true;
     shared_.process.log.write(fmt::format("\rSearching for leaks: {}% of {} blocks",
                                           std::min<std::uint64_t>(100 * scanned_ / blocks_.size(), 99),
-                                          report::with_commas(blocks_.size())));
+                                          with_commas(blocks_.size())));
   }
 
   static constexpr std::uint64_t kProgressStep = 1 << 18;

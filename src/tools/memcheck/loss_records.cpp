@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/text.h"
 #include "report/recursion.h"
 #include "tools/memcheck/checker.h"
 
@@ -13,7 +14,6 @@ namespace mylna::memcheck {
 namespace {
 
 using options::LeakKind;
-using report::with_commas;
 
 struct KindNames {
   const char* phrase;

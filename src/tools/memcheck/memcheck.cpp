@@ -7,6 +7,7 @@
 
 #include "base/cycle_clock.h"
 #include "base/install_paths.h"
+#include "base/text.h"
 #include "guest/fetch.h"
 #include "guest/memory.h"
 #include "tools/memcheck/addressability.h"
@@ -204,12 +205,11 @@ class Memcheck final : public tool::Tool {
     process_.world.for_each_thread([&all](Thread& thread) { all.add(state_of(thread).activities); });
     const auto line = [&all](const char* name, Activity activity, const char* unit) {
       return fmt::format("{}: {:.3f} s for {} {}\n", name, seconds_of(all.cycles[activity]),
-                         report::with_commas(all.count[activity]), unit);
+                         with_commas(all.count[activity]), unit);
     };
     return line("slow paths", kSlowPaths, "instructions") + line("string functions", kStrings, "calls") +
            line("heap", kHeapCalls, "calls") + line("stacks (within heap)", kStacks, "captures") +
-           fmt::format("distinct stacks: {}\nleak search: {:.3f} s",
-                       report::with_commas(checker_.contexts.size()),
+           fmt::format("distinct stacks: {}\nleak search: {:.3f} s", with_commas(checker_.contexts.size()),
                        seconds_of(checker_.leak_search_cycles));
   }
 

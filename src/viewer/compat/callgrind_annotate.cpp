@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/files.h"
 #include "viewer/analysis.h"
 #include "viewer/compat/annotate_rows.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/files.h"
 #include "viewer/compat/compat.h"
 #include "viewer/text/wording.h"

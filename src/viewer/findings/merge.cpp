@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/text.h"
 #include "profile/names.h"
 #include "viewer/findings/merged_report.h"
 #include "viewer/text/wording.h"
@@ -68,8 +69,8 @@ std::string leak_headline(const Finding& leak) {
                       : leak.kind == "Leak_IndirectlyLost" ? "indirectly lost"
                       : leak.kind == "Leak_PossiblyLost"   ? "possibly lost"
                                                            : "still reachable";
-  return fmt::format("{} bytes in {} blocks are {}", viewer::with_commas(leak.leaked_bytes),
-                     viewer::with_commas(leak.leaked_blocks), state);
+  return fmt::format("{} bytes in {} blocks are {}", with_commas(leak.leaked_bytes),
+                     with_commas(leak.leaked_blocks), state);
 }
 
 void absorb(Finding& known, const Finding& again, std::size_t process) {

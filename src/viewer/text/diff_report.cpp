@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/table.h"
 #include "viewer/text/wording.h"

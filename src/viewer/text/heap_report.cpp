@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "profile/heap_sites.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/table.h"

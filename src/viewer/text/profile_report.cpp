@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "viewer/text/cost_columns.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/wording.h"

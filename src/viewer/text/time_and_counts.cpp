@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/diff.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/table.h"

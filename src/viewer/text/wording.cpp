@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "base/text.h"
 #include "debuginfo/names.h"
 
 namespace mylna::viewer {
@@ -18,13 +19,6 @@ std::string scaled_text(double value, double step, std::span<const std::string_v
 }
 
 }  // namespace
-
-std::string with_commas(profile::Cost number) {
-  std::string text = std::to_string(number);
-  const std::size_t first_digit = number < 0 ? 1 : 0;
-  for (std::size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, 1, ',');
-  return text;
-}
 
 std::string counted(profile::Cost number, std::string_view thing) {
   return fmt::format("{} {}{}", with_commas(number), thing, number == 1 ? "" : "s");

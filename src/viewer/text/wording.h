@@ -15,7 +15,6 @@ inline double ratio(profile::Cost part, profile::Cost whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string with_commas(profile::Cost number);                      // 1,234,567
 std::string counted(profile::Cost number, std::string_view thing);  // 1 call; 2,000 calls
 std::string percent_text(double share);                             // 12.34%
 std::string time_text(double nanoseconds);                          // 12.3 ms

@@ -13,6 +13,7 @@
 
 #include "../scratch_folder.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "fake_program.h"
 #include "options/parser.h"
 #include "report/descriptor_tracker.h"

@@ -2,28 +2,12 @@
 
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 #include "tools/massif/profiler.h"
 
-// Memory that does not come from our allocator. Both classes are thread-safe.
 namespace mylna::massif {
 
-// The blocks of a program's own allocator, which it announces by client requests.
-class ClientBlocks {
- public:
-  explicit ClientBlocks(Profiler& profiler) : profiler_(profiler) {}
-
-  // False if the request is about something else.
-  bool serve(guest::Thread& thread, const tool::ClientRequest& request);
-
- private:
-  Profiler& profiler_;
-  std::mutex mutex_;
-  std::unordered_map<Address, Change::Part> blocks_;
-};
-
-// For --pages-as-heap: every mapped page is a block.
+// For --pages-as-heap: every mapped page is a block. Thread-safe.
 class MappedPages {
  public:
   explicit MappedPages(Profiler& profiler) : profiler_(profiler) {}
