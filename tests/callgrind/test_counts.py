@@ -51,6 +51,16 @@ class KnownCounts(unittest.TestCase):
                                                         "handler": 3, "restorer": 2})
                 self.assertEqual(found.unbalanced(), {})
 
+    def test_a_call_that_returns_into_the_next_function(self):
+        program = build("last_call.S", "-nostdlib", "-static")
+        for flags in MODES:
+            with self.subTest(flags):
+                found = profile([program], *flags)
+                self.assertEqual(found.instructions(), {"_start": 35, "leaf": 10, "direct": 5, "after_direct": 10,
+                                                        "indirect": 5, "after_indirect": 10})
+                self.assertEqual(found.calls["direct", "after_direct"], 5)
+                self.assertEqual(found.unbalanced(), {})
+
     def test_cachegrind(self):
         for flags in [[], ["--cache-sim=yes"]]:
             run = Run([known()], *flags, tool="cachegrind")

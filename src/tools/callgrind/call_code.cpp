@@ -22,13 +22,17 @@ Address target_of(const CallSite& site, Recorder& recorder) {
   return site.is_indirect ? recorder.thread()->branch_target : site.target;
 }
 
-// A request is met in the dispatcher, so the helper has to do the branch itself.
+// Such a call seldom returns. If it does, it enters the next function, which only the dispatcher notices.
+bool is_last_call(const CallSite& site) { return site.return_address >= site.function->range.end; }
+
+// A request is met in the dispatcher, so the helper has to do the branch itself. A call that it makes returns
+// through the dispatcher too.
 void on_transfer(guest::Thread& thread, const tool::Site& place) {
   const auto& site = place.data_as<CallSite>();
   Recorder& recorder = Recorder::of(thread);
   const Address target = target_of(site, recorder);
   recorder.transfer(site, target);
-  if (recorder.requests.empty()) return;
+  if (recorder.requests.empty() && !is_last_call(site)) return;
   if (site.return_address != 0) {
     const Address sp = thread.sp() - sizeof(Address);
     if (!guest::write(sp, site.return_address)) return;
@@ -269,7 +273,7 @@ void CallCode::emit_entry(const CallSite& site, bool flags_live) {
     if (is_call) code_.mov(edge_of_next_frame(), 0);
   };
   block_.borrow_registers();
-  if (!shared_.settings.inline_calls || function_.skipped) return call_helper();
+  if (!shared_.settings.inline_calls || function_.skipped || is_last_call(site)) return call_helper();
   const Function* callee = site.target != 0 ? &shared_.code.function_at(site.target) : nullptr;
   const x86::Gp edge = x86::gpr(kEdge);
   if (flags_live) block_.save_flags();
@@ -321,7 +325,7 @@ void CallCode::emit_return(bool flags_live) {
   with_jumps.resume_point = gathered.resume_point = code_.here();
 }
 
-// The same when the top frame has activations.
+// The same when the top frame has activations, for its jumps or since its call has been gathered.
 void CallCode::generate_slow_return(tool::BlockBuilder& block, const Instruction& /*unused*/,
                                     HostCode resume) {
   x86::Emitter& code = block.code();
