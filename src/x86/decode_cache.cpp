@@ -68,9 +68,15 @@ void DecodeCache::learn(const Instruction& instruction, const Constants& constan
   ++form_count_;
 }
 
-bool DecodeCache::decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction) {
-  // Whole words are read, also from an instruction's last byte on.
-  if (code.size() < kMaxInstructionLength + sizeof(std::uint64_t)) return x86::decode(code, pc, instruction);
+bool DecodeCache::decode(std::span<const std::uint8_t> source, Address pc, Instruction& instruction) {
+  // One copy, since another thread may be patching the code. Whole words are read from it, also from an
+  // instruction's last byte on.
+  std::array<std::uint8_t, kMaxInstructionLength + 1 + sizeof(std::uint64_t)> code;
+  if (source.size() < code.size()) {
+    std::copy(source.begin(), source.end(), code.begin());
+    return x86::decode(std::span(code).first(source.size()), pc, instruction);
+  }
+  std::memcpy(code.data(), source.data(), code.size());
   const Form* form = find(word_at(code.data()));
   if (form == nullptr) {
     Constants constants;

@@ -12,7 +12,7 @@ namespace mylna::x86 {
 // once their constants are left out. Not thread-safe.
 class DecodeCache {
  public:
-  bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruction);
+  bool decode(std::span<const std::uint8_t> source, Address pc, Instruction& instruction);
 
  private:
   static constexpr int kTableBits = 14;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <random>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -56,6 +57,22 @@ TEST(DecodeCache, StillFindsAClientRequestAfterItsFirstInstruction) {
   code[18] = 0xDB;
   ASSERT_TRUE(cache->decode(code, 0, instruction));
   EXPECT_EQ(instruction.flow, Flow::kClientRequest);
+}
+
+// As when a JIT compiler turns a no-op into a jump while another thread is about to run it.
+TEST(DecodeCache, DescribesTheBytesThatItKeepsWhileTheCodeChanges) {
+  constexpr std::uint64_t kNop = 0x441F0F, kJump = 0x10E9;
+  alignas(std::uint64_t) std::array<std::uint8_t, 32> code{0x0F, 0x1F, 0x44};
+  const std::jthread patcher([&code](const std::stop_token& token) {
+    auto* word = reinterpret_cast<volatile std::uint64_t*>(code.data());
+    while (!token.stop_requested()) *word = *word == kNop ? kJump : kNop;
+  });
+  const auto cache = std::make_unique<DecodeCache>();
+  for (int round = 0; round < 1000000; ++round) {
+    Instruction instruction;
+    ASSERT_TRUE(cache->decode(code, 0, instruction));
+    ASSERT_EQ(instruction.flow == Flow::kJump, instruction.bytes[0] == 0xE9);
+  }
 }
 
 }  // namespace
