@@ -16,7 +16,7 @@ inline constexpr std::uint64_t kSameStackDistance = 4096;
 
 // One call that has not returned. Translated code pushes and pops these.
 struct Frame {
-  static constexpr std::uint64_t kAnnotated = 1ULL << 63;  // tool_data is valid
+  static constexpr std::uint64_t kAnnotated = 1ULL << 63;  // tool_data is a StackId
   static constexpr std::uint64_t kToolFlag = 1ULL << 62;
 
   std::uint8_t* host_return;

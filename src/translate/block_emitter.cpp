@@ -245,8 +245,8 @@ void BlockEmitter::copy_far(const Instruction& instruction, const Operand& opera
               first.size == 8 ? operand.value : operand.value & ((1LL << 8 * first.size) - 1));
   } else if (plain_load && operand.segment == x86::Segment::kFs &&
              static_cast<std::uint64_t>(operand.value) < 64) {
-    // The thread's control block, as for every stack protector. It cannot fault, so the result serves as
-    // scratch.
+    // The thread's control block, as for every stack protector. It faults only in a thread that has none,
+    // so the result serves as scratch.
     code_.mov(x86::gpr(first.reg.index), MYLNA_CONTEXT(regs.fs_base));
     code_.mov(x86::gpr(first.reg.index, first.size),
               x86::at(x86::Gpr(first.reg.index), static_cast<int>(operand.value), first.size));

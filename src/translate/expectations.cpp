@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+
 #include "guest/memory.h"
 #include "x86/emitter.h"
 
@@ -44,7 +46,9 @@ std::optional<Expectation> Expectations::past_stub(const CodeWindow& window, con
     const auto mapping = space_.find(expectation->slot);
     if (!mapping || mapping->allows(PROT_WRITE)) return std::nullopt;
   }
-  passed_stubs_[end - 1] = window.range;
+  // The text may have been split or joined since an earlier branch passed the stub.
+  Range& callers = passed_stubs_.try_emplace(end - 1, window.range).first->second;
+  callers = {std::min(callers.start, window.range.start), std::max(callers.end, window.range.end)};
   return expectation;
 }
 

@@ -36,7 +36,7 @@ class Expectations {
   const guest::AddressSpace& space_;
   x86::DecodeCache& decoder_;
   std::unordered_map<Address, int> surprises_;
-  std::map<Address, Range> passed_stubs_;  // by their last bytes, with the text that they are in
+  std::map<Address, Range> passed_stubs_;  // by their last bytes, with the text that may pass over them
 };
 
 }  // namespace mylna::translate

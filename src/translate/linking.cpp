@@ -88,6 +88,10 @@ void Translator::retire(Range range) {
   if (range.empty()) return;
   std::vector<Range> pending{range};
   expectations_.forget_stubs(range, pending);
+  retire_blocks(std::move(pending));
+}
+
+void Translator::retire_blocks(std::vector<Range> pending) {
   while (!pending.empty()) {
     const std::vector<Block*> removed = blocks_.remove(pending.back());
     pending.pop_back();

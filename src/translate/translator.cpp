@@ -133,7 +133,7 @@ void Translator::on_surprise(guest::Thread& thread, const tool::Site& site) {
   thread.save_extended_state();
   const std::lock_guard lock(self.mutex_);
   self.expectations_.note_surprise(site.pc);
-  self.retire(Range::sized(site.pc, 1));
+  self.retire_blocks({Range::sized(site.pc, 1)});
 }
 
 HostCode Translator::entry(guest::Thread& thread, Address pc, Version version) {
@@ -144,7 +144,11 @@ HostCode Translator::entry(guest::Thread& thread, Address pc, Version version) {
   for (;;) {
     {
       const std::lock_guard lock(mutex_);
-      if (cache_.has_room()) return resumption_at(find_or_build(pc, kind, true));
+      if (cache_.has_room()) {
+        // The room may run out even so, if the new block is outdated at once.
+        const Block* block = find_or_build(pc, kind, true);
+        if (block != nullptr || cache_.has_room()) return resumption_at(block);
+      }
     }
     const guest::StoppedWorld stopped(process_.world, thread);
     if (!cache_.has_room()) flush(thread);

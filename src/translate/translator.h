@@ -60,7 +60,7 @@ class Translator final : public tool::Translations {
 
   // These need the lock. `borrowed` is the state of the registers on the way that leads there.
   // In building.cpp.
-  Block* find_or_build(Address pc, Entry entry, bool borrowed);
+  Block* find_or_build(Address pc, Entry entry, bool borrowed);  // null without code at `pc`, or room for it
   Block* build_call_entry(Address pc);
   Block* build_with_continuations(Address pc, tool::Version version, bool borrowed);
   Block* build(Address pc, tool::Version version, bool borrowed, Joint& continuation);
@@ -76,7 +76,10 @@ class Translator final : public tool::Translations {
   void attach(Link& link, Block& block);
   void fuse(const Joint& joint, Block& block);
   void attach_known_targets(std::span<Link* const> links);
+  // All that depends on the code in `range`, which includes the branches that pass over a stub there.
   void retire(Range range);
+  // Only the blocks of that code, and those that run on into them.
+  void retire_blocks(std::vector<Range> pending);
 
   Block* build_breakpoint(Address pc, tool::Version version, bool borrowed);
   void add_chained_entry(Address pc, bool is_call);
