@@ -13,11 +13,11 @@ namespace {
 
 // Those that end in 4 stand for every size.
 constexpr std::string_view kSuppressionKinds[] = {
-    "Memcheck:Addr4",         "Memcheck:Value4",      "Memcheck:Cond",      "Memcheck:Jump",
-    "Memcheck:Param",         "Memcheck:Free",        "Memcheck:Overlap",   "Memcheck:Leak",
-    "Memcheck:Mempool",       "Memcheck:User",        "Memcheck:CoreMem",   "Memcheck:FishyValue",
-    "Memcheck:ReallocZero",   "Memcheck:BadAlign",    "Memcheck:BadSize",   "Memcheck:SizeMismatch",
-    "Memcheck:AlignMismatch", "CoreError:FdBadClose", "CoreError:FdBadUse", "CoreError:FdNotClosed",
+    "Memcheck:Addr4",         "Memcheck:Value4",      "Memcheck:Cond",           "Memcheck:Jump",
+    "Memcheck:Param",         "Memcheck:Free",        "Memcheck:Overlap",        "Memcheck:Leak",
+    "Memcheck:Mempool",       "Memcheck:User",        "Memcheck:CoreMem",        "Memcheck:FishyValue",
+    "Memcheck:ReallocZero",   "Memcheck:BadAlign",    "Memcheck:UnsafeZeroSize", "Memcheck:SizeMismatch",
+    "Memcheck:AlignMismatch", "CoreError:FdBadClose", "CoreError:FdBadUse",      "CoreError:FdNotClosed",
 };
 
 std::string excerpt(std::string_view text) {
@@ -39,7 +39,9 @@ bool is_frame_line(std::string_view line) {
 }
 
 std::string usual_kind(std::string_view tool, std::string_view written) {
+  // The names that older releases of Valgrind wrote.
   if (equal_ignoring_case(written, "Value0")) written = "Cond";
+  if (equal_ignoring_case(written, "BadSize")) written = "UnsafeZeroSize";
   const std::string_view stem = written.substr(0, written.find_last_not_of("0123456789") + 1);
   std::vector<std::string_view> names;
   for (const std::string_view kind : kSuppressionKinds) {

@@ -77,6 +77,22 @@ class Suppressions(Case):
         self.silence(MYLNA, shutil.which("valgrind"))
 
 
+class EveryKindOfSuppression(Case):
+    KINDS = {"Addr1", "Cond", "Value8", "Param", "Free", "Overlap", "Leak", "Mempool", "User", "FishyValue",
+             "ReallocZero", "BadAlign", "UnsafeZeroSize", "SizeMismatch", "AlignMismatch", "FdBadClose", "FdBadUse",
+             "FdNotClosed"}
+
+    def test_what_is_generated_is_read_back(self):
+        checked = [MYLNA, "--leak-check=full", "--track-fds=yes"]
+        program = self.build("every_error.cpp", "-fno-builtin", compiler="g++")
+        entries = "\n".join(re.findall(r"(?ms)^\{$.*?^\}$", run(*checked, "--gen-suppressions=all", program).stdout))
+        self.assertEqual(set(re.findall(r"(?:Memcheck|CoreError):(\w+)", entries)), self.KINDS)
+        for text in (entries, entries.replace("UnsafeZeroSize", "BadSize")):
+            file = self.folder / "every.supp"
+            file.write_text(text + "\n")
+            self.assertIn("ERROR SUMMARY: 0 errors", run(*checked, f"--suppressions={file}", program).stdout)
+
+
 class Allocators(Case):
     def check(self, program, **arguments):
         output = run(MYLNA, "--leak-check=full", program, **arguments).stdout
