@@ -118,6 +118,20 @@ TEST(Findings, SuppressionsMatchMangledNames) {
   EXPECT_THAT(pattern(""), HasSubstr("obj:/a/lib.so\n"));
 }
 
+TEST(Findings, SuppressionsNameTheKindAsValgrindDoes) {
+  const auto suppression = [](std::string kind) {
+    Finding finding{.kind = std::move(kind)};
+    finding.sections[0].frames = {{.function = "main"}};
+    return suppression_for(finding);
+  };
+  EXPECT_THAT(suppression("InvalidSize"), HasSubstr("   Memcheck:UnsafeZeroSize\n"));
+  EXPECT_THAT(suppression("InvalidAlignment"), HasSubstr("   Memcheck:BadAlign\n"));
+  EXPECT_THAT(suppression("MismatchedAllocateDeallocateSize"), HasSubstr("   Memcheck:SizeMismatch\n"));
+  EXPECT_THAT(suppression("MismatchedAllocateDeallocateAlignment"), HasSubstr("   Memcheck:AlignMismatch\n"));
+  EXPECT_THAT(suppression("FdBadClose"), HasSubstr("   CoreError:FdBadClose\n"));
+  EXPECT_EQ(suppression("FatalSignal"), "");
+}
+
 TEST(Findings, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(refusal(xml("<error>\n</kind></error>")), HasSubstr("report:5: malformed XML"));
   EXPECT_THAT(refusal("<html></html>"), HasSubstr("not a Memcheck report"));

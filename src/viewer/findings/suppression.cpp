@@ -24,6 +24,10 @@ constexpr Translation kPlainKinds[] = {
     {"ClientCheck", "User"},
     {"InvalidMemPool", "Mempool"},
     {"ReallocSizeZero", "ReallocZero"},
+    {"InvalidSize", "UnsafeZeroSize"},
+    {"InvalidAlignment", "BadAlign"},
+    {"MismatchedAllocateDeallocateSize", "SizeMismatch"},
+    {"MismatchedAllocateDeallocateAlignment", "AlignMismatch"},
     {"Leak_DefinitelyLost", "Leak\n   match-leak-kinds: definite"},
     {"Leak_IndirectlyLost", "Leak\n   match-leak-kinds: indirect"},
     {"Leak_PossiblyLost", "Leak\n   match-leak-kinds: possible"},
@@ -42,7 +46,7 @@ std::string_view word_after(std::string_view text, std::string_view marker) {
   return text.substr(0, text.find_first_of(" '\n"));
 }
 
-std::string suppression_kind(const Finding& finding) {
+std::string memcheck_kind(const Finding& finding) {
   const std::string& kind = finding.kind;
   const std::string& what = finding.what;
   for (const auto& [name, suppressed_as] : kPlainKinds) {
@@ -61,6 +65,13 @@ std::string suppression_kind(const Finding& finding) {
                        word_after(what, "Argument '"));
   }
   return {};
+}
+
+// "TOOL:KIND" and any line that goes with it; empty if the finding cannot be suppressed.
+std::string suppression_kind(const Finding& finding) {
+  if (finding.kind.starts_with("Fd")) return "CoreError:" + finding.kind;
+  const std::string kind = memcheck_kind(finding);
+  return kind.empty() ? "" : "Memcheck:" + kind;
 }
 
 bool is_identifier_letter(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
@@ -103,7 +114,7 @@ std::string suppression_for(const Finding& finding) {
   const std::string kind = suppression_kind(finding);
   const std::vector<Frame>& frames = finding.stack();
   if (kind.empty() || frames.empty()) return {};
-  std::string text = fmt::format("{{\n   <insert_a_suppression_name_here>\n   Memcheck:{}\n", kind);
+  std::string text = fmt::format("{{\n   <insert_a_suppression_name_here>\n   {}\n", kind);
   // Up to the caller of the user's own frame: specific, yet the same for every test that gets there.
   const std::size_t depth = std::min({frames.size(), own_frame(frames) + 2, kMostSuppressionFrames});
   for (std::size_t i = 0; i < depth && frames[i].function != "(below main)"; ++i) {
