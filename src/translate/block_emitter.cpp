@@ -37,6 +37,14 @@ bool names_vector_scratch(const Instruction& instruction) {
          });
 }
 
+// The prefetch opcode with a register operand is a no-operation on Intel, and undefined on AMD.
+bool does_nothing_anywhere(const Instruction& instruction) {
+  constexpr std::uint8_t kPrefetch = 0x0D;
+  if (instruction.mnemonic != ZYDIS_MNEMONIC_NOP) return instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64;
+  const std::uint8_t modrm = instruction.modrm_offset;
+  return modrm == 0 || instruction.bytes[modrm - 1] != kPrefetch || instruction.bytes[modrm] >> 6 != 3;
+}
+
 // The usual forms of thread-local storage, whose register can become the index.
 bool is_simple_segment_operand(const Instruction& instruction, const Operand& operand) {
   return operand.segment != x86::Segment::kFlat && !operand.index && !instruction.address32 &&
@@ -294,7 +302,7 @@ void BlockEmitter::emit_guest(const Instruction& instruction) {
   if (scratch_.vector && (instruction.flow != Flow::kNext || names_vector_scratch(instruction)))
     restore_vector();
   if (instruction.flow != Flow::kNext) return emit_transfer(instruction);
-  if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP || instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64) return;
+  if (does_nothing_anywhere(instruction)) return;
   if (x86::stack_effect(instruction).kind != x86::StackEffect::Kind::kAnywhere) return copy(instruction);
   code_.mov(MYLNA_CONTEXT(previous_sp), reg::rsp);
   copy(instruction);

@@ -38,8 +38,15 @@ std::uint64_t host_xcr0() {
   return low;
 }
 
+bool exchanges_at_extended_pause() {
+  std::uint64_t rax = 0;
+  asm("mov $1, %%r8d; .byte 0xF3, 0x41, 0x90" : "+a"(rax) : : "r8");
+  return rax != 0;
+}
+
 HostCpu probe_host() {
   HostCpu cpu{.xsave_components = kSseState, .xsave_size = 576};
+  cpu.exchanges_at_extended_pause = exchanges_at_extended_pause();
   cpu.has_xsave = (host_cpuid(1).ecx & bit_OSXSAVE) != 0;
   if (!cpu.has_xsave) return cpu;
   cpu.xsave_components = host_xcr0() & kAvx512State;

@@ -8,8 +8,9 @@ struct HostCpu {
   bool has_xsave;
   bool has_avx;
   bool has_avx512;
-  std::uint64_t xsave_components;  // x87, SSE, AVX and AVX-512, as far as they are enabled
-  std::uint32_t xsave_size;        // of the standard layout with those components
+  bool exchanges_at_extended_pause;  // `pause` with REX.B is `xchg r8, rax` on AMD, and a pause on Intel
+  std::uint64_t xsave_components;    // x87, SSE, AVX and AVX-512, as far as they are enabled
+  std::uint32_t xsave_size;          // of the standard layout with those components
   std::uint32_t ymm_high_offset, mask_offset, zmm_high_offset, zmm16_offset;
 
   int vector_bytes() const { return has_avx512 ? 64 : has_avx ? 32 : 16; }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "x86/cpu.h"
 #include "x86/instruction.h"
 
 namespace mylna::x86 {
@@ -18,6 +19,22 @@ const ZydisDecoder& decoder() {
     return made;
   }();
   return instance;
+}
+
+// Zydis reads code as Intel's processors do.
+ZyanStatus decode_as_host(std::span<const std::uint8_t> code, ZydisDecoderContext& context,
+                          ZydisDecodedInstruction& raw) {
+  const ZyanStatus status =
+      ZydisDecoderDecodeInstruction(&decoder(), &context, code.data(), code.size(), &raw);
+  if (!ZYAN_SUCCESS(status) || raw.mnemonic != ZYDIS_MNEMONIC_PAUSE || raw.raw.rex.B == 0 ||
+      !host_cpu().exchanges_at_extended_pause)
+    return status;
+  constexpr std::uint8_t kRepeat = 0xF3;
+  constexpr std::uint8_t kIdlePrefix = 0x3E;
+  std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> exchange{};
+  const std::size_t length = raw.length;
+  std::ranges::replace_copy(code.first(length), exchange.begin(), kRepeat, kIdlePrefix);
+  return ZydisDecoderDecodeInstruction(&decoder(), &context, exchange.data(), length, &raw);
 }
 
 struct RegisterFacts {
@@ -272,8 +289,7 @@ bool decode(std::span<const std::uint8_t> code, Address pc, Instruction& instruc
 
   ZydisDecoderContext context;
   ZydisDecodedInstruction raw;
-  const ZyanStatus status =
-      ZydisDecoderDecodeInstruction(&decoder(), &context, code.data(), code.size(), &raw);
+  const ZyanStatus status = decode_as_host(code, context, raw);
   if (code.empty() || status == ZYDIS_STATUS_NO_MORE_DATA) return false;
   if (!ZYAN_SUCCESS(status)) {
     instruction.flow = Flow::kUnsupported;
