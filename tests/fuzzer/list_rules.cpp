@@ -29,7 +29,8 @@ void print_table() {
     // Several samples, since cmpsd names two instructions.
     for (int found = 0; found < 64;) {
       const std::optional<Decoded> sample = try_encoding(mnemonic, Features::kAll, random);
-      if (!sample) continue;
+      // With REX.B, a pause is an exchange on some hosts.
+      if (!sample || (sample->raw.mnemonic == ZYDIS_MNEMONIC_PAUSE && sample->raw.raw.rex.B != 0)) continue;
       names[static_cast<int>(precision_of(*sample))].insert(sample->name());
       ++found;
     }
