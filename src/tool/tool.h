@@ -40,6 +40,8 @@ class Tool : public guest::FrameObserver {
   virtual bool counts_plt_stubs() const { return false; }
   // Whether its code adds to the thread's ticks, which then get a register.
   virtual bool counts_ticks() const { return false; }
+  // Otherwise a loop that writes its way through memory finishes before on_interrupted.
+  virtual bool interrupts_sweeps() const { return false; }
 
   // The dispatcher is about to send the thread to its rip. The tool may stop the world. The extended state
   // need not be saved.

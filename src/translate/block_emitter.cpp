@@ -97,7 +97,8 @@ void BlockEmitter::close_cold(HostCode back, const tool::Scratch& before) {
 }
 
 bool BlockEmitter::is_closed_loop() const {
-  return !services_.always_poll && !window_.changeable && is_sweep(instructions_);
+  return !services_.always_poll && !window_.changeable && !services_.process.tool->interrupts_sweeps() &&
+         is_sweep(instructions_);
 }
 
 void BlockEmitter::emit_poll(bool keeps_flags) {
@@ -112,8 +113,8 @@ void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   needs_ = needs;
   past_guard_ = code_.here();
-  if (services_.always_poll ||
-      must_poll(instructions_, expectation_ ? std::optional(expectation_->target) : std::nullopt))
+  const auto last_target = expectation_ ? std::optional(expectation_->target) : std::nullopt;
+  if (services_.always_poll || (may_repeat(instructions_, last_target) && !is_closed_loop()))
     emit_poll(flags_live_at(0));
   if (window_.changeable) emit_change_check();
 }

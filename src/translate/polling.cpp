@@ -91,10 +91,10 @@ bool is_sweep(Instructions block) {
   return std::any_of(body.begin(), body.end(), writes_onwards) && !may_wait_for_variable(body, block.back());
 }
 
-bool must_poll(Instructions block, std::optional<Address> last_target) {
+bool may_repeat(Instructions block, std::optional<Address> last_target) {
   if (last_target)
     return *last_target <= block.back().pc || std::any_of(block.begin(), block.end() - 1, may_lead_back);
-  return std::any_of(block.begin(), block.end(), may_lead_back) && !is_sweep(block);
+  return std::any_of(block.begin(), block.end(), may_lead_back);
 }
 
 }  // namespace mylna::translate

@@ -15,6 +15,6 @@ bool is_sweep(std::span<const x86::Instruction> block);
 
 // Whether a thread could pass through the block again and again without meeting a poll elsewhere.
 // `last_target` overrides where its last instruction leads.
-bool must_poll(std::span<const x86::Instruction> block, std::optional<Address> last_target);
+bool may_repeat(std::span<const x86::Instruction> block, std::optional<Address> last_target);
 
 }  // namespace mylna::translate

@@ -76,6 +76,8 @@ class Memcheck final : public tool::Tool {
     retire_stack(thread);
   }
 
+  // The shadow of a large block is given back while a loop initialises it.
+  bool interrupts_sweeps() const override { return true; }
   void on_interrupted(Thread& thread) override {
     if (!shadow::wants_sweep()) return;
     const guest::StoppedWorld stopped(process_.world, thread);
