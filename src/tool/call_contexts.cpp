@@ -30,8 +30,13 @@ std::atomic<StackId>& CallContexts::slot(Index& index, std::uint64_t hash) const
   }
 }
 
+StackId CallContexts::find(std::uint64_t hash) const {
+  const StackId known = slot(*index_, hash);
+  return nodes_[known].hash == hash ? known : 0;
+}
+
 StackId CallContexts::intern(std::uint64_t hash, Address return_address, StackId parent) {
-  if (const StackId known = slot(*index_, hash); known != 0 && nodes_[known].hash == hash) return known;
+  if (const StackId known = find(hash); known != 0) return known;
   if (count_ >= kMaxDeepNodes && parent != 0) return intern(scramble(return_address), return_address, 0);
   const std::lock_guard lock(mutex_);
   if (2 * std::size_t{count_} > index_.load()->size()) {
@@ -86,9 +91,15 @@ StackId CallContexts::annotate(guest::Thread& thread) {
   return id;
 }
 
-StackId CallContexts::with_top(StackId callers, Address pc) {
-  return intern(scramble(nodes_[callers].hash + kTopSalt) + scramble(pc), pc + 1, callers);
+std::uint64_t CallContexts::top_hash(StackId callers, Address pc) const {
+  return scramble(nodes_[callers].hash + kTopSalt) + scramble(pc);
 }
+
+StackId CallContexts::with_top(StackId callers, Address pc) {
+  return intern(top_hash(callers, pc), pc + 1, callers);
+}
+
+StackId CallContexts::find_with_top(StackId callers, Address pc) const { return find(top_hash(callers, pc)); }
 
 std::vector<Address> CallContexts::trace(StackId id) const {
   std::vector<Address> pcs;

@@ -33,6 +33,8 @@ class CallContexts {
   }
   // `callers` with one more address on top. The result cannot be extended again.
   StackId with_top(StackId callers, Address pc);
+  // The same if it exists, and otherwise 0. It uses no library.
+  StackId find_with_top(StackId callers, Address pc) const;
 
   // The innermost first: addresses inside the calls, after that of with_top() if there is one.
   std::vector<Address> trace(StackId id) const;
@@ -42,6 +44,9 @@ class CallContexts {
   std::size_t size() const { return count_; }
 
  private:
+  StackId find(std::uint64_t hash) const;
+  std::uint64_t top_hash(StackId callers, Address pc) const;
+
   struct Node {
     std::uint64_t hash;
     Address return_address;

@@ -9,6 +9,8 @@
 namespace mylna::memcheck::origins {
 namespace {
 
+using tool::StackId;
+
 enum OriginKind : Origin { kHeap = 1U << 30, kStack = 2U << 30, kClient = 3U << 30, kKindBits = 3U << 30 };
 
 Origin* word_of(Address address) {
@@ -25,6 +27,14 @@ void clear_words(Range range) {
   std::fill(word_of(range.start), word_of(range.end + 3), 0);
 }
 
+// Saving the wide registers costs more than all the rest of a load or a store, so it waits for a need.
+StackId with_top(guest::Thread& thread, StackId callers, Address pc) {
+  tool::CallContexts& contexts = checker().contexts;
+  if (const StackId known = contexts.find_with_top(callers, pc); known != 0) return known;
+  thread.save_extended_state();
+  return contexts.with_top(callers, pc);
+}
+
 // The heap block or the frame of this thread that some memory belongs to.
 struct Owner {
   Range range;
@@ -36,11 +46,10 @@ struct Owner {
     if (block != nullptr) return (block->tool_bits & kHasOrigins) != 0;
     return frame == nullptr || (frame->marked_sp & guest::Frame::kToolFlag) != 0;
   }
-  Origin own_origin() const {
-    Checker& shared = checker();
+  Origin own_origin(guest::Thread& thread) const {
     if (block != nullptr)
-      return kHeap | shared.contexts.with_top(block->allocated_at, shared.allocator_names[block->allocator]);
-    return frame != nullptr ? kStack | shared.contexts.with_top(0, pc) : 0;
+      return kHeap | with_top(thread, block->allocated_at, checker().allocator_names[block->allocator]);
+    return frame != nullptr ? kStack | with_top(thread, 0, pc) : 0;
   }
 };
 
@@ -64,18 +73,20 @@ Owner owner_of(guest::Thread& thread, Address address) {
 // For memory that no origin was stored for. Another thread's frames may be changing, which at worst names the
 // wrong function; where its innermost one is executing is not known.
 Origin default_origin(guest::Thread& thread, const Owner& owner, Address address) {
-  if (!owner.range.empty()) return owner.own_origin();
+  if (!owner.range.empty()) return owner.own_origin(thread);
+  thread.save_extended_state();
   Owner found;
   checker().process.world.for_each_thread([&](guest::Thread& other) {
     if (&other == &thread || !other.calls.home().contains(address)) return;
     const Owner candidate = owner_of(other, address);
     if (candidate.frame != other.frame_top) found = candidate;
   });
-  return found.own_origin();
+  return found.own_origin(thread);
 }
 
-void prepare_for_store(const Owner& owner) {
+void prepare_for_store(guest::Thread& thread, const Owner& owner) {
   if (owner.has_origins()) return;
+  thread.save_extended_state();
   clear_words(owner.range);
   if (owner.block != nullptr) owner.block->tool_bits |= kHasOrigins;
   if (owner.frame != nullptr) owner.frame->marked_sp |= guest::Frame::kToolFlag;
@@ -86,15 +97,13 @@ void prepare_for_store(const Owner& owner) {
 void reserve() { reserve_memory_at(guest::kOriginOffset, guest::kGuestEnd + kPageSize); }
 
 Origin load(guest::Thread& thread, Address address) {
-  thread.save_extended_state();
   const Owner owner = owner_of(thread, address);
   const Origin stored = owner.has_origins() ? *word_of(address) : 0;
   return stored != 0 ? stored : default_origin(thread, owner, address);
 }
 
 void store(guest::Thread& thread, Range range, Origin origin) {
-  thread.save_extended_state();
-  prepare_for_store(owner_of(thread, range.start));
+  prepare_for_store(thread, owner_of(thread, range.start));
   std::fill(word_of(range.start), word_of(range.end + 3), origin);
 }
 
@@ -102,7 +111,7 @@ void copy(guest::Thread& thread, Range from, Address to) {
   const Owner source = owner_of(thread, from.start);
   const bool stored = source.has_origins();
   const Origin own = default_origin(thread, source, from.start);
-  prepare_for_store(owner_of(thread, to));
+  prepare_for_store(thread, owner_of(thread, to));
   const auto copy_word = [&](Address next) {
     *word_of(to + (next - from.start)) = stored && *word_of(next) != 0 ? *word_of(next) : own;
   };
