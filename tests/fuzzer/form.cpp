@@ -170,6 +170,8 @@ bool append(Form& form, Decoded part, Random& random) {
     if (hidden && (gpr_number(operand.mem.base) == kRsp || form.need == Need::kFrame)) continue;
     if (!add_access(form, part, number, random)) return false;
   }
+  // On AMD it exchanges the two.
+  if (part.is_named({"pause"}) && part.raw.raw.rex.B != 0) written |= gpr_bit(kRax) | gpr_bit(8);
   form.written_gprs |= written | (is_branch(part) ? gpr_bit(15) : 0);
   form.routine.undefined_flags |= part.raw.cpu_flags->undefined & kArithmeticFlags;
   const ZydisAccessedFlags& flags = *part.raw.cpu_flags;
