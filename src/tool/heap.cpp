@@ -118,24 +118,42 @@ bool Heap::carve_span(int size_class) {
   const std::uint64_t bytes = align_up(4 * slot_size, kGranule);
   if (!map_up_to(small_zone_, small_end_ + bytes)) return false;
   const auto count = static_cast<std::uint32_t>(bytes / slot_size);
-  auto* span = new Span{small_end_,   slot_size, (1ULL << 40) / slot_size + 1,         0,
-                        next_record_, count,     static_cast<std::uint8_t>(size_class)};
+  auto* span = new Span{.start = small_end_,
+                        .slot_size = slot_size,
+                        .reciprocal = (1ULL << 40) / slot_size + 1,
+                        .records = next_record_,
+                        .slot_count = count,
+                        .size_class = static_cast<std::uint8_t>(size_class),
+                        .spare_bits = new std::uint64_t[(count + 63) / 64]{}};
   next_record_ += count;
   small_end_ += bytes;
   add_span(span, bytes);
-  for (std::uint64_t index = count; index-- > 0;)
-    spare_slots_[size_class].push_back(span->start + index * slot_size);
+  for (std::uint64_t index = 0; index < count; ++index) span->add_spare(index);
+  spans_with_spares_[size_class].push_back(span);
   return true;
 }
 
 bool Heap::refill(Cache& cache, int size_class) {
   const std::lock_guard lock(mutex_);
-  std::vector<Address>& spare = spare_slots_[size_class];
-  if (spare.empty() && !carve_span(size_class)) return false;
+  std::vector<Span*>& spans = spans_with_spares_[size_class];
+  if (spans.empty() && !carve_span(size_class)) return false;
   Cache::Slots& slots = cache.slots[size_class];
-  slots.count = std::min<std::uint64_t>(spare.size(), cache_limit(size_class));
-  std::copy_n(spare.end() - static_cast<std::ptrdiff_t>(slots.count), slots.count, slots.address.begin());
-  spare.resize(spare.size() - slots.count);
+  const std::uint64_t wanted = cache_limit(size_class);
+  std::uint64_t taken = 0;
+  while (taken < wanted && !spans.empty()) {
+    Span& span = *spans.back();
+    for (std::uint64_t word = 0; taken < wanted && span.spare_count != 0; ++word) {
+      for (std::uint64_t& bits = span.spare_bits[word]; bits != 0 && taken < wanted; bits &= bits - 1) {
+        const std::uint64_t index = 64 * word + std::countr_zero(bits);
+        __builtin_prefetch(&span.records[index], 1);
+        slots.address[taken++] = span.start + index * span.slot_size;
+        --span.spare_count;
+      }
+    }
+    if (span.spare_count == 0) spans.pop_back();
+  }
+  slots.count = taken;
+  std::reverse(slots.address.data(), slots.address.data() + taken);  // they are taken from the end
   return true;
 }
 
@@ -153,8 +171,7 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
     if (slots.count == 0 && !refill(cache, size_class)) return {};
     const Address slot = slots.address[--slots.count];
     const Span& span = *span_at(slot);
-    block = {slot + settings_.red_zone, size, &span.records[(slot - span.start) * span.reciprocal >> 40],
-             span.size_class};
+    block = {slot + settings_.red_zone, size, &span.records[span.index_of(slot)], span.size_class};
     // After the quarantine, nothing of a slot is in any cache.
     constexpr std::uint64_t kAhead = 4;
     const Address upcoming = slots.address[slots.count - std::min(slots.count, kAhead)] + settings_.red_zone;
@@ -242,7 +259,9 @@ void Heap::recycle(Cache& cache, std::uint64_t tagged_slot) {
   if (slots.count < cache_limit(size_class)) {
     slots.address[slots.count++] = slot;
   } else {
-    spare_slots_[size_class].push_back(slot);
+    Span* span = span_at(slot);
+    if (span->spare_count == 0) spans_with_spares_[size_class].push_back(span);
+    span->add_spare(span->index_of(slot));
   }
 }
 

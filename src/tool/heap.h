@@ -94,6 +94,17 @@ class Heap {
     BlockRecord* records;
     std::uint32_t slot_count;
     std::uint8_t size_class;
+    // Its slots that are in no cache, in a bitmap, so that they are used again in the order of addresses. A
+    // list would be shuffled a little more by every pass through the quarantine, until each block of the
+    // guest's is a cache miss.
+    std::uint32_t spare_count;
+    std::uint64_t* spare_bits;
+
+    std::uint64_t index_of(Address address) const { return (address - start) * reciprocal >> 40; }
+    void add_spare(std::uint64_t index) {
+      spare_bits[index / 64] |= 1ULL << index % 64;
+      ++spare_count;
+    }
   };
   struct Batch {
     std::uint64_t bytes, count;
@@ -127,7 +138,7 @@ class Heap {
   Address small_end_;
   RangeSet large_free_;
   BlockRecord* next_record_;
-  std::array<std::vector<Address>, kClassCount> spare_slots_;
+  std::array<std::vector<Span*>, kClassCount> spans_with_spares_;
   std::deque<Batch*> quarantine_;
   std::deque<Span*> big_quarantine_;
   std::uint64_t quarantined_bytes_ = 0;
@@ -147,7 +158,7 @@ inline HeapBlock Heap::find(Address address) const {
   if (!guest::kHeapZone.contains(address)) return {};
   const Span* span = span_at(address);
   if (span == nullptr) return {};
-  const std::uint64_t index = (address - span->start) * span->reciprocal >> 40;
+  const std::uint64_t index = span->index_of(address);
   return index < span->slot_count ? block_in(*span, index) : HeapBlock{};
 }
 

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <bitset>
 #include <random>
 
@@ -84,7 +86,13 @@ TEST_F(Contexts, DoNotGrowWithTheDepthOfARecursion) {
   EXPECT_EQ(contexts.size(), 13U);
 }
 
-TEST(Heap, KeepsBlocksApartAndFreedOnesInQuarantine) {
+// Every heap lies at the same addresses.
+class HeapTest : public testing::Test {
+ protected:
+  void TearDown() override { munmap(pointer_to(guest::kHeapZone.start), guest::kHeapZone.size()); }
+};
+
+TEST_F(HeapTest, KeepsBlocksApartAndFreedOnesInQuarantine) {
   constexpr std::uint64_t kRedZone = 16;
   constexpr std::uint64_t kQuarantine = 4 * kMiB;
   guest::AddressSpace space;
@@ -121,6 +129,23 @@ TEST(Heap, KeepsBlocksApartAndFreedOnesInQuarantine) {
   std::size_t count = 0;
   heap.for_each_live([&count](const tool::HeapBlock&) { ++count; });
   EXPECT_EQ(count, live.size());
+}
+
+TEST_F(HeapTest, PutsSuccessiveBlocksSideBySideAfterFreesInAnyOrder) {
+  guest::AddressSpace space;
+  tool::Heap heap(space, {.red_zone = 16, .quarantine_bytes = 64 * kKiB, .big_block_bytes = kGiB});
+  tool::Heap::Cache& cache = *heap.open_cache();
+  std::mt19937 random(4);
+  std::vector<tool::HeapBlock> blocks(50000);
+  for (int round = 0; round < 5; ++round) {
+    for (tool::HeapBlock& block : blocks) block = heap.allocate(cache, 24, 16);
+    std::size_t near = 0;
+    for (std::size_t index = 1; index < blocks.size(); ++index)
+      near += blocks[index].start - blocks[index - 1].start <= 256 ? 1 : 0;
+    EXPECT_GT(near, blocks.size() * 9 / 10) << "in round " << round;
+    std::shuffle(blocks.begin(), blocks.end(), random);
+    for (const tool::HeapBlock& block : blocks) heap.free(cache, block);
+  }
 }
 
 }  // namespace
