@@ -77,6 +77,7 @@ bool DecodeCache::decode(std::span<const std::uint8_t> source, Address pc, Instr
     return x86::decode(std::span(code).first(source.size()), pc, instruction);
   }
   std::memcpy(code.data(), source.data(), code.size());
+  asm("" : "+m"(code));  // or the compiler reads the source again in place of the copy
   const Form* form = find(word_at(code.data()));
   if (form == nullptr) {
     Constants constants;
