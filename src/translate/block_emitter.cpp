@@ -208,6 +208,7 @@ void BlockEmitter::leave_if(Condition condition, Address pc, tool::Version versi
 
 tool::BlockBuilder::LazyBranch& BlockEmitter::branch_lazily_if(Condition condition, Generator generator) {
   LazyBranch* branch = keep(LazyBranch{{services_.lazy_branch, pc_}, generator, nullptr, nullptr, scratch_});
+  if (window_.changeable) branch->data = keep(*std::ranges::find(instructions_, pc_, &Instruction::pc));
   HostCode stub = emit_stub(*branch);
   code_.align_for_patching(condition);
   branch->field = code_.jump_if(condition, stub);

@@ -24,7 +24,7 @@ struct EmitterServices {
   FlagLiveness& liveness;
   const Expectations& expectations;
   tool::Helper link;         // the site is a Link
-  tool::Helper lazy_branch;  // the site is a LazyBranch
+  tool::Helper lazy_branch;  // the site is a LazyBranch, with the instruction as data if that may change
   tool::Helper stale_code;   // the data is the Range of guest code
   tool::Helper special;      // the data is the Instruction
   tool::Helper surprise;     // a branch through a slot has not gone where it was expected to

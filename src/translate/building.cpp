@@ -26,6 +26,21 @@ bool runs_borrowed(std::span<const Instruction> block, bool comes_borrowed) {
   return comes_borrowed || (last.flow >= x86::Flow::kIndirectJump && last.flow <= x86::Flow::kReturn);
 }
 
+// Whether it has an address as a constant that may lie further on in its own block.
+bool points_ahead(const Instruction& instruction) {
+  const Range ahead{instruction.next(),
+                    instruction.next() + kMaxBlockInstructions * x86::kMaxInstructionLength};
+  return std::ranges::any_of(instruction.operands(), [&](const x86::Operand& operand) {
+    return !operand.is_register() && ahead.contains(operand.value);
+  });
+}
+
+bool stores(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.operands(), [](const x86::Operand& operand) {
+    return operand.is_memory() && operand.written;
+  });
+}
+
 }  // namespace
 
 std::span<const Instruction> Translator::decode_block(const CodeWindow& window, Address pc, Version version) {
@@ -35,11 +50,15 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
   const auto next_interception = interceptions_.upper_bound(pc);
   const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
   std::size_t count = 0;
+  bool may_patch_itself = false;
   while (count < limit && pc != stop && decoder_.decode(window.from(pc), pc, decoded_[count])) {
     const Instruction& instruction = decoded_[count++];
     if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
     pc = instruction.next();
     if (breakpoints_.contains(pc)) break;
+    // A block compares its bytes only at its start.
+    may_patch_itself = may_patch_itself || (window.changeable && points_ahead(instruction));
+    if (may_patch_itself && stores(instruction)) break;
     if (!instruction.is_conditional_branch()) continue;
     // What follows a loop, or has a block already, is not worth a copy. Nor is code that needs comparing.
     if (window.changeable || instruction.target() <= instruction.pc ||

@@ -104,7 +104,9 @@ void Translator::on_lazy_branch(guest::Thread& thread, const tool::Site& site) {
   if (branch.resume == nullptr) {
     const CodeWindow window = self.window_at(site.pc);
     Instruction instruction;
-    if (!self.cache_.claim_stub() || !x86::decode(window.from(site.pc), site.pc, instruction)) {
+    if (site.data != nullptr) instruction = site.data_as<Instruction>();
+    if (!self.cache_.claim_stub() ||
+        (site.data == nullptr && !self.decoder_.decode(window.from(site.pc), site.pc, instruction))) {
       tool::Scratch left = branch.scratch;
       left.borrowed = false;  // the dispatcher has seen to that
       thread.put_back(left);
