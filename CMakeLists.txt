@@ -14,8 +14,8 @@ option(MYLNA_WERROR "Treat the compiler's warnings as errors" OFF)
 include(cmake/components.cmake)
 
 # A component links only to those before it; docs/architecture.md draws the layers.
-foreach(component IN ITEMS base x86 debuginfo dwarf options report profile syscalls guest tool translate os
-                           gdbserver runtime intercepts tools sampler viewer cli)
+foreach(component IN ITEMS base x86 debuginfo dwarf options findings report profile syscalls guest tool
+                           translate os gdbserver runtime intercepts tools sampler viewer cli)
   add_subdirectory(src/${component})
 endforeach()
 

@@ -55,7 +55,9 @@ bool opens_arguments(std::string_view name, std::size_t at) {
     return false;
   }
   const char before = name[at - 1];
-  if (name[at] == '(') return before != '.' && before != ' ' && before != '<';
+  const bool follows_less =
+      name.substr(0, at).ends_with("operator<") || name.substr(0, at).ends_with("operator<<");
+  if (name[at] == '(') return follows_less || (before != '.' && before != ' ' && before != '<');
   return before != '<' && before != '&' && !name.substr(0, at).ends_with(" as ");
 }
 

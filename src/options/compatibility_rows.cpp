@@ -62,7 +62,6 @@ constexpr Row kRefusedRows[] = {
     refused("--profile-heap", kInternals),
     refused("--core-redzone-size", kInternals),
     refused("--wait-for-gdb", kInternals),
-    refused("--sym-offsets", kInternals),
     refused("--progress-interval", kInternals),
     refused("--dump-error", kInternals),
     refused("--vex-iropt-verbosity", kInternals),

@@ -187,6 +187,7 @@ struct Options {
   // Errors.
   bool xml = false;
   Destination xml_destination;
+  unsigned xml_protocol = 4;
   std::string xml_user_comment;
   FilePattern json_file;
   FilePattern sarif_file;
@@ -200,6 +201,7 @@ struct Options {
   // Stacks.
   bool demangle = true;
   unsigned num_callers = 12;
+  bool sym_offsets = false;
   bool show_below_main = false;
   bool read_inline_info = true;
   unsigned merge_recursive_frames = 0;

@@ -145,6 +145,8 @@ void add_implied(const Parser& parser, Options& options, const Environment& envi
   const bool lists_leaks = options.xml || memcheck.xtree_leak || !options.json_file.empty() ||
                            !options.sarif_file.empty() || !options.write_suppressions.empty();
   if (lists_leaks && memcheck.leak_check == LeakCheck::kSummary) memcheck.leak_check = LeakCheck::kFull;
+  // Protocol 4 has no errors about descriptors.
+  if (options.track_fds != TrackFds::kNo && !parser.given("--xml-protocol")) options.xml_protocol = 6;
   if (options.gdb && options.vgdb == Vgdb::kNo) options.vgdb = Vgdb::kYes;
   if (options.gdb && !parser.given("--vgdb-error")) options.vgdb_error = 1;
   if (options.verbosity > 1 && options.show_error_list == ErrorList::kNo &&

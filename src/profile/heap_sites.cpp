@@ -1,78 +1,14 @@
 #include "profile/heap_sites.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <map>
 #include <string>
 #include <unordered_map>
 
+#include "debuginfo/user_code.h"
+
 namespace mylna::profile {
 namespace {
-
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [&](std::string_view start) { return text.starts_with(start); });
-}
-
-bool is_any_of(std::string_view text, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), text) != names.end();
-}
-
-// "void std::vector<int>::push_back<T>(T&&)" gives "std::vector::push_back".
-std::string qualified_name(std::string_view function) {
-  // Rust's <alloc::vec::Vec<T> as Clone>::clone
-  while (function.starts_with('<') || function.starts_with('&')) function.remove_prefix(1);
-  std::string name;
-  int depth = 0;
-  for (std::size_t i = 0; i < function.size() && !name.ends_with("operator"); ++i) {
-    const char c = function[i];
-    if (function.substr(i).starts_with("(anonymous namespace)")) return "(anonymous namespace)";
-    if (depth == 0 && (c == '(' || c == '>' || function.substr(i).starts_with(" as "))) break;
-    if (depth == 0 && c == ' ') {
-      name.clear();
-    } else if (depth == 0 && c != '<') {
-      name += c;
-    }
-    depth += (c == '<') - (c == '>');
-  }
-  return name;
-}
-
-// Massif's labels give a file's name without its folder, so functions must be known by name as well.
-bool is_library_function(std::string_view function) {
-  const std::string name = qualified_name(function);
-  return starts_with_any(
-             name, {"std::",    "__gnu_cxx::", "__cxxabiv1::", "boost::",    "absl::",      "alloc::",
-                    "core::",   "hashbrown::", "__rust_",      "__rdl_",     "__rustc",     "__gnat_",
-                    "system__", "ada__",       "system.",      "ada.",       "__libc_",     "_IO_",
-                    "__GI_",    "_dl_",        "_nl_",         "__vfprintf", "__vasprintf", "__printf_buffer",
-                    "__fopen",  "__alloc_dir", "__cxa_",       "g_malloc",   "g_realloc",   "g_strdup",
-                    "g_slice_"}) ||
-         starts_with_any(function, {"operator new"}) ||
-         is_any_of(name.substr(0, name.find('@')),
-                   {"malloc",         "calloc",        "realloc",      "reallocarray",   "memalign",
-                    "posix_memalign", "aligned_alloc", "strdup",       "strndup",        "wcsdup",
-                    "asprintf",       "vasprintf",     "getline",      "getdelim",       "fopen",
-                    "fdopen",         "opendir",       "printf",       "fprintf",        "vfprintf",
-                    "puts",           "fputs",         "putchar",      "fputc",          "fwrite",
-                    "fread",          "fgets",         "qsort",        "qsort_r",        "mmap",
-                    "mmap64",         "mremap",        "brk",          "sbrk",           "sysmalloc",
-                    "sysmalloc_mmap", "_int_malloc",   "allocate_dtv", "allocate_stack", "pthread_create",
-                    "xmalloc",        "xcalloc",       "xrealloc",     "xstrdup"});
-}
-
-// Inlined frames carry bare names such as "allocate", so the standard library's headers tell.
-bool is_library_file(std::string_view path) {
-  const std::string_view name = base_name(path);
-  return starts_with_any(path, {"/usr/include/", "/usr/lib/", "/rustc/"}) ||
-         path.find("/include/c++/") != std::string_view::npos ||
-         (!name.empty() && name.find('.') == std::string_view::npos) || name.ends_with(".tcc") ||
-         starts_with_any(name, {"stl_", "shared_ptr", "hashtable", "basic_string.", "rtld-malloc.", "dl-"}) ||
-         is_any_of(name, {"new_allocator.h", "allocator.h", "alloc_traits.h", "allocated_ptr.h",
-                          "unique_ptr.h", "unordered_map.h", "unordered_set.h", "std_function.h",
-                          "std_thread.h", "forward_list.h", "invoke.h", "libioP.h", "genops.c", "fileops.c",
-                          "filedoalloc.c", "vfprintf-internal.c", "alloc.rs", "raw_vec.rs"});
-}
 
 bool is_frame(const HeapProfile& heap, LabelId label) { return heap.labels[label].starts_with("0x"); }
 
@@ -165,12 +101,8 @@ std::vector<HeapSite> group_by_site(const SiteFinder& finder, const std::vector<
 }  // namespace
 
 bool is_library_frame(const HeapFrame& frame) {
-  const bool unplaced = frame.function == kUnknownName && frame.object.empty() && frame.file.empty();
-  return unplaced || frame.function == "(below main)" || is_library_function(frame.function) ||
-         is_library_file(frame.file) ||
-         starts_with_any(frame.object, {"/usr/lib/", "/lib/", "/usr/lib64/", "/lib64/"}) ||
-         starts_with_any(base_name(frame.object),
-                         {"libc.so", "libstdc++.so", "libc++.so", "libgnat", "ld-linux"});
+  return debuginfo::is_library_code(frame.function == kUnknownName ? "" : frame.function, frame.file,
+                                    frame.object);
 }
 
 std::vector<HeapSite> heap_sites(const HeapProfile& heap) {

@@ -20,15 +20,15 @@ struct ContextKey {
   std::array<Address, kDepth> pcs{};
 
   // `number` and `text` tell errors of one kind apart: an access's size, a parameter's name.
-  ContextKey(std::string_view kind_name, std::uint64_t number, std::span<const Address> innermost_pcs,
+  ContextKey(findings::Kind of_error, std::uint64_t number, std::span<const Address> innermost_pcs,
              std::string_view text = {})
-      : kind(hash(kind_name) * 31 + hash(text)), detail(number) {
+      : kind(hash(text) * 31 + static_cast<std::size_t>(of_error)), detail(number) {
     std::copy_n(innermost_pcs.begin(), std::min(innermost_pcs.size(), kDepth), pcs.begin());
   }
 
   // For errors that are too rare to be worth a key of their own.
   explicit ContextKey(const Report& report)
-      : kind(hash(report.kind) * 31 + hash(report.suppression_kind)), detail(hash(report.suppression_extra)) {
+      : ContextKey(report.kind, report.facts.size, {}, report.facts.parameter) {
     for (std::size_t i = 0; i < std::min(report.stack.size(), kDepth); ++i) pcs[i] = report.stack[i].pc;
   }
 

@@ -75,12 +75,6 @@ std::string describe_open(int fd, const std::string& path) {
                      endpoint(peer));
 }
 
-Report descriptor_report(const char* kind, Descriptor descriptor) {
-  return {.kind = kind,
-          .suppression_kind = fmt::format("CoreError:{}", kind),
-          .descriptor = std::move(descriptor)};
-}
-
 }  // namespace
 
 DescriptorTracker::DescriptorTracker(const options::Options& options, Reporter& reporter, const Log& log)
@@ -118,17 +112,20 @@ Verdict DescriptorTracker::misused(int fd, bool by_close, const Thread& thread, 
   const History history = known == histories_.end() ? History{} : known->second;
   lock.unlock();
 
-  Report report =
-      descriptor_report(by_close && !history.open ? "FdBadClose" : "FdBadUse", {fd, history.path});
-  report.thread = thread;
-  report.stack = std::move(stack);
+  Report report{.kind = by_close && !history.open ? findings::Kind::kFdBadClose : findings::Kind::kFdBadUse,
+                .facts = {.detail = std::to_string(fd)},
+                .thread = thread,
+                .stack = std::move(stack),
+                .descriptor = Descriptor{fd, history.path}};
   if (history.open) {
-    report.headline =
-        fmt::format("File descriptor {} {}", fd, fd < 0 ? "Invalid file descriptor" : "was never created");
+    report.facts.fault = fd < 0 ? "Invalid file descriptor" : "was never created";
     return reporter_.error(report);
   }
-  report.headline = by_close ? fmt::format("File descriptor {}: {} is already closed", fd, history.path)
-                             : fmt::format("File descriptor {} was closed already", fd);
+  if (by_close) {
+    report.facts.detail += ": " + history.path;
+  } else {
+    report.facts.fault = "was closed already";
+  }
   report.notes.push_back({"Previously closed", history.closed_at});
   if (!history.opened_at.empty()) report.notes.push_back({"Originally opened", history.opened_at});
   return reporter_.error(report);
@@ -146,9 +143,10 @@ Verdict DescriptorTracker::report_open() {
     inherited += history.inherited ? 1 : 0;
     if (history.inherited && options_.track_fds != options::TrackFds::kAll) continue;
     const std::string path = history.path.empty() ? path_of_descriptor(fd) : history.path;
-    Report& report = reports.emplace_back(descriptor_report("FdNotClosed", {fd, path, history.inherited}));
-    report.headline = "Open " + describe_open(fd, path);
-    report.stack = history.opened_at;
+    reports.push_back({.kind = findings::Kind::kFdNotClosed,
+                       .facts = {.detail = describe_open(fd, path)},
+                       .stack = history.opened_at,
+                       .descriptor = Descriptor{fd, path, history.inherited}});
   }
   if (!options_.xml && (options_.verbosity > 0 || !reports.empty())) {
     log_.print(fmt::format("FILE DESCRIPTORS: {} open ({} inherited) at exit.", fds.size(), inherited));

@@ -19,6 +19,8 @@ class Documents {
   void start();
   // False if this process writes no XML: the text log must then tell what `piece` would.
   bool add_xml(std::string_view piece);
+  // The same for a piece that is not worth making a file for.
+  void write_xml(std::string_view piece);
   void program_ended();
   void finish();
 
@@ -32,7 +34,6 @@ class Documents {
   bool has_own(const options::FilePattern& file) const { return is_first_ || file.names_process(); }
   std::string path_of(const options::FilePattern& file) const;
   void open_xml();
-  void write_xml(std::string_view piece);
   void write_whole(const options::FilePattern& file, std::string& path, std::string (*format)(const Run&));
   void write_json_and_sarif();
 

@@ -48,24 +48,21 @@ std::string command_line(const std::vector<std::string>& command) {
 
 }  // namespace
 
-std::string Death::name() const {
+Death death_by(const FatalSignal& signal, Frames stack) {
   constexpr int kFirstRealTimeSignal = 32;
-  if (const char* const known = sigabbrev_np(signal.number)) return fmt::format("SIG{}", known);
-  return fmt::format("SIGRT{}", signal.number - kFirstRealTimeSignal);
-}
-
-std::string Death::headline() const {
-  return fmt::format("Process terminating with default action of signal {} ({})", signal.number, name());
-}
-
-std::string_view Death::event() const {
+  const char* const name = sigabbrev_np(signal.number);
+  Death death{.number = signal.number,
+              .name = name != nullptr ? fmt::format("SIG{}", name)
+                                      : fmt::format("SIGRT{}", signal.number - kFirstRealTimeSignal),
+              .code = signal.code,
+              .thread = signal.thread,
+              .stack = std::move(stack)};
   for (const FaultEvent& known : kFaultEvents) {
-    if (known.signal == signal.number && known.code == signal.code) return known.text;
+    if (known.signal == signal.number && known.code == signal.code) death.event = known.text;
   }
-  return {};
+  if (!death.event.empty() && signal.code != SI_KERNEL) death.address = signal.address;
+  return death;
 }
-
-bool Death::has_address() const { return !event().empty() && signal.code != SI_KERNEL; }
 
 std::vector<const Finding*> Run::own_findings() const {
   std::vector<const Finding*> own;

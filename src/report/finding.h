@@ -10,31 +10,14 @@
 
 #include "report/frames.h"
 #include "report/reporter.h"
-#include "report/suppression.h"
+#include "report/suppression_file.h"
 
 // What the writers are given.
 namespace mylna::report {
 
-// A report with its stacks resolved.
-struct Finding {
-  std::uint64_t id = 0;
-  Report report;
-  Frames frames;
-  std::vector<Frames> note_frames;  // one for each of the report's notes
-  std::uint64_t count = 0;          // as an error
-  Suppression* suppressed_by = nullptr;
-  bool inherited = false;  // found by the parent, before a fork
-};
+using findings::Death;
 
-struct Death {
-  FatalSignal signal;
-  Frames frames;
-
-  std::string name() const;        // "SIGSEGV"
-  std::string headline() const;    // "Process terminating with ..."
-  std::string_view event() const;  // "Access not within mapped region"; empty if a process sent the signal
-  bool has_address() const;
-};
+Death death_by(const FatalSignal& signal, Frames stack);
 
 // The results so far.
 struct Run {

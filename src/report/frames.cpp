@@ -1,44 +1,19 @@
 #include "report/frames.h"
 
-#include <algorithm>
-#include <initializer_list>
+#include <fmt/core.h>
 
-#include "debuginfo/names.h"
 #include "report/recursion.h"
 
 namespace mylna::report {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(), [text](auto start) { return text.starts_with(start); });
-}
-
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(), [text](auto part) { return text.find(part) != text.npos; });
-}
-
 bool is_intercept(const StackEntry& entry) {
-  return entry.module != nullptr && entry.module->path.ends_with("/mylna-intercepts.so");
+  return entry.module != nullptr && findings::holds_intercepts(entry.module->path);
 }
 
-bool is_library(const Frame& frame) {
-  return frame.intercept || frame.below_main || frame.object.empty() ||
-         starts_with_any(frame.object, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]"}) ||
-         starts_with_any(frame.directory,
-                         {"/usr/include", "/usr/lib/", "/usr/bin/../", "/rustc/", "/rust/deps/"}) ||
-         contains_any(frame.directory,
-                      {"/include/c++/", "/adainclude", "/.cargo/registry/", "/rustlib/src/"}) ||
-         starts_with_any(debuginfo::shorten_name(frame.function), {"std::", "__gnu_cxx::"});
-}
-
-// Where the user's code has lines, code without them came from a library, static ones included.
-void mark_user_frames(Frames& frames) {
-  bool some_have_lines = false;
-  for (Frame& frame : frames) {
-    frame.user = !is_library(frame);
-    some_have_lines |= frame.user && !frame.file.empty();
-  }
-  for (Frame& frame : frames) frame.user &= !some_have_lines || !frame.file.empty();
+std::string_view name_without_offset(const Frame& frame, const options::Options& options) {
+  if (frame.below_main && !options.show_below_main) return findings::kBelowMain;
+  return options.demangle ? frame.function : frame.linkage_name;
 }
 
 // The entries of `stack`, less recursive cycles and the helpers that a stand-in function calls.
@@ -56,25 +31,21 @@ std::vector<const StackEntry*> significant_entries(const Stack& stack, unsigned 
 
 Frames resolve(const Stack& stack, debuginfo::Symbolizer& symbolizer, const options::Options& options) {
   Frames frames;
-  unsigned depth = 0;
   for (const StackEntry* entry : significant_entries(stack, options.merge_recursive_frames)) {
     std::vector<debuginfo::Frame> found{{.pc = entry->pc}};
     if (entry->module != nullptr) found = symbolizer.resolve(*entry->module, entry->pc);
     const bool intercept = is_intercept(*entry);
     for (debuginfo::Frame& each : found) {
       if (intercept && each.inlined) continue;
-      Frame& frame = frames.emplace_back(Frame{std::move(each), depth});
-      frame.intercept = intercept;
-      frame.below_main = is_start_up(frame.linkage_name);
+      Frame& frame = frames.emplace_back(Frame{std::move(each)});
       if (!intercept) continue;
       // A debugger or IDE should not be led into mylna's source.
       frame.directory.clear();
       frame.file.clear();
       frame.line = 0;
     }
-    ++depth;
   }
-  mark_user_frames(frames);
+  classify(frames);
   return frames;
 }
 
@@ -92,26 +63,12 @@ std::span<const Frame> classic_part(std::span<const Frame> frames, const options
   return down_to_main(frames, options);
 }
 
-bool is_start_up(std::string_view symbol) {
-  const std::string_view name = symbol.substr(0, symbol.find('@'));
-  return name == "_start" || name == "__libc_start_main" || name == "__libc_start_main_impl" ||
-         name == "__libc_start_call_main" || name == "libc_start_main_stage2";
-}
-
-bool is_in_c_library(const Frame& frame) {
-  return contains_any(frame.object,
-                      {"/libc.so", "/libc-2.", "/libpthread", "/ld-linux", "/ld-2.", "/ld-musl"});
-}
-
-const Frame* first_user_frame(std::span<const Frame> frames) {
-  const auto found =
-      std::find_if(frames.begin(), frames.end(), [](const Frame& frame) { return frame.user; });
-  return found == frames.end() ? nullptr : &*found;
-}
-
-std::string_view shown_name(const Frame& frame, const options::Options& options) {
-  if (frame.below_main && !options.show_below_main) return kBelowMain;
-  return options.demangle ? frame.function : frame.linkage_name;
+std::string shown_name(const Frame& frame, const options::Options& options) {
+  const std::string_view name = name_without_offset(frame, options);
+  const bool has_offset = options.sym_offsets && !frame.inlined && !name.empty() &&
+                          name != findings::kBelowMain && frame.function_start != 0 &&
+                          frame.pc > frame.function_start;
+  return has_offset ? fmt::format("{}+{}", name, frame.pc - frame.function_start) : std::string(name);
 }
 
 std::string shown_file(const Frame& frame, const options::Options& options) {
@@ -122,6 +79,26 @@ std::string shown_file(const Frame& frame, const options::Options& options) {
     if (!mark.empty() && at != std::string::npos) return path.substr(at + mark.size());
   }
   return path;
+}
+
+Frames classic_frames(std::span<const Frame> frames, const options::Options& options) {
+  Frames shown;
+  for (const Frame& frame : classic_part(frames, options))
+    shown.emplace_back(frame).function = shown_name(frame, options);
+  return shown;
+}
+
+Frames deep_frames(std::span<const Frame> frames, const options::Options& options) {
+  Frames shown;
+  for (const Frame& frame : down_to_main(frames, options))
+    shown.emplace_back(frame).function = name_without_offset(frame, options);
+  return shown;
+}
+
+Finding as_shown(Finding finding, decltype(deep_frames)& show, const options::Options& options) {
+  finding.stack = show(finding.stack, options);
+  for (findings::Note& note : finding.notes) note.stack = show(note.stack, options);
+  return finding;
 }
 
 }  // namespace mylna::report

@@ -7,7 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "report/suppression_generator.h"
+#include "findings/json.h"
+#include "findings/suppression_generator.h"
 
 namespace mylna::report {
 namespace {
@@ -16,50 +17,6 @@ using Json = nlohmann::ordered_json;
 
 std::string dump(const Json& document) {
   return document.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-void set_if_known(Json& object, const char* name, std::string_view text) {
-  if (!text.empty()) object[name] = text;
-}
-
-Json json_thread(const Thread& thread) {
-  Json object = {{"id", thread.id}};
-  set_if_known(object, "name", thread.name);
-  return object;
-}
-
-Json json_stack(const Frames& frames, const options::Options& options) {
-  Json stack = Json::array();
-  for (const Frame& frame : down_to_main(frames, options)) {
-    Json object = {{"ip", fmt::format("0x{:X}", frame.pc)}};
-    set_if_known(object, "object", frame.object);
-    set_if_known(object, "function", shown_name(frame, options));
-    set_if_known(object, "linkage_name", frame.linkage_name);
-    set_if_known(object, "directory", frame.directory);
-    set_if_known(object, "file", frame.file);
-    if (frame.line > 0) object["line"] = frame.line;
-    if (frame.inlined) object["inlined"] = true;
-    if (frame.user) object["user"] = true;
-    stack.push_back(std::move(object));
-  }
-  return stack;
-}
-
-Json json_error(const Finding& finding, const options::Options& options) {
-  const Report& report = finding.report;
-  Json error = {{"kind", report.kind}, {"what", report.headline}, {"count", finding.count}};
-  error["thread"] = json_thread(report.thread);
-  if (const auto& leak = report.leak) {
-    error["leak"] = {{"kind", name_of(leak->kind)}, {"bytes", leak->bytes}, {"blocks", leak->blocks}};
-  }
-  error["stack"] = json_stack(finding.frames, options);
-  error["notes"] = Json::array();
-  for (std::size_t i = 0; i < report.notes.size(); ++i) {
-    error["notes"].push_back(
-        {{"what", report.notes[i].text}, {"stack", json_stack(finding.note_frames[i], options)}});
-  }
-  error["suppression"] = short_suppression(report, finding.frames).text();
-  return error;
 }
 
 std::string uri_path(std::string_view path) {
@@ -109,8 +66,8 @@ Json add_sarif_stack(Json& result, std::string_view title, const Frames& all,
 
 // FNV-1a, since the value must be the same in every build of mylna.
 std::string fingerprint(const Finding& finding) {
-  std::string identity = finding.report.kind;
-  for (const Frame& frame : finding.frames) {
+  std::string identity(finding.kind_name());
+  for (const Frame& frame : finding.stack) {
     if (frame.user) identity += '|' + frame.function;
   }
   std::uint64_t hash = 0xCBF29CE484222325;
@@ -119,24 +76,23 @@ std::string fingerprint(const Finding& finding) {
 }
 
 Json sarif_result(const Finding& finding, const options::Options& options) {
-  const Report& report = finding.report;
-  const bool certain = !report.leak || report.leak->kind == options::LeakKind::kDefinite;
-  Json result = {{"ruleId", report.kind},
+  const bool certain = !finding.leak || finding.kind == findings::Kind::kDefinitelyLost;
+  Json result = {{"ruleId", finding.kind_name()},
                  {"level", finding.count == 0 ? "note"
                            : certain          ? "error"
                                               : "warning"}};
-  std::string message = report.headline;
-  for (const Note& note : report.notes) message += '\n' + note.text;
+  std::string message = finding.headline();
+  for (const findings::Note& note : finding.notes) message += '\n' + note.text;
   result["message"] = sarif_message(message);
-  if (!finding.frames.empty()) {
-    Json location = add_sarif_stack(result, report.headline, finding.frames, options);
+  if (!finding.stack.empty()) {
+    Json location = add_sarif_stack(result, finding.headline(), finding.stack, options);
     result["locations"].push_back(std::move(location));
   }
-  for (std::size_t i = 0; i < report.notes.size(); ++i) {
-    if (finding.note_frames[i].empty()) continue;
-    Json location = add_sarif_stack(result, report.notes[i].text, finding.note_frames[i], options);
+  for (std::size_t i = 0; i < finding.notes.size(); ++i) {
+    if (finding.notes[i].stack.empty()) continue;
+    Json location = add_sarif_stack(result, finding.notes[i].text, finding.notes[i].stack, options);
     location["id"] = i;
-    location["message"] = sarif_message(report.notes[i].text);
+    location["message"] = sarif_message(finding.notes[i].text);
     result["relatedLocations"].push_back(std::move(location));
   }
   if (finding.count > 0) result["occurrenceCount"] = finding.count;
@@ -147,47 +103,36 @@ Json sarif_result(const Finding& finding, const options::Options& options) {
 }  // namespace
 
 std::string json_document(const Run& run) {
-  Json document = {{"format", "mylna-errors"}, {"version", 1}, {"tool", run.tool.name}, {"pid", getpid()}};
-  document["command"] = run.options.command;
-  document["errors"] = Json::array();
-  for (const Finding* finding : run.own_findings())
-    document["errors"].push_back(json_error(*finding, run.options));
-  if (const auto& death = run.death) {
-    document["fatal_signal"] = {{"number", death->signal.number},
-                                {"name", death->name()},
-                                {"what", death->headline()},
-                                {"thread", json_thread(death->signal.thread)},
-                                {"stack", json_stack(death->frames, run.options)}};
+  findings::Document document{.tool = run.tool.name,
+                              .pid = static_cast<std::uint64_t>(getpid()),
+                              .command = run.options.command,
+                              .death = run.death,
+                              .counts = run.counts,
+                              .totals = run.totals};
+  for (const Finding* finding : run.own_findings()) {
+    document.findings.push_back(as_shown(*finding, deep_frames, run.options));
+    document.findings.back().suppression = short_suppression(*finding).text();
   }
-  document["summary"] = {{"errors", run.counts.errors},
-                         {"contexts", run.counts.contexts},
-                         {"suppressed", run.counts.suppressed},
-                         {"suppressed_contexts", run.counts.suppressed_contexts}};
-  document["totals"] = Json::object();
-  for (const auto& [name, value] : run.totals) document["totals"][name] = value;
-  document["used_suppressions"] = Json::array();
+  if (document.death) document.death->stack = deep_frames(document.death->stack, run.options);
   for (const Suppression& entry : run.suppressions) {
-    if (entry.uses == 0) continue;
-    document["used_suppressions"].push_back(
-        {{"name", entry.name}, {"file", entry.file}, {"line", entry.line}, {"count", entry.uses}});
+    if (entry.uses != 0)
+      document.used_suppressions.push_back({entry.name, entry.file, entry.line, entry.uses});
   }
-  return dump(document);
+  return write_json(std::move(document));
 }
 
 std::string sarif_document(const Run& run) {
   Json results = Json::array();
   Json rules = Json::array();
-  std::set<std::string> kinds;
+  std::set<findings::Kind> kinds;
   const auto add = [&](const Finding& finding) {
     results.push_back(sarif_result(finding, run.options));
-    if (kinds.insert(finding.report.kind).second) rules.push_back({{"id", finding.report.kind}});
+    if (!kinds.insert(finding.kind).second) return;
+    rules.push_back(
+        {{"id", finding.kind_name()}, {"shortDescription", sarif_message(row_of(finding.kind).title)}});
   };
   for (const Finding* finding : run.own_findings()) add(*finding);
-  if (const auto& death = run.death) {
-    add({.report = {.kind = "FatalSignal", .headline = death->headline()},
-         .frames = death->frames,
-         .count = 1});
-  }
+  if (run.death) add(run.death->as_finding());
   Json sarif_run;
   sarif_run["tool"]["driver"] = {{"name", "mylna"}, {"version", MYLNA_VERSION}, {"rules", std::move(rules)}};
   sarif_run["originalUriBaseIds"]["SRCROOT"]["uri"] = "file://" + uri_path(source_root(run.options));

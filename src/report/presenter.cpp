@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "findings/suppression_generator.h"
 #include "report/xml_format.h"
 
 namespace mylna::report {
@@ -62,7 +63,7 @@ bool Presenter::wants_suppression() {
 void Presenter::print_finding(const Finding& finding) {
   print_lines(text_.entry(finding));
   if (wants_suppression())
-    log_.write(exact_suppression(finding.report, classic_part(finding.frames, options_)).text());
+    log_.write(exact_suppression(finding, classic_part(finding.stack, options_)).text());
 }
 
 void Presenter::show(const Finding& finding) {
@@ -70,7 +71,7 @@ void Presenter::show(const Finding& finding) {
 }
 
 void Presenter::write_suppression(const Finding& finding) {
-  if (!written_ || written_->add(short_suppression(finding.report, finding.frames))) return;
+  if (!written_ || written_->add(short_suppression(finding))) return;
   log_.print(fmt::format("cannot write the suppressions: {}", std::strerror(errno)));
   written_.reset();
 }
@@ -90,9 +91,9 @@ void Presenter::client_message(const Thread& thread, std::string_view text, std:
   if (!frames.empty()) print_lines(text_.stack(frames));
 }
 
-void Presenter::death(const Death& death) {
+void Presenter::death(const Death& death, const std::string& remark) {
   if (options_.xml && documents_.add_xml(xml::fatal_signal(death, options_))) return;
-  if (options_.verbosity > 0 || !death.event().empty()) print_lines(text_.death(death));
+  if (options_.verbosity > 0 || !death.event.empty()) print_lines(text_.death(death, remark));
 }
 
 void Presenter::list_errors() {
@@ -100,7 +101,7 @@ void Presenter::list_errors() {
   for (auto finding = run_.findings.rbegin(); finding != run_.findings.rend(); ++finding) {
     const bool wanted =
         finding->suppressed_by == nullptr || options_.show_error_list == options::ErrorList::kAll;
-    if (wanted && !finding->report.leak) listed.push_back(&*finding);
+    if (wanted && !finding->leak) listed.push_back(&*finding);
   }
   // The most frequent come last, where the eye falls.
   std::stable_sort(listed.begin(), listed.end(), [](auto* a, auto* b) { return a->count < b->count; });

@@ -8,7 +8,7 @@
 #include "base/private_fd.h"
 #include "report/documents.h"
 #include "report/finding.h"
-#include "report/suppression_generator.h"
+#include "report/suppression_file.h"
 #include "report/text_format.h"
 
 namespace mylna::report {
@@ -23,7 +23,7 @@ class Presenter {
   void write_suppression(const Finding& finding);
   void client_message(const Thread& thread, std::string_view text, std::span<const Frame> frames);
   void end_client_line();
-  void death(const Death& death);
+  void death(const Death& death, const std::string& remark);
   void summary();
 
   Documents& documents() { return documents_; }

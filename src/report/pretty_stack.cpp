@@ -36,7 +36,7 @@ std::string PrettyStack::paint(std::string_view text, Ink ink) const {
 }
 
 std::string PrettyStack::frame_line(const Frame& frame, bool is_first) const {
-  const std::string_view full_name = shown_name(frame, options_);
+  const std::string full_name = shown_name(frame, options_);
   const std::string name =
       full_name.empty() ? fmt::format("0x{:X}", frame.pc) : printable(debuginfo::shorten_name(full_name));
   std::string place;

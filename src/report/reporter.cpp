@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "findings/suppression_matcher.h"
 #include "report/error_switch.h"
 #include "report/presenter.h"
-#include "report/suppression_matcher.h"
 
 namespace mylna::report {
 namespace {
@@ -38,9 +38,10 @@ struct Reporter::State {
   // Reads no debug information unless some entry is about this kind of report.
   Suppression* find_suppression(const Report& report) {
     Frames frames;
-    std::optional<StackMatcher> matcher;
+    std::optional<findings::StackMatcher> matcher;
+    const Suppression subject = Suppression::about(report.kind, report.facts);
     for (Suppression& entry : run.suppressions) {
-      if (!concerns(entry, report)) continue;
+      if (!concerns(entry, subject)) continue;
       if (!matcher) {
         frames = frames_of(report.stack);
         if (frames.empty()) frames.emplace_back();
@@ -52,8 +53,18 @@ struct Reporter::State {
   }
 
   Finding describe(const Report& report) {
-    Finding finding{next_id++, report, frames_of(report.stack)};
-    for (const Note& note : report.notes) finding.note_frames.push_back(frames_of(note.stack));
+    Finding finding{{report.kind,
+                     report.facts,
+                     report.thread,
+                     report.locks,
+                     frames_of(report.stack),
+                     {},
+                     report.leak,
+                     report.descriptor,
+                     report.wording},
+                    next_id++};
+    for (const Note& note : report.notes)
+      finding.notes.push_back({note.text, frames_of(note.stack), note.role, note.thread, note.locks});
     return finding;
   }
 
@@ -132,7 +143,8 @@ unsigned Reporter::frames_to_record() const {
   const std::vector<Suppression>& entries = state_->run.suppressions;
   // A short entry skips any number of library frames on its way to the user's.
   const bool entries_reach_deep = std::any_of(entries.begin(), entries.end(), [](const Suppression& entry) {
-    return !entry.is_default && std::count(entry.frames.begin(), entry.frames.end(), FramePattern{}) != 0;
+    return !entry.is_default &&
+           std::count(entry.frames.begin(), entry.frames.end(), findings::FramePattern{}) != 0;
   });
   const bool deep = (state_->log.is_pretty() && !options.xml) || !options.json_file.empty() ||
                     !options.sarif_file.empty() || !options.write_suppressions.empty() ||
@@ -209,6 +221,11 @@ void Reporter::set_total(std::string_view name, std::uint64_t value) {
   state_->run.totals[std::string(name)] = value;
 }
 
+void Reporter::xml_summary(std::string_view elements) {
+  const State::Lock lock(state_->mutex);
+  if (state_->options.verbosity > 0) state_->presenter.documents().write_xml(elements);
+}
+
 void Reporter::client_message(const Thread& thread, std::string_view text, const Stack& stack) {
   const State::Lock lock(state_->mutex);
   state_->presenter.client_message(thread, text, state_->frames_of(stack));
@@ -216,7 +233,8 @@ void Reporter::client_message(const Thread& thread, std::string_view text, const
 
 void Reporter::fatal_signal(const FatalSignal& signal) {
   const State::Lock lock(state_->mutex);
-  state_->presenter.death(state_->run.death.emplace(Death{signal, state_->frames_of(signal.stack)}));
+  state_->presenter.death(state_->run.death.emplace(death_by(signal, state_->frames_of(signal.stack))),
+                          signal.remark);
 }
 
 std::string Reporter::format_stack(const Stack& stack) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "debuginfo/symbolizer.h"
+#include "findings/document.h"
 #include "options/options.h"
 #include "report/context_key.h"
 #include "report/log.h"
@@ -27,12 +28,7 @@ enum class Verdict {
   kExit,   // --exit-on-first-error: the outputs are complete, so exit with exit_status()
 };
 
-struct ErrorCounts {
-  std::uint64_t errors = 0;
-  std::uint64_t contexts = 0;
-  std::uint64_t suppressed = 0;
-  std::uint64_t suppressed_contexts = 0;
-};
+using findings::ErrorCounts;
 
 // Everything between "a tool has found something" and the bytes written. Any thread may call it.
 // A run is: start(), errors, perhaps fatal_signal(), program_ended(), leaks and summaries, finish().
@@ -66,6 +62,9 @@ class Reporter {
 
   // A figure for the "totals" of the JSON file, such as "definitely_lost_bytes".
   void set_total(std::string_view name, std::uint64_t value);
+
+  // Top-level elements for the XML, which tell what a summary in the log would. As there, -q leaves them out.
+  void xml_summary(std::string_view elements);
 
   // VALGRIND_PRINTF, with a stack for its _BACKTRACE form.
   void client_message(const Thread& thread, std::string_view text, const Stack& stack = {});

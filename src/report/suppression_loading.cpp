@@ -1,4 +1,4 @@
-#include "report/suppression.h"
+#include "report/suppression_file.h"
 
 namespace mylna::report {
 namespace {
@@ -100,7 +100,7 @@ constexpr std::string_view kDefaultSuppressions = R"({
 std::vector<Suppression> load_suppressions(const options::Options& options) {
   std::vector<Suppression> entries;
   for (const std::string& file : options.suppression_files) {
-    for (Suppression& entry : read_suppressions(file)) entries.push_back(std::move(entry));
+    for (Suppression& entry : findings::read_suppressions(file)) entries.push_back(std::move(entry));
   }
   if (!options.default_suppressions) return entries;
   // Nearly every program ends with reachable blocks, and matching them means reading debug information.
@@ -108,7 +108,7 @@ std::vector<Suppression> load_suppressions(const options::Options& options) {
   constexpr auto kReachable = options::LeakKind::kReachable;
   const bool reachable_matters = options.memcheck.show_leak_kinds.has(kReachable) ||
                                  options.memcheck.errors_for_leak_kinds.has(kReachable);
-  for (Suppression& entry : parse_suppressions(kDefaultSuppressions, "<default>")) {
+  for (Suppression& entry : findings::parse_suppressions(kDefaultSuppressions, "<default>")) {
     entry.is_default = true;
     if (!reachable_matters) entry.leak_kinds.set(kReachable, false);
     entries.push_back(std::move(entry));

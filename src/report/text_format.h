@@ -18,7 +18,7 @@ class TextFormat {
   std::string stack(std::span<const Frame> frames);
   std::string classic_stack(std::span<const Frame> frames) const;
   std::string finding(const Finding& finding);
-  std::string death(const Death& death);
+  std::string death(const Death& death, const std::string& remark);
 
   // With the --error-markers, the blank line, and a "Thread N:" if the thread has changed.
   std::string entry(const Finding& finding);

@@ -6,18 +6,15 @@
 
 #include "report/finding.h"
 
-// The pieces of a document in Valgrind's XML protocol 4.
+// The pieces of a document in Valgrind's XML protocol.
 namespace mylna::report::xml {
-
-// Text that is well-formed as an element's content, whatever the bytes.
-std::string escape(std::string_view text);
 
 std::string head(const Run& run);
 std::string status(std::string_view state, std::string_view time);
 std::string error(const Finding& finding, const options::Options& options);
 std::string client_message(const Thread& thread, std::string_view text, std::span<const Frame> frames,
                            const options::Options& options);
-std::string fatal_signal(const Death& death, const options::Options& options);
+std::string fatal_signal(Death death, const options::Options& options);
 std::string tail(const Run& run);
 
 }  // namespace mylna::report::xml

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "findings/document.h"
 #include "profile/heap_profile.h"
 #include "profile/profile.h"
-#include "viewer/findings/finding.h"
 
 namespace mylna::viewer {
 
@@ -24,7 +24,7 @@ struct Inputs {
   std::vector<std::string> count_files;
   std::vector<std::string> sample_files;
   std::vector<NamedHeap> heaps;
-  std::vector<findings::ProcessReport> reports;  // Memcheck's
+  std::vector<findings::Document> reports;  // Memcheck's
 
   // Throws Error.
   void add(const std::string& path, std::string_view bytes);

@@ -68,10 +68,9 @@ Address check_memory(Thread& thread, Range range, bool for_definedness) {
   const Address unaddressable = first_inaccessible(thread, range, PROT_READ);
   const Address undefined = for_definedness ? first_not_defined(thread, range) : unaddressable;
   const auto complain = [&](Address address, std::string_view fault) {
-    submit_error(thread, "ClientCheck", 0, fault, [&](report::Report& report) {
-      report.headline = fmt::format("{} byte(s) found during client check request", fault);
+    submit_error(thread, findings::Kind::kClientCheck, 0, fault, [&](report::Report& report) {
+      report.facts.fault = fault;
       report.notes = describe_address(thread, address);
-      report.suppression_kind = "Memcheck:User";
       if (address == unaddressable || !checker().options.track_origins) return;
       if (auto note = origins::describe(origins::load(thread, address)))
         report.notes.push_back(std::move(*note));
@@ -101,11 +100,8 @@ std::uint64_t transfer_bits(Thread& thread, Range range, Address buffer, bool se
 }
 
 void report_unknown_pool(Thread& thread, Address anchor) {
-  submit_error(thread, "InvalidMemPool", 0, {}, [&](report::Report& report) {
-    report.headline = "Illegal memory pool address";
-    report.notes = describe_address(thread, anchor);
-    report.suppression_kind = "Memcheck:Mempool";
-  });
+  submit_error(thread, findings::Kind::kInvalidMemPool, 0, {},
+               [&](report::Report& report) { report.notes = describe_address(thread, anchor); });
 }
 
 void serve_pool_request(Thread& thread, RequestCode code, const ClientRequest& request) {

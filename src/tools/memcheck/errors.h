@@ -75,8 +75,8 @@ void report_error(guest::Thread& thread, const ZeroSize& error);
 void report_error(guest::Thread& thread, const FishySize& error);
 void report_error(guest::Thread& thread, const Overlap& error);
 
-// What all of those go through. `word` fills in the headline, the notes and the suppression's lines.
-void submit_error(guest::Thread& thread, std::string_view kind, std::uint64_t detail, std::string_view text,
+// What all of those go through. `word` fills in the notes, and the facts that the kind's row names.
+void submit_error(guest::Thread& thread, findings::Kind kind, std::uint64_t detail, std::string_view text,
                   const std::function<void(report::Report&)>& word);
 
 }  // namespace mylna::memcheck

@@ -91,7 +91,7 @@ LeakQuery LeakQuery::of_options(bool in_full) {
 std::string loss_record_text(const std::vector<LossRecord>& records, std::size_t index,
                              const LossRecord* before) {
   const report::Report report = describe_loss(records, index, before);
-  return fmt::format("{}\n{}\n", report.headline, checker().process.reporter.format_stack(report.stack));
+  return fmt::format("{}\n{}\n", report.headline(), checker().process.reporter.format_stack(report.stack));
 }
 
 LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
@@ -126,6 +126,8 @@ LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
       process.obey(report::Verdict::kExit, thread);
   }
   found.totals.add_to_json();
+  if (process.options.xml && query.answer == nullptr)
+    process.reporter.xml_summary(found.totals.xml(compares ? &query.previous->totals : nullptr));
 
   std::string text;
   for (const std::size_t index : std::span(answered).last(std::min(answered.size(), query.limit)))
@@ -167,6 +169,14 @@ void report_heap_at_exit(guest::Thread& thread) {
       "HEAP SUMMARY:\n    in use at exit: {}\n  total heap usage: {} allocs, {} frees, {} bytes allocated\n",
       in_use.text(), with_commas(heap.allocations + own.allocations), with_commas(heap.frees + own.frees),
       with_commas(heap.bytes + own.bytes)));
+  if (options.xml) {
+    shared.process.reporter.xml_summary(fmt::format(
+        "<heap_summary>\n  <memory_in_use_at_exit>\n{}  </memory_in_use_at_exit>\n  <total_heap_usage>\n"
+        "    <allocs>{}</allocs>\n    <frees>{}</frees>\n    <bytes_allocated>{}</bytes_allocated>\n"
+        "  </total_heap_usage>\n</heap_summary>\n\n<all_heap_blocks_freed>{}</all_heap_blocks_freed>\n\n",
+        in_use.xml(4), with_commas(heap.allocations + own.allocations), with_commas(heap.frees + own.frees),
+        with_commas(heap.bytes + own.bytes), in_use.blocks == 0));
+  }
   LeakQuery query = LeakQuery::of_options(in_full);
   if (shared.options.xtree_leak) {
     query.shown = options::kAllLeakKinds;

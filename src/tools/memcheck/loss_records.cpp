@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <unordered_map>
 
 #include "base/text.h"
+#include "findings/xml.h"
 #include "report/recursion.h"
 #include "tools/memcheck/checker.h"
 
@@ -15,16 +17,15 @@ namespace {
 
 using options::LeakKind;
 
-struct KindNames {
-  const char* phrase;
-  const char* xml;
-  const char* total;
-};
-constexpr std::array<KindNames, kLeakKindCount> kKindNames{
-    {{"definitely lost", "Leak_DefinitelyLost", "definitely_lost"},
-     {"indirectly lost", "Leak_IndirectlyLost", "indirectly_lost"},
-     {"possibly lost", "Leak_PossiblyLost", "possibly_lost"},
-     {"still reachable", "Leak_StillReachable", "still_reachable"}}};
+constexpr std::array kHeuristicNames{"stdstring", "length64", "newarray", "multipleinheritance"};
+
+// "definitely lost" in the log, and "definitely_lost" in JSON and XML.
+std::string leak_phrase(int kind, char space) {
+  std::string phrase(row_of(findings::kind_of(static_cast<LeakKind>(kind))).title);
+  phrase[0] = static_cast<char>(std::tolower(phrase[0]));
+  std::ranges::replace(phrase, ' ', space);
+  return phrase;
+}
 
 template <class Figures, class Field>
 std::string figure(const Figures& now, const Figures* before, Field field) {
@@ -46,11 +47,34 @@ std::string LeakAmount::text(const LeakAmount* before) const {
                      figure(*this, before, &LeakAmount::blocks));
 }
 
+std::string LeakAmount::xml(int indent, const LeakAmount* before) const {
+  return findings::xml::element(indent, "bytes", figure(*this, before, &LeakAmount::bytes)) +
+         findings::xml::element(indent, "blocks", figure(*this, before, &LeakAmount::blocks));
+}
+
+std::string LeakTotals::xml(const LeakTotals* before) const {
+  std::string heuristics;
+  for (int index = 0; index < kHeuristicCount; ++index) {
+    if (by_heuristic[index].blocks == 0) continue;
+    heuristics +=
+        fmt::format("    <reachable_heuristic>\n      <kind>{}</kind>\n{}    </reachable_heuristic>\n",
+                    kHeuristicNames[index],
+                    by_heuristic[index].xml(6, before != nullptr ? &before->by_heuristic[index] : nullptr));
+  }
+  std::string elements;
+  for (int kind = 0; kind < kLeakKindCount; ++kind) {
+    elements += fmt::format("  <{0}>\n{1}{2}  </{0}>\n", leak_phrase(kind, '_'),
+                            by_kind[kind].xml(4, before != nullptr ? &before->by_kind[kind] : nullptr),
+                            static_cast<LeakKind>(kind) == LeakKind::kReachable ? heuristics : "");
+  }
+  return fmt::format("<leak_summary>\n{}  <suppressed>\n{}  </suppressed>\n</leak_summary>\n\n", elements,
+                     suppressed.xml(4, before != nullptr ? &before->suppressed : nullptr));
+}
+
 std::string LeakTotals::text(const LeakTotals* before) const {
-  constexpr std::array kHeuristicNames{"stdstring", "length64", "newarray", "multipleinheritance"};
   std::string lines = "LEAK SUMMARY:\n";
   for (int kind = 0; kind < kLeakKindCount; ++kind) {
-    lines += fmt::format("{:>18}: {}\n", kKindNames[kind].phrase,
+    lines += fmt::format("{:>18}: {}\n", leak_phrase(kind, ' '),
                          by_kind[kind].text(before != nullptr ? &before->by_kind[kind] : nullptr));
   }
   const char* heading = "                      of which reachable via heuristic:\n";
@@ -67,8 +91,8 @@ std::string LeakTotals::text(const LeakTotals* before) const {
 void LeakTotals::add_to_json() const {
   report::Reporter& reporter = checker().process.reporter;
   for (int kind = 0; kind < kLeakKindCount; ++kind) {
-    reporter.set_total(fmt::format("{}_bytes", kKindNames[kind].total), by_kind[kind].bytes);
-    reporter.set_total(fmt::format("{}_blocks", kKindNames[kind].total), by_kind[kind].blocks);
+    reporter.set_total(fmt::format("{}_bytes", leak_phrase(kind, '_')), by_kind[kind].bytes);
+    reporter.set_total(fmt::format("{}_blocks", leak_phrase(kind, '_')), by_kind[kind].blocks);
   }
 }
 
@@ -118,22 +142,22 @@ std::vector<LossRecord> group_into_records(const std::vector<SearchedBlock>& blo
 report::Report describe_loss(const std::vector<LossRecord>& records, std::size_t index,
                              const LossRecord* before) {
   const LossRecord& record = records[index];
-  const KindNames& names = kKindNames[static_cast<int>(record.kind)];
   const LeakAmount* direct_before = before != nullptr ? &before->direct : nullptr;
   const std::string parts =
       record.indirect_bytes == 0
           ? ""
           : fmt::format(" ({} direct, {} indirect)", figure(record.direct, direct_before, &LeakAmount::bytes),
                         figure(record, before, &LossRecord::indirect_bytes));
-  return {.kind = names.xml,
-          .headline = fmt::format("{}{} bytes in {} blocks are {} in loss record {} of {}",
-                                  figure(record, before, &LossRecord::total), parts,
-                                  figure(record.direct, direct_before, &LeakAmount::blocks), names.phrase,
-                                  with_commas(index + 1), with_commas(records.size())),
-          .thread = tool::Process::identify(*guest::Thread::current()),
-          .stack = checker().stack_of(record.allocated_at, record.allocator),
-          .suppression_kind = "Memcheck:Leak",
-          .leak = report::Leak{record.kind, record.total(), record.direct.blocks, record.direct.bytes}};
+  report::Report report{
+      .kind = findings::kind_of(record.kind),
+      .facts = {.detail = fmt::format("{}{} bytes in {} blocks", figure(record, before, &LossRecord::total),
+                                      parts, figure(record.direct, direct_before, &LeakAmount::blocks))},
+      .thread = tool::Process::identify(*guest::Thread::current()),
+      .stack = checker().stack_of(record.allocated_at, record.allocator),
+      .leak = report::Leak{record.total(), record.direct.blocks, record.direct.bytes}};
+  report.wording = fmt::format("{} in loss record {} of {}", report.headline(), with_commas(index + 1),
+                               with_commas(records.size()));
+  return report;
 }
 
 }  // namespace mylna::memcheck

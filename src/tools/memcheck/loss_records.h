@@ -21,6 +21,7 @@ struct LeakAmount {
     blocks += other.blocks;
   }
   std::string text(const LeakAmount* before = nullptr) const;
+  std::string xml(int indent, const LeakAmount* before = nullptr) const;
   bool operator==(const LeakAmount&) const = default;
 };
 
@@ -43,6 +44,7 @@ struct LeakTotals {
 
   // The LEAK SUMMARY.
   std::string text(const LeakTotals* before) const;
+  std::string xml(const LeakTotals* before) const;
   void add_to_json() const;
 };
 

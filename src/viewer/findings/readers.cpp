@@ -1,6 +1,7 @@
 #include "viewer/findings/readers.h"
 
-#include <fmt/core.h>
+#include "findings/json.h"
+#include "findings/xml.h"
 
 namespace mylna::findings {
 namespace {
@@ -17,22 +18,8 @@ char first_letter(std::string_view bytes) {
 
 bool is_report(std::string_view bytes) { return first_letter(bytes) == '<' || first_letter(bytes) == '{'; }
 
-std::vector<ProcessReport> parse_report(std::string_view bytes, std::string_view name) {
-  return first_letter(bytes) == '{' ? parse_json_report(bytes, name) : parse_xml_report(bytes, name);
-}
-
-std::string path_in(const std::string& folder, const std::string& file) {
-  return folder.empty() || file.empty() || file[0] == '/' ? file : folder + "/" + file;
-}
-
-Finding fatal_signal(std::uint64_t number, std::string_view name, std::string cause,
-                     std::vector<Frame> stack) {
-  Finding finding{
-      .kind = "FatalSignal",
-      .what = fmt::format("Process terminating with default action of signal {} ({})", number, name)};
-  finding.sections.front().frames = std::move(stack);
-  if (!cause.empty()) finding.sections.push_back({.title = std::move(cause)});
-  return finding;
+std::vector<Document> parse_report(std::string_view bytes, std::string_view name) {
+  return first_letter(bytes) == '{' ? read_json(bytes, name) : xml::read(bytes, name);
 }
 
 }  // namespace mylna::findings

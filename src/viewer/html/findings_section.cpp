@@ -7,37 +7,51 @@ namespace mylna::html {
 namespace {
 
 std::size_t intern_frame(FrameTable& frames, const findings::Frame& frame) {
-  const std::string name = frame.function.empty() ? fmt::format("0x{:X}", frame.address) : frame.function;
-  return frames.intern(name, frame.file, frame.line, frame.object);
+  const std::string name = frame.function.empty() ? fmt::format("0x{:X}", frame.pc) : frame.function;
+  return frames.intern(name, frame.file.empty() || frame.file[0] == '/' ? frame.file : frame.path(),
+                       std::max(frame.line, 0), frame.object);
 }
 
-void add_finding(Json& json, FrameTable& frames, const findings::Finding& finding) {
-  json.begin_object().field("kind", finding.kind).field("what", finding.what).field("count", finding.count);
-  json.field("processes", finding.processes).field("suppression", findings::suppression_for(finding));
-  if (finding.is_leak()) {
-    json.key("leak").begin_object().field("bytes", finding.leaked_bytes);
-    json.field("blocks", finding.leaked_blocks).end_object();
+void add_stack(Json& json, FrameTable& frames, std::string title, const std::vector<Address>& locks,
+               const findings::Frames& stack) {
+  if (!locks.empty()) title += (title.empty() ? "" : ". ") + findings::locks_held(locks);
+  json.begin_object().field("title", title).field("own", findings::first_user_index(stack));
+  json.key("frames").begin_array();
+  for (const findings::Frame& frame : stack) json.value(intern_frame(frames, frame));
+  json.end_array().end_object();
+}
+
+void add_finding(Json& json, FrameTable& frames, const findings::MergedFinding& finding) {
+  const std::string_view title = row_of(finding.kind).title;
+  json.begin_object()
+      .field("kind", finding.kind_name())
+      .field("title", title.empty() ? finding.kind_name() : title);
+  json.field("what", finding.headline()).field("count", finding.count).field("processes", finding.processes);
+  json.field("suppression", finding.suppression).field("alsoHidden", finding.also_hidden);
+  if (finding.leak) {
+    json.key("leak").begin_object().field("bytes", finding.leak->bytes);
+    json.field("blocks", finding.leak->blocks).end_object();
   }
-  const findings::Frame* origin = findings::origin_of(finding);
+  const findings::Frame* origin = finding.origin();
   json.field("origin", origin ? static_cast<std::int64_t>(intern_frame(frames, *origin)) : -1);
   json.key("stacks").begin_array();
-  for (const findings::Section& section : finding.sections) {
-    json.begin_object().field("title", section.title).field("own", findings::own_frame(section.frames));
-    json.key("frames").begin_array();
-    for (const findings::Frame& frame : section.frames) json.value(intern_frame(frames, frame));
-    json.end_array().end_object();
+  add_stack(json, frames, "", finding.locks, finding.stack);
+  for (const findings::Note& note : finding.notes) {
+    const bool holds_locks = note.role == findings::Role::kOtherThread;
+    add_stack(json, frames, note.text, holds_locks ? note.locks : std::vector<Address>(), note.stack);
   }
   json.end_array().end_object();
 }
 
 }  // namespace
 
-ChunkId findings_section(const findings::MergedReport& report, Chunks& chunks, Sources& sources) {
+ChunkId findings_section(findings::MergedReport report, Chunks& chunks, Sources& sources) {
+  findings::add_suppressions(report);
   FrameTable frames(sources);
   Json json;
   json.begin_object().field("processes", report.processes).field("warnings", report.warnings);
   json.key("findings").begin_array();
-  for (const findings::Finding& finding : report.findings) add_finding(json, frames, finding);
+  for (const findings::MergedFinding& finding : report.findings) add_finding(json, frames, finding);
   json.end_array().field("frames", frames.rows()).end_object();
   return chunks.add(json, Chunks::Place::kEarly);
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "viewer/html/sections.h"
 #include "viewer/inputs.h"
 
@@ -86,7 +87,7 @@ std::string page_title(const Plan& plan, const viewer::Inputs& inputs,
     for (const profile::Part& part : run.profile.parts) titles.push_back(part.command);
   }
   for (const viewer::NamedHeap& heap : inputs.heaps) titles.push_back(heap.heap.command);
-  for (const findings::ProcessReport& report : inputs.reports) titles.push_back(report.command);
+  for (const findings::Document& report : inputs.reports) titles.push_back(join(report.command, ' '));
   std::erase(titles, "");
   if (titles.empty()) titles = files;
   const auto differs = [&](const std::string& title) { return title != titles[0]; };

@@ -30,6 +30,6 @@ Json profile_section(const std::vector<Run>& runs, const std::vector<Comparison>
 ChunkId heap_section(const profile::HeapProfile& heap, std::string_view file, Chunks& chunks,
                      Sources& sources);
 
-ChunkId findings_section(const findings::MergedReport& report, Chunks& chunks, Sources& sources);
+ChunkId findings_section(findings::MergedReport report, Chunks& chunks, Sources& sources);
 
 }  // namespace mylna::html

@@ -154,6 +154,7 @@ TEST(HeapSites, TellsLibrariesFromTheUsersCode) {
     EXPECT_TRUE(is_library_frame(parse_heap_label(label))) << label;
   }
   for (const char* label : {"0x1: std::vector<int, std::allocator<int> > load(int) (a.cpp:3)",
+                            "0x1: core::load(int) (a.cpp:3)", "0x1: alloc::Pool::get() (in /bin/app)",
                             "0x1: allocate (pool.c:9)", "0x1: main (in /home/me/app (copy)/app)"}) {
     EXPECT_FALSE(is_library_frame(parse_heap_label(label))) << label;
   }

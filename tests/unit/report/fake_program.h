@@ -38,6 +38,7 @@ class FakeProgram : public debuginfo::Symbolizer {
       const std::size_t slash = fake.source.rfind('/');
       debuginfo::Frame& frame = frames_[next_pc_].emplace_back();
       frame.pc = next_pc_;
+      frame.function_start = next_pc_ - 12;
       frame.object = fake.object;
       frame.function = debuginfo::demangle(fake.symbol);
       frame.linkage_name = fake.symbol;

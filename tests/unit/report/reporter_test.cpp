@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "fake_program.h"
+#include "findings/json.h"
 #include "options/parser.h"
 #include "report/descriptor_tracker.h"
 
@@ -50,24 +51,22 @@ class ReporterTest : public testing::Test {
   }
 
   Report invalid_read(const std::string& function = "sum") {
-    return {.kind = "InvalidRead",
-            .headline = "Invalid read of size 4",
+    return {.kind = findings::Kind::kInvalidRead,
+            .facts = {.size = 4},
             .stack = program_.stack({inlined({"at"}, "at"),
                                      {function, kApp, folder_.path() + "/app.c", 2},
                                      {"main"},
                                      in_libc("__libc_start_main")}),
             .notes = {{"Address 0x50 is 0 bytes after a block of size 16 alloc'd",
                        program_.stack(
-                           {stand_in("malloc"), in_libc(""), in_libc("__libc_start_main"), {"_start"}})}},
-            .suppression_kind = "Memcheck:Addr4"};
+                           {stand_in("malloc"), in_libc(""), in_libc("__libc_start_main"), {"_start"}})}}};
   }
 
   Report lost(LeakKind kind, const std::vector<FakeFrame>& frames) {
-    return {.kind = "Leak_DefinitelyLost",
-            .headline = "2,000 bytes are lost",
+    return {.kind = findings::kind_of(kind),
             .stack = program_.stack(frames),
-            .suppression_kind = "Memcheck:Leak",
-            .leak = Leak{kind, 2000, 1, 2000}};
+            .leak = Leak{2000, 1, 2000},
+            .wording = "2,000 bytes are lost"};
   }
 
   // The text of the elements at `path`, as a real XML parser reads it.
@@ -156,6 +155,8 @@ TEST_F(ReporterTest, StackOptions) {
             "   at 0x1000: _Z1fv (src/f.cpp:3)");
   EXPECT_THAT(start({"--show-below-main=yes", "--fullpath-after="}).format_stack(stack),
               HasSubstr("main (/proj/app.c:1)\n   by 0x1020: __libc_start_main"));
+  EXPECT_EQ(start({"--sym-offsets=yes"}).format_stack(program_.stack({inlined({"at"}, "at"), {"main"}})),
+            "   at 0x1030: at (app.c:1)\n   by 0x1030: main+12 (app.c:1)");
   stack.insert(stack.begin(), 5, StackEntry(stack[0]));
   EXPECT_EQ(start({"--merge-recursive-frames=1"}).format_stack(stack),
             "   at 0x1000: f() (f.cpp:3)\n   by 0x1010: main (app.c:1)");
@@ -193,7 +194,7 @@ TEST_F(ReporterTest, ErrorLimit) {
   for (const auto& [option, contexts] :
        {std::pair{"--error-limit=yes", 1000U}, {"--error-limit=no", 1005U}}) {
     start({option});
-    for (Address pc = 0; pc < 1005; ++pc) reporter_->error({.headline = "Bad", .stack = {{pc}}});
+    for (Address pc = 0; pc < 1005; ++pc) reporter_->error({.stack = {{pc}}});
     EXPECT_EQ(reporter_->counts().contexts, contexts);
     EXPECT_EQ(logged().find("More than 1000 different errors") != std::string::npos, contexts == 1000);
   }
@@ -302,6 +303,33 @@ TEST_F(ReporterTest, JsonAndSarifContents) {
   EXPECT_EQ(result["level"], "warning");
   EXPECT_EQ(result["locations"][0]["physicalLocation"].dump(),
             R"({"artifactLocation":{"uri":"a%20b.c","uriBaseId":"SRCROOT"},"region":{"startLine":9}})");
+}
+
+TEST_F(ReporterTest, TwoThreadsAndTheirLocksAreWrittenAndReadBack) {
+  const Report race{.kind = findings::Kind::kRace,
+                    .facts = {.size = 8, .fault = "write", .detail = "0x50 by thread #2"},
+                    .thread = {2},
+                    .locks = {0xA0},
+                    .stack = program_.stack({{"produce"}}),
+                    .notes = {{"This conflicts with a previous read of size 8 by thread #3",
+                               program_.stack({{"consume"}}),
+                               findings::Role::kOtherThread,
+                               Thread{3, "reader"},
+                               {0xB0, 0xC0}},
+                              {"Thread #3 was created", program_.stack({{"main"}}),
+                               findings::Role::kThreadStart, Thread{3}}}};
+  start({"-q", "--json-file=x.json"}).error(race);
+  reporter_->finish();
+  EXPECT_THAT(logged(),
+              HasSubstr("write of size 8 at 0x50 by thread #2\n==1== Locks held: 1, at address 0xA0\n"));
+  EXPECT_THAT(logged(), HasSubstr("by thread #3\n==1== Locks held: 2, at addresses 0xB0 0xC0\n"));
+  const findings::Document document = findings::read_json(read_file("x.json"), "x.json").at(0);
+  EXPECT_EQ(write_json(document), read_file("x.json"));
+  const Finding& read = document.findings.at(0);
+  EXPECT_EQ(read.kind, findings::Kind::kRace);
+  EXPECT_EQ(read.notes.at(0).thread->name, "reader");
+  EXPECT_THAT(read.notes[0].locks, testing::ElementsAre(0xB0, 0xC0));
+  EXPECT_EQ(read.origin()->function, "consume");
 }
 
 TEST_F(ReporterTest, UnwritableOutputsAreRefusedAtTheStart) {

@@ -1,4 +1,4 @@
-#include "report/suppression.h"
+#include "findings/suppression.h"
 
 #include <gmock/gmock.h>
 
@@ -6,11 +6,13 @@
 
 #include "base/error.h"
 #include "fake_program.h"
-#include "report/suppression_generator.h"
-#include "report/suppression_matcher.h"
+#include "findings/suppression_generator.h"
+#include "findings/suppression_matcher.h"
 
 namespace mylna::report {
 namespace {
+
+using namespace findings;
 
 constexpr char kCleanFile[] = R"(# A comment.
 {
@@ -46,8 +48,8 @@ bool frames_match(const std::string& lines, const Frames& frames) {
       parse_suppressions("{\nx\nMemcheck:Cond\n" + lines + "\n}", "x.supp").at(0));
 }
 
-Report leak_report() {
-  return {.kind = "Leak_DefinitelyLost", .suppression_kind = "Memcheck:Leak", .leak = Leak{}};
+Finding leak_at(Frames stack) {
+  return {{.kind = Kind::kDefinitelyLost, .stack = std::move(stack), .leak = Leak{}}};
 }
 
 TEST(SuppressionParser, ReadsEntries) {
@@ -77,6 +79,7 @@ TEST(SuppressionParser, RefusalsGiveFileLineAndCause) {
       {"{\nMemcheck:Cond\nfun:f\n}", "x.supp:3: expected TOOL:KIND"},
       {"{\nx\nMemcheck:Laek\nfun:f\n}",
        "x.supp:3: Memcheck has no kind of error 'Laek' (did you mean Leak?)"},
+      {"{\nx\nMemcheck:Addr\nfun:f\n}", "x.supp:3: Memcheck:Addr needs the size"},
       {"{\nx\nMemchek:Leak\nfun:f\n}", "did you mean Memcheck?"},
       {"{\nx\nMemcheck:Param\nfun:f\n}", "x.supp:4: Memcheck:Param needs a line"},
       {"{\nx\nMemcheck:Leak\nmatch-leak-kinds: lost\nfun:f\n}", "x.supp:4: in match-leak-kinds 'lost'"},
@@ -175,11 +178,10 @@ TEST(SuppressionMatcher, KindsAndParameters) {
       "{\nc\nMemcheck:Leak\nmatch-leak-kinds: possible\nfun:*\n}",
       "x.supp");
   EXPECT_TRUE(
-      concerns(entries[0], {.suppression_kind = "Memcheck:Param", .suppression_extra = "writev(vector[2])"}));
-  EXPECT_FALSE(
-      concerns(entries[0], {.suppression_kind = "Memcheck:Param", .suppression_extra = "write(buf)"}));
-  EXPECT_TRUE(concerns(entries[1], {.suppression_kind = "Memcheck:Cond"}));
-  EXPECT_FALSE(concerns(entries[2], leak_report()));
+      concerns(entries[0], Suppression::about(Kind::kSyscallParam, {.parameter = "writev(vector[2])"})));
+  EXPECT_FALSE(concerns(entries[0], Suppression::about(Kind::kSyscallParam, {.parameter = "write(buf)"})));
+  EXPECT_TRUE(concerns(entries[1], Suppression::about(Kind::kUninitCondition, {})));
+  EXPECT_FALSE(concerns(entries[2], Suppression::about(Kind::kDefinitelyLost, {})));
 }
 
 TEST(SuppressionGenerator, ExactEntryUsesNamesThatValgrindKnows) {
@@ -189,7 +191,7 @@ TEST(SuppressionGenerator, ExactEntryUsesNamesThatValgrindKnows) {
                                               in_libc(""),
                                               in_libc("start_thread"),
                                               in_libc("clone3")});
-  const Suppression entry = exact_suppression({.suppression_kind = "Memcheck:Addr8"}, frames);
+  const Suppression entry = exact_suppression({{Kind::kInvalidRead, {.size = 8}}}, frames);
   EXPECT_EQ(entry.body(),
             "   Memcheck:Addr8\n   fun:mem*\n   fun:copy<int>\n   fun:_Z3runPv\n"
             "   obj:/usr/lib/x86_64-linux-gnu/libc.so.6\n   fun:start_thread\n");
@@ -213,8 +215,7 @@ TEST(SuppressionGenerator, ShortEntrySurvivesInlining) {
   const Frames elsewhere =
       program.frames({stand_in("_Znwm"), grow, emplace, {"_Z5otherv"}, {"_ZL4fillv"}, {"main"}});
   for (const Frames* source : {&plain, &optimised}) {
-    const Suppression entry =
-        parse_suppressions(short_suppression(leak_report(), *source).text(), "x.supp").at(0);
+    const Suppression entry = parse_suppressions(short_suppression(leak_at(*source)).text(), "x.supp").at(0);
     EXPECT_EQ(entry.name, "Leak_DefinitelyLost in fill");
     EXPECT_EQ(entry.frames.size(), 4U);
     EXPECT_TRUE(StackMatcher(plain).matches(entry)) << entry.text();
@@ -225,8 +226,30 @@ TEST(SuppressionGenerator, ShortEntrySurvivesInlining) {
 
 TEST(SuppressionGenerator, ShortEntryLooksPastAllocationWrappers) {
   const Frames frames = FakeProgram().frames({stand_in("malloc"), {"xmalloc"}, {"load"}, {"main"}});
-  EXPECT_THAT(short_suppression(leak_report(), frames).body(),
+  EXPECT_THAT(short_suppression(leak_at(frames)).body(),
               testing::EndsWith("fun:*alloc\n   fun:xmalloc\n   fun:load\n"));
+}
+
+TEST(SuppressionGenerator, ShortEntryForAnInlinedLambdaNamesItsCaller) {
+  const FakeFrame lambda = inlined({"operator()"}, "operator()");
+  const FakeFrame sort{"_ZSt4sortv", kApp, "/usr/include/c++/12/algorithm"};
+  FakeProgram program;
+  const Suppression entry =
+      short_suppression(leak_at(program.frames({stand_in("_Znwm"), lambda, sort, {"rank"}})));
+  EXPECT_THAT(entry.body(), testing::EndsWith("fun:operator()\n   ...\n   fun:rank\n"));
+  EXPECT_FALSE(StackMatcher(program.frames({stand_in("_Znwm"), lambda, {"other"}})).matches(entry));
+}
+
+TEST(SuppressionGenerator, ShortEntryPinsNoVersionAndOpensWithNoWildcard) {
+  const auto stack = [](const char* library) {
+    return FakeProgram().frames({stand_in("strchr"), {"", library, ""}, {"load"}});
+  };
+  const Suppression entry =
+      short_suppression({{.kind = Kind::kUninitCondition, .stack = stack("/usr/lib/libglib-2.0.so.0.74")}});
+  EXPECT_EQ(entry.body(),
+            "   Memcheck:Cond\n   obj:*/vgpreload_memcheck*\n   ...\n   obj:*/libglib-*.so*\n   fun:load\n");
+  EXPECT_TRUE(StackMatcher(stack("/lib64/libglib-2.1.so.1")).matches(entry));
+  EXPECT_FALSE(StackMatcher(stack("/usr/lib/libgio-2.0.so.0.74")).matches(entry));
 }
 
 }  // namespace

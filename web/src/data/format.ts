@@ -177,6 +177,10 @@ export interface Finding {
   origin: number;
   stacks: FindingStack[];
   suppression: string;
+  /** How many other findings the suppression cannot spare. */
+  alsoHidden: number;
+  /** Of a list of findings of its kind. */
+  title: string;
 }
 
 export interface FindingStack {

@@ -5,7 +5,6 @@ import { plural } from "../text/numbers";
 import { Name } from "../ui/cells";
 import { Excerpt } from "../ui/code";
 import { CopyButton } from "../ui/controls";
-import { kindName } from "./groups";
 
 interface Props {
   data: Findings;
@@ -50,7 +49,7 @@ export function FindingDetail({ data, files, finding }: Props & { finding: Findi
       <h2>{finding.what}</h2>
       <details>
         <summary class="muted">
-          {kindName(finding.kind)} · {finding.leak ? "" : `${plural(finding.count, "time")} `}in{" "}
+          {finding.title} · {finding.leak ? "" : `${plural(finding.count, "time")} `}in{" "}
           {plural(processes.length, "process", "processes")}
         </summary>
         <pre>{processes.join("\n")}</pre>
@@ -64,6 +63,12 @@ export function FindingDetail({ data, files, finding }: Props & { finding: Findi
             Suppression <CopyButton label="Copy" text={finding.suppression} />
           </h3>
           <pre>{finding.suppression}</pre>
+          {finding.alsoHidden > 0 && (
+            <p class="muted">
+              It also hides {plural(finding.alsoHidden, "other finding")} here, which no line of an entry can
+              tell from this one.
+            </p>
+          )}
         </section>
       )}
     </article>

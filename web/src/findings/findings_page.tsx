@@ -11,7 +11,7 @@ import { useLoaded } from "../ui/hooks";
 import { Split } from "../ui/split";
 import { type Column, Table } from "../ui/table";
 import { FindingDetail } from "./finding_detail";
-import { type Group, groupedRows, kindName, type Row } from "./groups";
+import { type Group, groupedRows, type Row } from "./groups";
 
 interface Props {
   data: Findings;
@@ -47,16 +47,16 @@ function columnsFor(props: Props, leaks: boolean, closed: ReadonlySet<string>): 
     <>
       <Twisty depth={depth} open={!closed.has(key)} />
       <span class="name">
-        {typeof subject === "string" ? kindName(subject) : `From ${frameText(props, subject)}`}
+        {typeof subject === "string" ? subject : `From ${frameText(props, subject)}`}
       </span>
     </>
   );
-  const findingCell = ({ stacks: [first], what, kind }: Finding) => (
+  const findingCell = ({ stacks: [first], what, title }: Finding) => (
     <>
       <Twisty depth={leaks ? 0 : 1} />
       <span class="name">{frameText(props, first?.frames[first.own])}</span>
       <span class="name muted remark" title={what}>
-        {leaks ? kindName(kind) : what}
+        {leaks ? title : what}
       </span>
     </>
   );

@@ -11,41 +11,9 @@ export interface Group {
 /** A finding is its position in the list. */
 export type Row = number | Group;
 
-const KIND_NAMES: Record<string, string | undefined> = {
-  ClientCheck: "Failed client checks",
-  FatalSignal: "Fatal signals",
-  FdBadClose: "Descriptors closed twice",
-  FdBadUse: "Uses of bad descriptors",
-  FdNotClosed: "Descriptors left open",
-  FishyValue: "Suspicious sizes",
-  InvalidAlignment: "Invalid alignments",
-  InvalidFree: "Invalid frees",
-  InvalidJump: "Invalid jumps",
-  InvalidMemPool: "Invalid memory pools",
-  InvalidRead: "Invalid reads",
-  InvalidSize: "Aligned allocations of size zero",
-  InvalidWrite: "Invalid writes",
-  Leak_DefinitelyLost: "Definitely lost",
-  Leak_IndirectlyLost: "Indirectly lost",
-  Leak_PossiblyLost: "Possibly lost",
-  Leak_StillReachable: "Still reachable",
-  MismatchedAllocateDeallocateAlignment: "Frees with the wrong alignment",
-  MismatchedAllocateDeallocateSize: "Frees with the wrong size",
-  MismatchedFree: "Mismatched frees",
-  Overlap: "Overlapping copies",
-  ReallocSizeZero: "Reallocations to size zero",
-  SyscallParam: "Bad system call arguments",
-  UninitCondition: "Branches on uninitialised values",
-  UninitValue: "Uses of uninitialised values",
-};
-
-export function kindName(kind: string): string {
-  return KIND_NAMES[kind] ?? kind;
-}
-
 /** Each level groups by one subject. Groups keep the order of their first members. */
 const LEVELS: Record<string, ((finding: Finding) => string | number)[] | undefined> = {
-  kind: [(finding) => finding.kind, (finding) => finding.origin],
+  kind: [(finding) => finding.title, (finding) => finding.origin],
   origin: [(finding) => finding.origin],
   none: [],
 };

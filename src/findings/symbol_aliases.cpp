@@ -1,8 +1,8 @@
-#include "report/symbol_aliases.h"
+#include "findings/symbol_aliases.h"
 
 #include "debuginfo/names.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 namespace {
 
 struct Alias {
@@ -28,7 +28,7 @@ constexpr Alias kAliases[] = {
 };
 
 constexpr Alias kPortablePatterns[] = {
-    {"mem*", "memcpy"}, {"*cmp*", "memcmp"}, {"*", "strchr"}, {"*", "strrchr"}, {"*align*", "memalign"},
+    {"mem*", "memcpy"}, {"*cmp*", "memcmp"}, {"", "strchr"}, {"", "strrchr"}, {"*align*", "memalign"},
 };
 
 void erase_all(std::string& text, std::string_view part) {
@@ -83,4 +83,4 @@ std::string_view unqualified_name(std::string_view qualified) {
   return separator == std::string_view::npos ? qualified : qualified.substr(separator + 2);
 }
 
-}  // namespace mylna::report
+}  // namespace mylna::findings

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "report/frames.h"
-#include "report/suppression.h"
+#include "findings/frames.h"
+#include "findings/suppression.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 
-// Whether `entry` is about this kind of report. It needs no symbols.
-bool concerns(const Suppression& entry, const Report& report);
+// Whether `entry` is about the findings that `subject`, from Suppression::about, is. It needs no symbols.
+bool concerns(const Suppression& entry, const Suppression& subject);
 
 // Tries entries against one stack.
 class StackMatcher {
@@ -33,4 +33,4 @@ class StackMatcher {
   std::vector<std::optional<Names>> names_;
 };
 
-}  // namespace mylna::report
+}  // namespace mylna::findings

@@ -5,20 +5,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "findings/suppression.h"
 #include "options/value.h"
-#include "report/suppression.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 namespace {
-
-// Those that end in 4 stand for every size.
-constexpr std::string_view kSuppressionKinds[] = {
-    "Memcheck:Addr4",         "Memcheck:Value4",      "Memcheck:Cond",           "Memcheck:Jump",
-    "Memcheck:Param",         "Memcheck:Free",        "Memcheck:Overlap",        "Memcheck:Leak",
-    "Memcheck:Mempool",       "Memcheck:User",        "Memcheck:CoreMem",        "Memcheck:FishyValue",
-    "Memcheck:ReallocZero",   "Memcheck:BadAlign",    "Memcheck:UnsafeZeroSize", "Memcheck:SizeMismatch",
-    "Memcheck:AlignMismatch", "CoreError:FdBadClose", "CoreError:FdBadUse",      "CoreError:FdNotClosed",
-};
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;
@@ -44,14 +35,15 @@ std::string usual_kind(std::string_view tool, std::string_view written) {
   if (equal_ignoring_case(written, "BadSize")) written = "UnsafeZeroSize";
   const std::string_view stem = written.substr(0, written.find_last_not_of("0123456789") + 1);
   std::vector<std::string_view> names;
-  for (const std::string_view kind : kSuppressionKinds) {
-    if (!kind.starts_with(tool)) continue;
+  for (const KindRow& row : kind_rows()) {
+    if (!row.suppressed_as.starts_with(tool)) continue;
+    const std::string_view kind = row.suppressed_as.substr(0, row.suppressed_as.find("{size}"));
     const std::string_view name = names.emplace_back(kind.substr(tool.size() + 1));
-    if (equal_ignoring_case(name, written)) return std::string(kind);
-    if (name.ends_with('4') && stem != written &&
-        equal_ignoring_case(name.substr(0, name.size() - 1), stem)) {
-      return fmt::format("{}{}", kind.substr(0, kind.size() - 1), written.substr(stem.size()));
-    }
+    const bool is_sized = kind != row.suppressed_as;
+    if (is_sized == (stem != written) && equal_ignoring_case(name, stem))
+      return fmt::format("{}{}", kind, written.substr(stem.size()));
+    if (is_sized && equal_ignoring_case(name, written))
+      throw Error(fmt::format("{0} needs the size of the access, as in {0}4", kind));
   }
   const std::string_view guess = nearest(written, names);
   throw Error(fmt::format("{} has no kind of error {}{}", tool, excerpt(written),
@@ -134,10 +126,11 @@ class SuppressionReader {
  private:
   void read_rest(Suppression& entry) {
     std::string_view line = line_within_entry();
-    if (entry.kind.ends_with(":Param") || entry.kind.ends_with(":FishyValue")) {
+    const auto row = std::ranges::find(kind_rows(), entry.kind, &KindRow::suppressed_as);
+    if (row != kind_rows().end() && !row->suppression_line.empty()) {
       if (line == "}" || is_frame_line(line)) {
         throw Error(fmt::format("{} needs a line that names the parameter, such as {}", entry.kind,
-                                entry.kind.ends_with(":Param") ? "write(buf)" : "malloc(size)"));
+                                row->kind == Kind::kSyscallParam ? "write(buf)" : "malloc(size)"));
       }
       entry.extra = line;
       line = line_within_entry();
@@ -199,4 +192,4 @@ std::vector<Suppression> read_suppressions(const std::string& file) {
   return parse_suppressions(read_text_file(file, "suppressions file", kMaxSuppressionFileSize), file);
 }
 
-}  // namespace mylna::report
+}  // namespace mylna::findings

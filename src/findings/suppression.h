@@ -6,9 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "findings/kinds.h"
 #include "options/options.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 
 struct FramePattern {
   enum class Kind { kFunction, kObject, kSource, kAnyFrames };
@@ -41,13 +42,14 @@ struct Suppression {
   std::uint64_t leaked_bytes = 0;  // in the latest leak search
   std::uint64_t leaked_blocks = 0;
 
+  // An entry for just such findings, as yet without a name or frames.
+  static Suppression about(Kind kind, const Facts& facts);
+
   bool is_leak() const { return kind.ends_with(":Leak"); }
   std::string extra_line() const;
   std::string body() const;  // the lines that decide what it matches
   std::string text() const;  // as in a file
 };
-
-std::string_view name_of(options::LeakKind kind);
 
 inline constexpr std::size_t kMaxSuppressionFileSize = 64 * kMiB;
 inline constexpr std::size_t kMaxSuppressionFrames = 500;
@@ -56,7 +58,4 @@ inline constexpr std::size_t kMaxSuppressionFrames = 500;
 std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file);
 std::vector<Suppression> read_suppressions(const std::string& file);
 
-// The user's files, and then the default entries.
-std::vector<Suppression> load_suppressions(const options::Options& options);
-
-}  // namespace mylna::report
+}  // namespace mylna::findings

@@ -1,15 +1,19 @@
-#include "report/suppression.h"
+#include "findings/suppression.h"
 
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "debuginfo/names.h"
-#include "report/symbol_aliases.h"
+#include "findings/symbol_aliases.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 
-std::string_view name_of(options::LeakKind kind) {
-  constexpr std::string_view kNames[] = {"definite", "indirect", "possible", "reachable"};
-  return kNames[static_cast<unsigned>(kind)];
+Suppression Suppression::about(Kind kind, const Facts& facts) {
+  const KindRow& row = row_of(kind);
+  Suppression entry{.kind = expand(row.suppressed_as, facts),
+                    .extra = printable(expand(row.suppression_line, facts))};
+  if (const auto leak = leak_kind_of(kind)) entry.leak_kinds = options::LeakKinds::of(*leak);
+  return entry;
 }
 
 FramePattern FramePattern::function(std::string name) {
@@ -49,4 +53,4 @@ std::string Suppression::body() const {
 
 std::string Suppression::text() const { return fmt::format("{{\n   {}\n{}}}\n", name, body()); }
 
-}  // namespace mylna::report
+}  // namespace mylna::findings

@@ -1,20 +1,18 @@
 #pragma once
 
 #include <set>
-#include <span>
 #include <string>
+#include <vector>
 
-#include "report/frames.h"
+#include "findings/suppression.h"
 #include "report/sink.h"
-#include "report/suppression.h"
 
 namespace mylna::report {
 
-// For --gen-suppressions: every frame, under names that Valgrind matches too.
-Suppression exact_suppression(const Report& report, std::span<const Frame> frames);
+using findings::Suppression;
 
-// The fewest frames that still pin down the place in the user's code, and that optimisation leaves alone.
-Suppression short_suppression(const Report& report, std::span<const Frame> frames);
+// The user's files, and then the default entries.
+std::vector<Suppression> load_suppressions(const options::Options& options);
 
 // The file of --write-suppressions. It only ever grows, so runs and processes can share it.
 class SuppressionFile {

@@ -1,11 +1,11 @@
-#include "report/suppression_matcher.h"
+#include "findings/suppression_matcher.h"
 
 #include <cctype>
 
 #include "base/text.h"
-#include "report/symbol_aliases.h"
+#include "findings/symbol_aliases.h"
 
-namespace mylna::report {
+namespace mylna::findings {
 namespace {
 
 // Releases of Valgrind differ between writev(vector[...]) and writev(vector[0]), and in openat's names.
@@ -49,11 +49,11 @@ bool matches_source(const FramePattern& pattern, const Frame& frame) {
 
 }  // namespace
 
-bool concerns(const Suppression& entry, const Report& report) {
-  if (entry.kind != report.suppression_kind) return false;
-  if (report.leak) return entry.leak_kinds.has(report.leak->kind);
+bool concerns(const Suppression& entry, const Suppression& subject) {
+  if (entry.kind != subject.kind) return false;
+  if (entry.is_leak()) return (entry.leak_kinds.bits & subject.leak_kinds.bits) != 0;
   return entry.extra.empty() ||
-         wildcard_match(comparable_parameter(entry.extra), comparable_parameter(report.suppression_extra));
+         wildcard_match(comparable_parameter(entry.extra), comparable_parameter(subject.extra));
 }
 
 bool StackMatcher::matches_function(const FramePattern& pattern, std::size_t index) {
@@ -119,4 +119,4 @@ bool StackMatcher::matches(const Suppression& entry) {
   return true;
 }
 
-}  // namespace mylna::report
+}  // namespace mylna::findings
