@@ -74,6 +74,41 @@ DEFINE_STRING_FUNCTIONS(Byte, subtract, strlen, strnlen, index, rindex, memchr, 
 DEFINE_STRING_FUNCTIONS(int, order, wcslen, wcsnlen, wcschr, wcsrchr, wmemchr, wcscmp, wcsncmp, wmemcmp,
                         wcscpy)
 
+#define DEFINE_COPIES(Char, pcpy, ncpy, pncpy, cat, ncat)                                     \
+  INLINE size_t copy_##Char(Char* to, const Char* from, size_t limit) {                       \
+    size_t length = 0;                                                                        \
+    for (; length < limit && from[length] != 0; ++length) to[length] = from[length];          \
+    return length;                                                                            \
+  }                                                                                           \
+  INLINE size_t copy_padded_##Char(Char* to, const Char* from, size_t size) {                 \
+    const size_t length = copy_##Char(to, from, size);                                        \
+    for (size_t at = length; at < size; ++at) to[at] = 0;                                     \
+    return length;                                                                            \
+  }                                                                                           \
+  INLINE Char* append_##Char(Char* to, const Char* from, size_t limit) {                      \
+    Char* end = to;                                                                           \
+    while (*end != 0) ++end;                                                                  \
+    end[copy_##Char(end, from, limit)] = 0;                                                   \
+    return to;                                                                                \
+  }                                                                                           \
+  const Char* pcpy(Char* to, const Char* from) {                                              \
+    to += copy_##Char(to, from, ~(size_t)0);                                                  \
+    *to = 0;                                                                                  \
+    return to;                                                                                \
+  }                                                                                           \
+  const Char* ncpy(Char* to, const Char* from, size_t size) {                                 \
+    copy_padded_##Char(to, from, size);                                                       \
+    return to;                                                                                \
+  }                                                                                           \
+  const Char* pncpy(Char* to, const Char* from, size_t size) {                                \
+    return to + copy_padded_##Char(to, from, size);                                           \
+  }                                                                                           \
+  const Char* cat(Char* to, const Char* from) { return append_##Char(to, from, ~(size_t)0); } \
+  const Char* ncat(Char* to, const Char* from, size_t limit) { return append_##Char(to, from, limit); }
+
+DEFINE_COPIES(Byte, stpcpy, strncpy, stpncpy, strcat, strncat)
+DEFINE_COPIES(int, wcpcpy, wcsncpy, wcpncpy, wcscat, wcsncat)
+
 const Byte* strchrnul(const Byte* text, int wanted) {
   while (*text != (Byte)wanted && *text != 0) ++text;
   return text;
@@ -89,17 +124,6 @@ const Byte* memrchr(const Byte* data, int wanted, size_t size) {
     if (data[size] == (Byte)wanted) return data + size;
   }
   return NULL;
-}
-
-INLINE size_t copy_text(Byte* to, const Byte* from, size_t limit) {
-  size_t length = 0;
-  for (; length < limit && from[length] != 0; ++length) to[length] = from[length];
-  return length;
-}
-
-INLINE Byte* end_of(Byte* text) {
-  while (*text != 0) ++text;
-  return text;
 }
 
 // Whole words where they are aligned, as Valgrind's users are used to in the sizes of errors.
@@ -123,35 +147,6 @@ INLINE Byte* move(Byte* to, const Byte* from, size_t size) {
     for (; size - at >= sizeof(Word); at += sizeof(Word)) *(Word*)(to + at) = *(const Word*)(from + at);
   }
   for (; at < size; ++at) to[at] = from[at];
-  return to;
-}
-
-Byte* stpcpy(Byte* to, const Byte* from) {
-  to += copy_text(to, from, ~(size_t)0);
-  *to = 0;
-  return to;
-}
-
-Byte* strncpy(Byte* to, const Byte* from, size_t size) {
-  for (size_t at = copy_text(to, from, size); at < size; ++at) to[at] = 0;
-  return to;
-}
-
-Byte* stpncpy(Byte* to, const Byte* from, size_t size) {
-  const size_t length = copy_text(to, from, size);
-  for (size_t at = length; at < size; ++at) to[at] = 0;
-  return to + length;
-}
-
-Byte* strcat(Byte* to, const Byte* from) {
-  Byte* end = end_of(to);
-  end[copy_text(end, from, ~(size_t)0)] = 0;
-  return to;
-}
-
-Byte* strncat(Byte* to, const Byte* from, size_t limit) {
-  Byte* end = end_of(to);
-  end[copy_text(end, from, limit)] = 0;
   return to;
 }
 

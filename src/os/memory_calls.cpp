@@ -40,10 +40,30 @@ std::optional<Address> choose_address(Address hint, std::uint64_t size, int prot
   return space.place(hint, size, huge ? kHugePageSize : kPageSize);
 }
 
+bool is_dynamic_linker(const debuginfo::ElfImage& image) {
+  const auto symbols = image.dynamic_symbols();
+  return std::any_of(symbols.entries.begin(), symbols.entries.end(), [&](const Elf64_Sym& entry) {
+    return entry.st_shndx != SHN_UNDEF && symbols.name_of(entry) == "__tls_get_addr";
+  });
+}
+
+// In `ld.so PROGRAM` the file that is started is the dynamic linker, and the program is what that maps.
+guest::Module::Role role_of(const debuginfo::ElfImage& image) {
+  using enum guest::Module::Role;
+  const guest::Module::Role given = kernel().loading;
+  const bool needs_linker = !image.interpreter().empty();
+  if (given == kProgram && !needs_linker && is_dynamic_linker(image)) return kInterpreter;
+  if (given != kLibrary || !needs_linker || !image.soname().empty()) return given;
+  const auto loaded = process().modules.loaded();
+  return std::none_of(loaded.begin(), loaded.end(), [](const auto& each) { return each->role == kProgram; })
+             ? kProgram
+             : kLibrary;
+}
+
 void add_module(const debuginfo::ElfImage& image, const std::string& path, Address bias) {
   const Range unbiased = image.load_range();
   const auto module = process().modules.add({{path, {unbiased.start + bias, unbiased.end + bias}, bias},
-                                             kernel().loading,
+                                             role_of(image),
                                              std::string(image.soname())});
   if (!module) return;
   note_cleanup_functions(*module, image);

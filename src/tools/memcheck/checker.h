@@ -37,6 +37,7 @@ struct Checker {
   tool::Heap heap;
   std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()
   Address fail_allocation = 0;
+  Range intercepts;  // our guest object
   Range dynamic_linker;
   RangeSet ignored;  // no address errors here; changed only with the world stopped
   std::atomic<bool> check_stack_stores = false;

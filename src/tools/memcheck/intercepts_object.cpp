@@ -31,6 +31,7 @@ void attach_intercepts_object(const guest::Module& module, const debuginfo::ElfI
   image.for_each_symbol(
       [&](const debuginfo::ElfSymbol& symbol) { addresses[symbol.name] = symbol.value + module.bias; });
   Checker& shared = checker();
+  shared.intercepts = module.range;
   shared.fail_allocation = addresses["fail_allocation"];
   for (std::size_t index = 0; index < shared.allocator_names.size(); ++index)
     shared.allocator_names[index] = addresses[tool::allocator_functions()[index].symbol];

@@ -20,6 +20,7 @@
 #include "tools/memcheck/intercepts_object.h"
 #include "tools/memcheck/leak_report.h"
 #include "tools/memcheck/library_calls.h"
+#include "tools/memcheck/linker_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
@@ -105,6 +106,7 @@ class Memcheck final : public tool::Tool {
     } else if (module.role == Role::kInterpreter) {
       checker_.dynamic_linker = module.range;
     }
+    intercept_linker_calls(module, image);
     intercept_allocators(module, image);
   }
 

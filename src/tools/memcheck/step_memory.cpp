@@ -110,7 +110,9 @@ void Step::load_checked(Address from, int bytes, std::uint64_t active, VectorByt
   }
   if (invalid == 0) return;
   const bool partly_valid = invalid != (active & low_bits(bytes));
-  if (partly_valid && checker().options.partial_loads_ok && bytes >= 4 &&
+  // These never read ahead: each byte is one that the program has asked for.
+  const bool is_exact = instruction.is_string() || checker().intercepts.contains(instruction.pc);
+  if (partly_valid && !is_exact && checker().options.partial_loads_ok && bytes >= 4 &&
       std::has_single_bit<unsigned>(bytes) && from % bytes == 0) {
     for (int byte = 0; byte < bytes; ++byte) undefined[byte] |= all_if((invalid >> byte & 1) != 0);
     return;
@@ -124,7 +126,8 @@ void Step::load_checked(Address from, int bytes, std::uint64_t active, VectorByt
 VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
   VectorBytes undefined{};
   if (!guest::in_guest_space(from, bytes) || shadow::is_defined(from, bytes)) return undefined;
-  // The dynamic linker has string functions of its own, and no symbols to replace them by.
+  // The dynamic linker has string functions of its own, and no symbols to replace them by. What the
+  // program gives them is checked on the way in: see linker_calls.h.
   if (checker().dynamic_linker.contains(instruction.pc) && has_vector_operand(instruction)) return undefined;
   if (shadow::has_reserved(from, bytes) || is_below_stack(thread, from)) {
     load_checked(from, bytes, active, undefined);

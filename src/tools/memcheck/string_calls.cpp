@@ -180,17 +180,26 @@ Answer fortified(const StringCall& call) {
 
 enum TextCopy : std::uint8_t { kBounded = 1, kAppends = 2, kGivesEnd = 4 };
 
-template <int kHow>
+template <class Char>
+std::uint64_t bytes_before_end(Address text, std::uint64_t limit) {
+  if constexpr (sizeof(Char) == 1) return strnlen(text_at(text), limit);
+  return wcsnlen(pointer_to<wchar_t>(text), limit / sizeof(Char)) * sizeof(Char);
+}
+
+// All sizes are in bytes.
+template <int kHow, class Char = char>
 Answer copy_text(const StringCall& call) {
-  if (call.b >= guest::kGuestEnd) return std::nullopt;
-  const std::uint64_t limit = (kHow & kBounded) != 0 ? std::min(call.c, kNoLimit) : kNoLimit;
-  const std::uint64_t kept = (kHow & kAppends) != 0 ? std::strlen(text_at(call.a)) : 0;
-  const std::uint64_t length = strnlen(text_at(call.b), limit);
-  const std::uint64_t read = std::min(length + 1, limit);
+  // The host's wide functions count on alignment.
+  if (call.b >= guest::kGuestEnd || (call.a | call.b) % sizeof(Char) != 0) return std::nullopt;
+  constexpr std::uint64_t kLongest = kNoLimit / sizeof(Char);
+  const std::uint64_t limit = ((kHow & kBounded) != 0 ? std::min(call.c, kLongest) : kLongest) * sizeof(Char);
+  const std::uint64_t kept = (kHow & kAppends) != 0 ? bytes_before_end<Char>(call.a, kNoLimit) : 0;
+  const std::uint64_t length = bytes_before_end<Char>(call.b, limit);
+  const std::uint64_t read = std::min(length + sizeof(Char), limit);
   const bool pads = (kHow & (kBounded | kAppends)) == kBounded;
-  const std::uint64_t written = pads ? limit : length + 1;
+  const std::uint64_t written = pads ? limit : length + sizeof(Char);
   check_overlap(call, kept + written, read, (kHow & kBounded) != 0 ? Answer(call.c) : std::nullopt);
-  if (((kHow & kAppends) != 0 && !is_readable(call.a, kept + 1)) || !is_readable(call.b, read) ||
+  if (((kHow & kAppends) != 0 && !is_readable(call.a, kept + sizeof(Char))) || !is_readable(call.b, read) ||
       !claim(call.thread, call.a + kept, written)) {
     return std::nullopt;
   }
@@ -255,6 +264,12 @@ auto string_function_table = std::to_array<StringFunction>({
     {"strcat", {}, serve<copy_text<kAppends>, kTwo>},
     {"strncat", {}, serve<copy_text<kAppends | kBounded>, kThree>},
     {"wcslen", {}, serve<wide_length, kOne>},
+    {"wcscpy", {}, serve<copy_text<0, wchar_t>, kTwo>},
+    {"wcpcpy", {}, serve<copy_text<kGivesEnd, wchar_t>, kTwo>},
+    {"wcsncpy", {}, serve<copy_text<kBounded, wchar_t>, kThree>},
+    {"wcpncpy", {}, serve<copy_text<kBounded | kGivesEnd, wchar_t>, kThree>},
+    {"wcscat", {}, serve<copy_text<kAppends, wchar_t>, kTwo>},
+    {"wcsncat", {}, serve<copy_text<kAppends | kBounded, wchar_t>, kThree>},
     {"wcsnlen"},
     {"wcschr"},
     {"wcsrchr"},
@@ -262,7 +277,6 @@ auto string_function_table = std::to_array<StringFunction>({
     {"wcscmp"},
     {"wcsncmp"},
     {"wmemcmp"},
-    {"wcscpy"},
     {"strcasecmp"},
     {"strncasecmp"},
     {"strcasecmp_l"},
