@@ -56,6 +56,11 @@ bool concerns(const Suppression& entry, const Suppression& subject) {
          wildcard_match(comparable_parameter(entry.extra), comparable_parameter(subject.extra));
 }
 
+bool concerns_any_size(const Suppression& entry, const Suppression& subject) {
+  constexpr std::string_view kAccess = "Memcheck:Addr";
+  return entry.kind.starts_with(kAccess) && subject.kind.starts_with(kAccess);
+}
+
 bool StackMatcher::matches_function(const FramePattern& pattern, std::size_t index) {
   const Frame& frame = frames_[index];
   const std::string& text = pattern.text;

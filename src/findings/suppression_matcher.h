@@ -13,6 +13,10 @@ namespace mylna::findings {
 // Whether `entry` is about the findings that `subject`, from Suppression::about, is. It needs no symbols.
 bool concerns(const Suppression& entry, const Suppression& subject);
 
+// Whether both are about invalid accesses. The size of one within a replaced function, such as memcpy, is the
+// replacement's own choice, and Valgrind's differ from ours.
+bool concerns_any_size(const Suppression& entry, const Suppression& subject);
+
 // Tries entries against one stack.
 class StackMatcher {
  public:

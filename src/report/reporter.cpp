@@ -41,13 +41,14 @@ struct Reporter::State {
     std::optional<findings::StackMatcher> matcher;
     const Suppression subject = Suppression::about(report.kind, report.facts);
     for (Suppression& entry : run.suppressions) {
-      if (!concerns(entry, subject)) continue;
+      const bool concerned = concerns(entry, subject);
+      if (!concerned && !concerns_any_size(entry, subject)) continue;
       if (!matcher) {
         frames = frames_of(report.stack);
         if (frames.empty()) frames.emplace_back();
         matcher.emplace(frames);
       }
-      if (matcher->matches(entry)) return &entry;
+      if ((concerned || frames.front().intercept) && matcher->matches(entry)) return &entry;
     }
     return nullptr;
   }

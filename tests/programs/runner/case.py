@@ -76,7 +76,7 @@ def apply_directive(case: Case, name: str, value: str, line: int) -> None:
     elif name == "PLUGIN":
         case.has_plugin = True
     elif name == "ARGS":
-        case.arguments += shlex.split(value)
+        case.arguments += [word.replace("$FOLDER", str(case.source.resolve().parent)) for word in shlex.split(value)]
     elif name == "NEEDS":
         case.cpu_features += value.split()
     elif name == "EXIT":
