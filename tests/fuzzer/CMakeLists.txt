@@ -4,7 +4,8 @@ add_library(instruction_catalog STATIC catalog.cpp extensions.cpp exactness.cpp)
 target_include_directories(instruction_catalog PUBLIC .)
 target_link_libraries(instruction_catalog PUBLIC Zydis::Zydis)
 
-add_executable(instruction-fuzzer main.cpp definedness.cpp form.cpp inputs.cpp machine.cpp switch_state.S)
+add_executable(instruction-fuzzer main.cpp counts.cpp definedness.cpp form.cpp inputs.cpp machine.cpp origins.cpp
+                                  switch_state.S)
 set_target_properties(instruction-fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 # It runs with its own fs base, and as a guest.
 target_compile_options(instruction-fuzzer PRIVATE -O2 -fno-stack-protector -fno-strict-aliasing)

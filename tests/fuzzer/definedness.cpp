@@ -4,9 +4,9 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 #include "exactness.h"
-#include "inputs.h"
 
 namespace mylna::fuzzer {
 namespace {
@@ -157,13 +157,73 @@ std::string first_excess(const State& these, const State& those, std::string_vie
   return {};
 }
 
+void count_marks(const Decoded& part, Verdict& verdict) {
+  const ZydisDecodedOperand& first = part.operand[0];
+  // The flags count where they are the only result, and a general register is one element.
+  const bool only_flags = (first.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0;
+  const int width = std::clamp<int>(first.element_size, 8, 64);
+  verdict.marked = verdict.needless = verdict.elements = verdict.idle = 0;
+  for (std::size_t word = 0; word < verdict.changed.words().size(); ++word) {
+    const std::uint64_t marked = verdict.output_bits.words()[word];
+    const std::uint64_t changed = verdict.changed.words()[word];
+    // Bits that only stay where they were say nothing of the rule.
+    if (marked == 0 || (marked == verdict.input_bits.words()[word] && marked == changed) ||
+        (8 * word == offsetof(Registers, flags) && !only_flags))
+      continue;
+    verdict.marked += std::popcount(marked);
+    verdict.needless += std::popcount(marked & ~changed);
+    const int step = 8 * word < offsetof(Registers, gpr) ? width : 64;
+    for (int low = 0; low < 64; low += step) {
+      const std::uint64_t element = ~0ULL >> (64 - step) << low;
+      verdict.elements += (marked & element) != 0 ? 1 : 0;
+      verdict.idle += (marked & element) != 0 && (changed & element) == 0 ? 1 : 0;
+    }
+  }
+}
+
+bool reads_a_register_twice(const Decoded& part) {
+  std::set<ZydisRegister> seen;
+  const auto operands = part.operands();
+  return std::any_of(operands.begin(), operands.end(), [&seen](const ZydisDecodedOperand& each) {
+    return each.type == ZYDIS_OPERAND_TYPE_REGISTER && (each.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0 &&
+           !seen.insert(each.reg.value).second;
+  });
+}
+
+// Whether an element changes may depend on the values, as in a sum with a huge number. One that stays the
+// same whatever they are is marked for bits that the instruction ignores.
+void measure_precision(const Form& form, const Inputs& inputs, Random& random, Verdict& verdict) {
+  count_marks(form.parts[0], verdict);
+  for (int rounds = 8; verdict.idle != 0 && rounds <= 32; rounds *= 2) {
+    vary(form, rounds, rounds, random, verdict);
+    count_marks(form.parts[0], verdict);
+  }
+  if (reads_a_register_twice(form.parts[0])) return;  // then bits may cancel, which is another matter
+  Verdict other = verdict;
+  for (int round = 0; other.idle != 0 && round < 200; ++round) {
+    inputs.choose(form, random, other.input);
+    // The operands in memory stay where their undefined bits are.
+    for (int gpr = 0; gpr < 16; ++gpr) {
+      if ((form.fixed_gprs >> gpr & 1) != 0)
+        other.input.registers.gpr[gpr] = verdict.input.registers.gpr[gpr];
+    }
+    other.output = other.input;
+    run(form.routine, other.output);
+    if (other.output.registers.signal == 0) vary(form, round % 3, 1, random, other);
+    count_marks(form.parts[0], other);
+  }
+  verdict.ignored = other.idle;
+}
+
 }  // namespace
 
-std::optional<Verdict> check_definedness(const Form& form, const State& input, Random& random) {
+std::optional<Verdict> check_definedness(const Form& form, const State& input, Random& random,
+                                         Scrutiny scrutiny) {
   Verdict verdict{.input = input, .output = input};
   const bool steered_blindly = choose_undefined(form, input, random, verdict.input_bits);
-  verdict.output_bits = verdict.input_bits;
-  run(form.routine, verdict.output, &verdict.output_bits);
+  Shadow shadow{verdict.input_bits, scrutiny.origins};
+  run(form.routine, verdict.output, &shadow);
+  verdict.output_bits = shadow.bits;
   if (verdict.output.registers.signal != 0) return std::nullopt;
   ignore_untracked(form, verdict.output, verdict.output_bits);
 
@@ -175,19 +235,12 @@ std::optional<Verdict> check_definedness(const Form& form, const State& input, R
     if (!first_excess(marked, verdict.changed, {}).empty()) vary(form, kRounds, 200, random, verdict);
     verdict.failure = first_excess(marked, verdict.changed, "marked undefined but never changes");
   }
+  if (scrutiny.inputs != nullptr) measure_precision(form, *scrutiny.inputs, random, verdict);
+  if (!shadow.failure.empty()) verdict.failure = shadow.failure;
   if (std::string missed =
           first_excess(verdict.changed, verdict.output_bits, "changes but is marked defined");
       !missed.empty())
     verdict.failure = std::move(missed);
-  for (std::size_t word = 0; word < verdict.changed.words().size(); ++word) {
-    const std::uint64_t marked = verdict.output_bits.words()[word];
-    // Bits that only stay where they were say nothing of the rule.
-    if (marked == 0 ||
-        (marked == verdict.input_bits.words()[word] && marked == verdict.changed.words()[word]))
-      continue;
-    verdict.marked += std::popcount(marked);
-    verdict.needless += std::popcount(marked & ~verdict.changed.words()[word]);
-  }
   return verdict;
 }
 

@@ -19,7 +19,7 @@ bool must_be_exact(const Decoded& instruction) {
     return each.type == ZYDIS_OPERAND_TYPE_REGISTER &&
            (each.reg.value == ZYDIS_REGISTER_RSP || each.reg.value == ZYDIS_REGISTER_ESP);
   });
-  if (names_rsp && has_stem(instruction, {"pinsr", "pbroadcast"})) return false;
+  if (names_rsp && has_stem(instruction, {"pbroadcast"})) return false;
   if (name == "pop" || name == "or") return true;
   if (has_stem(instruction, {"pmovs", "pmovus"}))
     return has_stem(instruction, {"pmovsx"});  // the rest saturate

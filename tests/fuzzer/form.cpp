@@ -1,6 +1,7 @@
 #include "form.h"
 
 #include <fmt/core.h>
+#include <regex.h>
 
 #include <cstring>
 
@@ -220,7 +221,7 @@ std::string Form::text() const {
   return line;
 }
 
-FormGenerator::FormGenerator() : all_(list_mnemonics(Features::kOfHost)) {
+FormGenerator::FormGenerator(const std::string& only) : all_(list_mnemonics(Features::kOfHost)) {
   Random random(0);
   for (const Mnemonic& mnemonic : all_) {
     std::optional<Decoded> sample;
@@ -230,6 +231,15 @@ FormGenerator::FormGenerator() : all_(list_mnemonics(Features::kOfHost)) {
     if (sample->is_named({"mov", "vmov", "push", "pop"})) moves_.push_back(mnemonic);
     if (mnemonic.id == ZYDIS_MNEMONIC_MOV) moves_.insert(moves_.end(), 16, mnemonic);
   }
+  if (only.empty()) return;
+  regex_t pattern;
+  if (regcomp(&pattern, ("^(" + only + ")$").c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+    throw std::invalid_argument(only + " is no regular expression");
+  std::erase_if(all_, [&pattern](const Mnemonic& each) {
+    return regexec(&pattern, ZydisMnemonicGetString(each.id), 0, nullptr, 0) != 0;
+  });
+  regfree(&pattern);
+  if (all_.empty()) throw std::invalid_argument("this processor has no mnemonic that matches " + only);
 }
 
 Form FormGenerator::generate(std::uint64_t number, const Arena& arena, std::uint64_t entry,

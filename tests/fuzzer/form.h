@@ -44,7 +44,8 @@ class FormGenerator {
  public:
   static constexpr std::size_t kLargestCode = 128;
 
-  FormGenerator();
+  // `only` is a regular expression for the mnemonics that take turns, or empty for all.
+  explicit FormGenerator(const std::string& only);
   const std::vector<Mnemonic>& mnemonics() const { return all_; }
   // Half of the numbers go through the mnemonics in turn; the others are common instructions and sequences.
   Form generate(std::uint64_t number, const Arena& arena, std::uint64_t entry, Random& random) const;

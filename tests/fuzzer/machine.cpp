@@ -12,6 +12,9 @@
 #include <cstring>
 #include <system_error>
 
+#include "origins.h"
+#include "request.h"
+
 extern "C" {
 mylna::fuzzer::Registers fuzzer_registers;
 std::uint64_t fuzzer_entry;
@@ -24,28 +27,34 @@ void fuzzer_exit();
 namespace mylna::fuzzer {
 namespace {
 
-enum Request : std::uint32_t {
-  kCountErrors = 0x1201,
-  kMakeDefined = 0x4D430002,
-  kGetBits = 0x4D430008,
-  kSetBits = 0x4D430009,
-};
-
-// Gives 0 in a native run.
-std::uint64_t request(Request code, const void* first = nullptr, std::uint64_t second = 0,
-                      std::uint64_t third = 0) {
-  const std::array<std::uint64_t, 6> arguments{code, reinterpret_cast<std::uint64_t>(first), second, third};
-  std::uint64_t result = 0;
-  asm volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi; xchg %%rbx, %%rbx"
-               : "+d"(result)
-               : "a"(arguments.data())
-               : "cc", "memory");
-  return result;
+void set_bits(const std::uint8_t* window, const Shadow& shadow) {
+  const auto set = [&shadow](const void* place, const auto& bits) {
+    if (shadow.origins != nullptr) return shadow.origins->set_bits(place, &bits, sizeof bits);
+    request(kSetBits, place, reinterpret_cast<std::uint64_t>(&bits), sizeof bits);
+  };
+  if (shadow.origins != nullptr) shadow.origins->next_case();
+  set(&fuzzer_registers, shadow.bits.registers);
+  set(window, shadow.bits.window);
 }
 
-void transfer_bits(Request code, const std::uint8_t* window, State& bits) {
-  request(code, &fuzzer_registers, reinterpret_cast<std::uint64_t>(&bits.registers), sizeof(Registers));
-  request(code, window, reinterpret_cast<std::uint64_t>(&bits.window), kWindowSize);
+void get_bits(const std::uint8_t* window, Shadow& shadow) {
+  const State before = shadow.bits;
+  request(kGetBits, &fuzzer_registers, reinterpret_cast<std::uint64_t>(&shadow.bits.registers),
+          sizeof(Registers));
+  request(kGetBits, window, reinterpret_cast<std::uint64_t>(&shadow.bits.window), kWindowSize);
+  // Dead stack has an origin of its own.
+  const std::size_t live = fuzzer_registers.gpr[kRsp] - reinterpret_cast<std::uint64_t>(window);
+  for (std::size_t word = 0; shadow.origins != nullptr && word < before.words().size(); ++word) {
+    const std::size_t offset = 8 * word;
+    const bool in_window = offset >= sizeof(Registers);
+    if ((shadow.bits.words()[word] & ~before.words()[word]) == 0 ||
+        (in_window && offset - sizeof(Registers) < live))
+      continue;
+    const auto* place = in_window ? window + (offset - sizeof(Registers))
+                                  : reinterpret_cast<const std::uint8_t*>(&fuzzer_registers) + offset;
+    if (const std::string fault = shadow.origins->check(place, 8); !fault.empty())
+      shadow.failure = name_of_word(word) + " " + fault;
+  }
 }
 
 // Without the C library, which depends on fs.
@@ -137,20 +146,20 @@ void prepare_machine() {
 
 std::uint64_t exit_address() { return reinterpret_cast<std::uint64_t>(fuzzer_exit); }
 
-void run(const Routine& routine, State& state, State* undefined) {
+void run(const Routine& routine, State& state, Shadow* undefined) {
   auto* window = reinterpret_cast<std::uint8_t*>(routine.arena->window());
   fuzzer_registers = state.registers;
   std::memcpy(window, state.window.data(), kWindowSize);
   fuzzer_entry = routine.entry;
   fuzzer_unit = routine.unit;
   running_in = routine.arena;
-  if (undefined != nullptr) transfer_bits(kSetBits, window, *undefined);
+  if (undefined != nullptr) set_bits(window, *undefined);
   if (routine.uses_fs) set_segment(ARCH_SET_FS, kFsBase);
   fuzzer_enter();
   if (routine.uses_fs) set_segment(ARCH_SET_FS, library_fs_base);
   running_in = nullptr;
   if (undefined != nullptr) {
-    transfer_bits(kGetBits, window, *undefined);
+    get_bits(window, *undefined);
     request(kMakeDefined, &fuzzer_registers, sizeof(Registers));
   }
   // A store that faulted beyond the window has written its shadow first, and a raised rsp leaves dead stack.

@@ -72,11 +72,20 @@ struct Routine {
   std::uint64_t undefined_flags;  // those that the architecture leaves open in any of its instructions
 };
 
+class Origins;
+
+// What Memcheck knows of a state.
+struct Shadow {
+  State bits;
+  Origins* origins;  // null if they are not tracked
+  std::string failure;
+};
+
 void prepare_machine();
 // Where generated code jumps when it is done.
 std::uint64_t exit_address();
 // Under Memcheck, `undefined` has the undefined bits before and after.
-void run(const Routine& routine, State& state, State* undefined = nullptr);
+void run(const Routine& routine, State& state, Shadow* undefined = nullptr);
 
 bool is_under_memcheck();
 std::uint64_t memcheck_error_count();

@@ -5,8 +5,10 @@
 
 #include <map>
 
+#include "counts.h"
 #include "definedness.h"
 #include "inputs.h"
+#include "origins.h"
 
 namespace mylna::fuzzer {
 namespace {
@@ -19,17 +21,26 @@ struct Settings {
   std::uint64_t inputs = 64, undefined_inputs = 4;  // for each form
   std::uint64_t show = 0;                           // print every case in full
   std::uint64_t list = 0;                           // only print the mnemonics
+  std::uint64_t precision = 0;                      // measure it, on the forms that go through the mnemonics
+  std::uint64_t counts = 0;                         // for Callgrind
+  std::string log;                                  // Memcheck's, if it tracks origins
+  std::string only;                                 // a regular expression for the mnemonics
 };
 
 Settings parse(std::span<char*> arguments) {
   Settings settings;
   const std::map<std::string_view, std::uint64_t*> fields{
-      {"--seed", &settings.seed},   {"--first", &settings.first},
-      {"--forms", &settings.forms}, {"--inputs", &settings.inputs},
-      {"--show", &settings.show},   {"--undefined-inputs", &settings.undefined_inputs},
-      {"--list", &settings.list}};
+      {"--seed", &settings.seed},    {"--first", &settings.first},
+      {"--forms", &settings.forms},  {"--inputs", &settings.inputs},
+      {"--show", &settings.show},    {"--undefined-inputs", &settings.undefined_inputs},
+      {"--list", &settings.list},    {"--precision", &settings.precision},
+      {"--counts", &settings.counts}};
   for (const std::string argument : arguments) {
     const std::size_t equals = argument.find('=');
+    if (const bool is_log = argument.starts_with("--log="); is_log || argument.starts_with("--only=")) {
+      (is_log ? settings.log : settings.only) = argument.substr(equals + 1);
+      continue;
+    }
     const auto field = fields.find(std::string_view(argument).substr(0, equals));
     if (field == fields.end()) throw std::invalid_argument("unknown option " + argument);
     *field->second = equals == std::string::npos ? 1 : std::stoull(argument.substr(equals + 1));
@@ -58,7 +69,10 @@ void show_verdict(const Verdict& verdict) {
 
 class Fuzzer {
  public:
-  explicit Fuzzer(const Settings& settings) : settings_(settings), inputs_(settings.seed) {}
+  explicit Fuzzer(const Settings& settings)
+      : settings_(settings), generator_(settings.only), inputs_(settings.seed) {
+    if (!settings.log.empty()) origins_.emplace(settings.log);
+  }
 
   void run_all() {
     for (const Mnemonic& mnemonic : generator_.mnemonics()) {
@@ -67,6 +81,7 @@ class Fuzzer {
     const std::uint64_t end = settings_.list != 0 ? 0 : settings_.first + settings_.forms;
     for (std::uint64_t next = settings_.first; next < end; next = (next / kBatch + 1) * kBatch)
       run_batch(next, std::min(end, (next / kBatch + 1) * kBatch));
+    counts_.print();
   }
 
  private:
@@ -86,6 +101,7 @@ class Fuzzer {
   }
 
   void run_form(std::uint64_t number, const Form& form) {
+    if (settings_.precision != 0 && number % 2 != 0) return;
     Random random(settings_.seed, 2 * number + 1);
     State state;
     std::uint64_t values = 0;
@@ -94,32 +110,45 @@ class Fuzzer {
     std::fflush(stdout);
     for (std::uint64_t input = 0; input < settings_.inputs; ++input) {
       inputs_.choose(form, random, state);
-      const std::optional<State> before = settings_.show != 0 ? std::optional(state) : std::nullopt;
+      const std::optional<State> before =
+          settings_.show != 0 || settings_.counts != 0 ? std::optional(state) : std::nullopt;
       run(form.routine, state);
       values = hash_of(state, values);
       faults += state.registers.signal != 0 ? 1 : 0;
-      if (before) show_values(input, form, *before, state);
+      if (settings_.counts != 0) counts_.run_counted(form, *before, state);
+      if (settings_.show != 0) show_values(input, form, *before, state);
     }
     std::uint64_t bits = 0;
-    int checked = 0, marked = 0, needless = 0;
+    int checked = 0, marked = 0, needless = 0, elements = 0, idle = 0, ignored = 0;
     for (std::uint64_t input = 0; checks_bits_ && form.propagates && input < settings_.undefined_inputs;
          ++input) {
       inputs_.choose(form, random, state);
-      const std::optional<Verdict> verdict = check_definedness(form, state, random);
+      const std::optional<Verdict> verdict =
+          check_definedness(form, state, random,
+                            {origins_ ? &*origins_ : nullptr, settings_.precision != 0 ? &inputs_ : nullptr});
       if (!verdict) continue;
       bits = hash_of(verdict->output_bits, bits);
       ++checked;
       marked += verdict->marked;
       needless += verdict->needless;
+      elements += verdict->elements;
+      idle += verdict->idle;
+      ignored += verdict->ignored;
+      if (settings_.show != 0 && verdict->ignored != 0) {
+        fmt::print("  {} elements are marked for ignored bits:\n", verdict->ignored);
+        show_verdict(*verdict);
+      }
       if (verdict->failure.empty()) continue;
       fmt::print("failure {} {}: {}\n", number, form.text(), verdict->failure);
       if (settings_.show != 0) show_verdict(*verdict);
     }
     if (const std::uint64_t count = memcheck_error_count(); std::exchange(errors_, count) != count)
       fmt::print("failure {} {}: Memcheck reported an error\n", number, form.text());
-    fmt::print("form {} {} {:x} {} {:x} {} {} {}\n", number,
-               form.parts.size() == 1 ? form.parts[0].name() : "sequence", values, faults, bits, checked,
-               marked, needless);
+    std::string name(form.parts.size() == 1 ? form.parts[0].name() : "sequence");
+    if (settings_.precision != 0 && form.parts[0].raw.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
+      name += ".evex";
+    fmt::print("form {} {} {:x} {} {:x} {} {} {} {} {} {}\n", number, name, values, faults, bits, checked,
+               marked, needless, elements, idle, ignored);
   }
 
   const Settings settings_;
@@ -127,6 +156,8 @@ class Fuzzer {
   const FormGenerator generator_;
   const Inputs inputs_;
   const bool checks_bits_ = is_under_memcheck();
+  std::optional<Origins> origins_;
+  Counts counts_;
   std::uint64_t errors_ = 0;
 };
 

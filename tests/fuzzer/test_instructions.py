@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -27,6 +28,17 @@ class Rules(unittest.TestCase):
                     moves, *defaulted = output_of(BUILD / "tests/list-rules", "--scan", stdin=source).split()
                 self.assertGreater(int(moves), 10_000)
                 self.assertEqual(defaulted, [])
+
+    def test_bits_that_an_instruction_ignores_do_not_reach_its_result(self):
+        """Some bits change a result too seldom to be seen: under 1% of the elements of any of these."""
+        mnemonics = ("v?(dpp[sd]|pclmulqdq|permil.*|permd|permps|pshufb|p?blendv.*|m?psadbw|phminposuw|pinsr.|aes.*|"
+                     "pmulu?dq)|sha(1|256).*|mulx?|crc32")
+        table = output_of(sys.executable, Path(__file__).with_name("run"), "--build", BUILD, "--precision",
+                          f"--only={mnemonics}", "--cases=4000", "--inputs=1", "--undefined-inputs=8")
+        # An EVEX form may broadcast its operand, and then no index matters.
+        rows = [line.split() for line in table.splitlines() if line.endswith("%") and ".evex" not in line]
+        self.assertGreater(len(rows), 10)
+        self.assertEqual([name for name, elements, _, ignored, _ in rows if int(ignored) > 0.03 * int(elements)], [])
 
 
 class Rewriting(unittest.TestCase):

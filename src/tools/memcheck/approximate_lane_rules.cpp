@@ -8,7 +8,7 @@ namespace {
 
 using x86::RegisterClass;
 
-enum Shape : std::uint8_t { kUnary = 1, kAccumulates = 2, kSameIsConstant = 4 };
+enum Shape : std::uint8_t { kUnary = 1, kAccumulates = 2, kCompares = 4 };
 
 int first_input(const Step& step) {
   const std::uint8_t shape = step.plan.rule->detail;
@@ -16,16 +16,20 @@ int first_input(const Step& step) {
   return (shape & kAccumulates) != 0 ? 0 : (shape & kUnary) != 0 ? last : first;
 }
 
+// The predicates TRUE and FALSE. Without AVX2, that is how compilers fill a register with ones.
+bool is_constant(const Step& step) {
+  return (step.plan.rule->detail & kCompares) != 0 && step.instruction.encoding != x86::Encoding::kLegacy &&
+         (step.instruction.operands().back().value & 11) == 11;
+}
+
 // An element of the result depends on the share of each source that has its place. The rule's element is that
 // share's size.
 void smear_lanes(Step& step) {
   const int group = std::min<int>(step.plan.rule->element, vector_size(step));
-  const auto [first, last] = sources_of(step);
   VectorBytes result{};
-  const bool constant = (step.plan.rule->detail & kSameIsConstant) != 0 && step.same_register(first, last);
-  for (int input = first_input(step); input <= last && !constant; ++input) {
+  for (int input = first_input(step); input <= sources_of(step).last; ++input) {
     const VectorBytes undefined = step.undefined_bytes(step.operand(input));
-    for (int start = 0; start < vector_size(step); start += group) {
+    for (int start = 0; start < vector_size(step) && !is_constant(step); start += group) {
       if (any_in(undefined, start, group)) set_lane(result, start / group, group, ~0ULL);
     }
   }
@@ -56,7 +60,7 @@ void smear_scalar(Step& step) {
   if (!to.written) return step.set_flags(all_if(undefined) & (x86::kZero | x86::kParity | x86::kCarry));
   const bool keeps_own = step.instruction.category == ZYDIS_CATEGORY_VFMA;
   VectorBytes result = step.undefined_bytes(step.operand(keeps_own ? 0 : first));
-  set_lane(result, 0, element, all_if(undefined));
+  set_lane(result, 0, element, all_if(undefined && !is_constant(step)));
   write_lanes(step, result, 1, element);
 }
 
@@ -128,6 +132,7 @@ Rule approximate_lane_rule(std::string_view mnemonic) {
     return Rule{smear_lanes, Rule::Precision::kLanes, group, static_cast<std::uint8_t>(shape)};
   };
   const std::string_view text = name.text();
+  if (name.is({"cvtneps2bf16"})) return {convert_lanes, Rule::Precision::kLanes, 2, 4};
   if (name.begins({"cvtne", "fcm", "fmulc", "fmaddc", "4f", "p4", "exp2"})) return {};
   if (name.begins({"cvt"})) {
     const std::string_view from = text.substr(0, text.find('2'));
@@ -145,16 +150,12 @@ Rule approximate_lane_rule(std::string_view mnemonic) {
   if (name.begins({"phadd", "phsub", "hadd", "hsub"}))
     return {halve_lanes, Rule::Precision::kLanes, name.element(), kSumOfPair};
   const bool unary = name.begins({"sqrt", "rsqrt", "rcp", "round", "rndscale", "reduce", "getexp", "getmant",
-                                  "fpclass", "pabs", "plzcnt", "popcnt", "aesimc", "aeskeygen", "phminpos"});
-  const bool accumulates =
-      name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "pmadd52", "dpbf16"});
-  const int shape = unary ? kUnary : accumulates ? kAccumulates : name.begins({"psub"}) ? kSameIsConstant : 0;
-  if (name.begins({"aes", "pclmul", "dpp", "mpsadbw", "dbpsadbw", "phminpos"})) return lanes(16, shape);
-  if (name.begins({"psadbw", "gf2p8affine", "pmadd52"})) return lanes(8, shape);
+                                  "fpclass", "pabs", "plzcnt", "popcnt"});
+  const bool accumulates = name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "dpbf16"});
+  const int shape = unary ? kUnary : accumulates ? kAccumulates : name.begins({"cmp"}) ? kCompares : 0;
   if (name.is_scalar_float())
     return {smear_scalar, Rule::Precision::kLanes, name.element(), static_cast<std::uint8_t>(shape)};
-  if (name.is_packed_float() || (unary && text != "popcnt") ||
-      name.begins({"padds", "paddus", "psubs", "psubus", "pavg", "psign", "gf2p8mul"})) {
+  if (name.is_packed_float() || (unary && text != "popcnt") || name.begins({"gf2p8mul"})) {
     return lanes(name.element(), shape);
   }
   return {};

@@ -56,13 +56,29 @@ void shift(Step& step) {
   step.set(0, undefined);
 }
 
-// The count is known if a defined 1 comes before every undefined bit.
+// rcl and rcr turn a ring of the operand and the carry.
+template <bool kLeft>
+void rotate_through_carry(Step& step) {
+  const int width = 8 * step.size();
+  const Shadowed count = step.get(1).masked(width == 64 ? 63 : 31);
+  const DoubleWord ring = DoubleWord{step.flags().undefined & x86::kCarry} << width | step.get(0).undefined;
+  if (count.undefined != 0) {
+    step.set_flags(x86::kCarry | x86::kOverflow);
+    return step.set(0, ~0ULL);
+  }
+  const auto steps = static_cast<int>(count.value % (width + 1));
+  const int left = kLeft ? steps : width + 1 - steps;
+  const DoubleWord turned = ring << left | ring >> (width + 1 - left);
+  if (count.value != 0)
+    step.set_flags(flag_if((turned >> width & 1) != 0, x86::kCarry) |
+                   flag_if((turned >> (width - (kLeft ? 1 : 2)) & 3) != 0, x86::kOverflow));
+  step.set(0, static_cast<std::uint64_t>(turned));
+}
+
 template <bool kFromTop, bool kKeepsOnZero>
 void count_zeros(Step& step) {
   const Shadowed bits = step.get(1);
-  const bool known =
-      bits.undefined == 0 || (kFromTop ? std::countl_zero(bits.ones()) < std::countl_zero(bits.undefined)
-                                       : std::countr_zero(bits.ones()) < std::countr_zero(bits.undefined));
+  const bool known = !first_one_undefined(bits, kFromTop);
   const bool zero_undefined = zero_test_undefined(bits);
   step.set_flags(kKeepsOnZero ? flag_if(zero_undefined, x86::kZero)
                               : flag_if(zero_undefined, x86::kCarry) | flag_if(!known, x86::kZero));
@@ -104,26 +120,66 @@ std::uint64_t select_bits(ZydisMnemonic mnemonic, std::uint64_t bits, std::uint6
   return result;
 }
 
+// The bits of the result that the undefined part of the control can reach.
+std::uint64_t selected_blindly(ZydisMnemonic mnemonic, Shadowed control) {
+  if (control.undefined == 0) return 0;
+  const auto below = [](std::uint64_t count) { return low_bits(static_cast<int>(count)); };
+  const std::uint64_t sure = low_bits(std::countr_zero(control.undefined));
+  switch (mnemonic) {
+    case ZYDIS_MNEMONIC_BZHI: return below(control.max()) & ~below(control.min());
+    case ZYDIS_MNEMONIC_BEXTR: return all_if((control.min() & 0xFF) < 64) & below(control.max() >> 8);
+    case ZYDIS_MNEMONIC_PDEP: return control.max() & ~sure;
+    default: return below(std::popcount(control.max())) & ~below(std::popcount(control.value & sure));
+  }
+}
+
 void select(Step& step) {
   const ZydisMnemonic mnemonic = step.instruction.mnemonic;
   const Shadowed bits = step.get(1);
   const Shadowed control = step.get(2).masked(size_mask(step.plan.rule->detail));
   const Shadowed result{
       select_bits(mnemonic, bits.value, control.value),
-      select_bits(mnemonic, bits.undefined, control.value) | all_if(control.undefined != 0)};
+      select_bits(mnemonic, bits.undefined, control.value) | selected_blindly(mnemonic, control)};
   if (step.instruction.flags_written != 0)
     step.set_flags(result_flags(result, step.size()) | flag_if(control.undefined != 0, x86::kCarry));
   step.set(0, result.undefined);
 }
 
+// extrq and insertq take a length and a place of six bits each. They leave the upper half open.
+template <bool kInserts>
+void move_field(Step& step) {
+  const int count = step.instruction.operand_count;
+  const auto control = [&](int part) {
+    if (step.operand(count - 1).is_immediate()) return step.get(count - 2 + part).masked(63);
+    const int byte = (kInserts ? 8 : 0) + part;
+    return Shadowed{step.value_bytes(step.operand(1))[byte], step.undefined_bytes(step.operand(1))[byte]}
+        .masked(63);
+  };
+  const Shadowed length = control(0);
+  const Shadowed place = control(1);
+  const std::uint64_t field = length.value == 0 ? ~0ULL : low_bits(static_cast<int>(length.value));
+  VectorBytes result = step.undefined_bytes(step.operand(0));
+  const std::uint64_t old = word_at(result.data());
+  const std::uint64_t moved = kInserts ? (old & ~(field << place.value)) | (step.get(1).undefined & field)
+                                                                               << place.value
+                                       : old >> place.value & field;
+  set_lane(result, 0, 8, moved | all_if((length.undefined | place.undefined) != 0));
+  step.set_bytes(step.operand(0), result);
+}
+
+// Of memory, only the byte with the bit counts: bitmaps need not end at a whole word.
 void test_bit(Step& step) {
-  const Shadowed bits = step.get(0);
   const Shadowed place = step.get(1).masked(needs_helper(step.instruction) ? ~0ULL : 8U * step.size() - 1);
-  const std::uint64_t bit = 1ULL << (place.value & (8U * step.size() - 1));
-  step.set_flags(flag_if(place.undefined != 0 || (bits.undefined & bit) != 0, x86::kCarry));
+  const auto index = static_cast<int>(place.value & (8U * step.size() - 1));
+  const bool narrows = step.operand(0).is_memory() && place.undefined == 0;
+  const Address byte = step.address + index / 8;
+  const std::uint64_t bit = 1ULL << (narrows ? index % 8 : index);
+  const std::uint64_t undefined = narrows ? step.load_word(byte, 1) : step.get(0).undefined;
+  step.set_flags(flag_if(place.undefined != 0 || (undefined & bit) != 0, x86::kCarry));
+  if (!step.operand(0).written) return;
   const bool flips = step.instruction.mnemonic == ZYDIS_MNEMONIC_BTC;
-  if (step.operand(0).written)
-    step.set(0, (flips ? bits.undefined : bits.undefined & ~bit) | all_if(place.undefined != 0));
+  const std::uint64_t result = (flips ? undefined : undefined & ~bit) | all_if(place.undefined != 0);
+  narrows ? step.store_word(byte, 1, result) : step.set(0, result);
 }
 
 }  // namespace
@@ -139,6 +195,8 @@ Rule bit_field_rule(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_ROL: return exact_rule(shift, kRotateLeft);
     case ZYDIS_MNEMONIC_ROR:
     case ZYDIS_MNEMONIC_RORX: return exact_rule(shift, kRotateRight);
+    case ZYDIS_MNEMONIC_RCL: return exact_rule(rotate_through_carry<true>);
+    case ZYDIS_MNEMONIC_RCR: return exact_rule(rotate_through_carry<false>);
     case ZYDIS_MNEMONIC_SHLD: return exact_rule(shift, kDoubleLeft);
     case ZYDIS_MNEMONIC_SHRD: return exact_rule(shift, kDoubleRight);
     case ZYDIS_MNEMONIC_BSF: return exact_rule(count_zeros<false, true>);
@@ -153,6 +211,8 @@ Rule bit_field_rule(ZydisMnemonic mnemonic) {
     case ZYDIS_MNEMONIC_BEXTR: return exact_rule(select, 2);
     case ZYDIS_MNEMONIC_PDEP:
     case ZYDIS_MNEMONIC_PEXT: return exact_rule(select, 8);
+    case ZYDIS_MNEMONIC_EXTRQ: return exact_rule(move_field<false>);
+    case ZYDIS_MNEMONIC_INSERTQ: return exact_rule(move_field<true>);
     case ZYDIS_MNEMONIC_BT:
     case ZYDIS_MNEMONIC_BTS:
     case ZYDIS_MNEMONIC_BTR:

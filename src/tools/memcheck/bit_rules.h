@@ -42,11 +42,37 @@ inline Shadowed subtract(Shadowed a, Shadowed b, Shadowed borrow = {}) {
   return add(a, b.inverted(), {borrow.value ^ 1, borrow.undefined});
 }
 
-// Low zeros of one factor push the other's undefined bits up. From there on, all are undefined.
-inline std::uint64_t undefined_after_multiply(Shadowed a, Shadowed b) {
-  const int lowest = std::min(std::countr_zero(a.undefined) + std::countr_zero(b.max()),
-                              std::countr_zero(b.undefined) + std::countr_zero(a.max()));
-  return ~low_bits(lowest);
+using DoubleWord = unsigned __int128;
+
+// The least and the greatest that a number could be, in two's complement.
+struct Bounds {
+  __int128 least, most;
+};
+inline Bounds bounds_of(Shadowed a, int bytes, bool is_signed) {
+  const std::uint64_t bias = is_signed ? sign_bit(bytes) : 0;
+  const Shadowed biased = Shadowed{a.value ^ bias, a.undefined}.masked(size_mask(bytes));
+  return {__int128{biased.min()} - bias, __int128{biased.max()} - bias};
+}
+
+// Low zeros of one factor push the other's undefined bits up, and the high bits that the least and the
+// greatest product share are certain. All between are undefined.
+inline DoubleWord undefined_in_product(Shadowed a, Shadowed b, int bytes, bool is_signed) {
+  a = a.masked(size_mask(bytes));
+  b = b.masked(size_mask(bytes));
+  const auto lowest = [](Shadowed x, Shadowed y) {
+    return x.undefined == 0 || y.max() == 0
+               ? 0
+               : ~DoubleWord{0} << (std::countr_zero(x.undefined) + std::countr_zero(y.max()));
+  };
+  const Bounds x = bounds_of(a, bytes, is_signed);
+  const Bounds y = bounds_of(b, bytes, is_signed);
+  const auto product = [](__int128 left, __int128 right) { return static_cast<DoubleWord>(left) * right; };
+  // The extremes are among these four.
+  const DoubleWord corner = product(x.least, y.least);
+  DoubleWord varying = (corner ^ product(x.least, y.most)) | (corner ^ product(x.most, y.least)) |
+                       (corner ^ product(x.most, y.most));
+  for (int shift = 1; shift < 128; shift *= 2) varying |= varying >> shift;
+  return varying & (lowest(a, b) | lowest(b, a));
 }
 
 // Any bitwise function, given by its truth table with `a` as the most significant input. A result bit
@@ -66,6 +92,12 @@ inline Shadowed bitwise(std::uint8_t table, Shadowed a, Shadowed b, Shadowed c =
 }
 
 inline bool zero_test_undefined(Shadowed a) { return a.undefined != 0 && a.ones() == 0; }
+
+// The place of the first 1 is known if a defined 1 comes before every undefined bit.
+inline bool first_one_undefined(Shadowed a, bool from_top) {
+  return a.undefined != 0 && (from_top ? std::countl_zero(a.ones()) > std::countl_zero(a.undefined)
+                                       : std::countr_zero(a.ones()) > std::countr_zero(a.undefined));
+}
 
 // One defined bit that differs decides it.
 inline bool equality_undefined(Shadowed a, Shadowed b) {

@@ -36,15 +36,46 @@ std::uint64_t add_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*
 std::uint64_t subtract_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
   return subtract(a, b).undefined;
 }
-std::uint64_t multiply_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
-  return undefined_after_multiply(a, b);
+std::uint64_t multiply_lane(const Step& /*step*/, Shadowed a, Shadowed b, int size) {
+  return undefined_in_product(a, b, size, true) & undefined_in_product(a, b, size, false);
 }
-std::uint64_t multiply_halves(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
-  return undefined_after_multiply(a.masked(UINT32_MAX), b.masked(UINT32_MAX));
+std::uint64_t multiply_halves(const Step& step, Shadowed a, Shadowed b, int /*size*/) {
+  return undefined_in_product(a, b, 4, step.plan.rule->detail == kSigned);
 }
-std::uint64_t multiply_high(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
-  return all_if(undefined_after_multiply(a, b) != 0);
+std::uint64_t multiply_high(const Step& step, Shadowed a, Shadowed b, int /*size*/) {
+  return undefined_in_product(a, b, 2, step.plan.rule->detail == kSigned) >> 16;
 }
+std::uint64_t multiply_rounded(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  const std::uint64_t product = sign_extended(a.value, 2) * sign_extended(b.value, 2);
+  return add({product, static_cast<std::uint64_t>(undefined_in_product(a, b, 2, true))}, {1 << 14})
+             .undefined >>
+         15;
+}
+std::uint64_t average_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
+  return add(a, b, {1}).undefined >> 1;
+}
+
+// What saturates for certain is defined, and what cannot is a plain sum.
+template <bool kSubtracts>
+std::uint64_t saturate_lane(const Step& step, Shadowed a, Shadowed b, int size) {
+  const bool is_signed = step.plan.rule->detail == kSigned;
+  const Bounds x = bounds_of(a, size, is_signed);
+  const Bounds y = bounds_of(b, size, is_signed);
+  const Bounds room = bounds_of({0, ~0ULL}, size, is_signed);
+  const Bounds sum =
+      kSubtracts ? Bounds{x.least - y.most, x.most - y.least} : Bounds{x.least + y.least, x.most + y.most};
+  if (sum.most <= room.least || sum.least >= room.most) return 0;
+  return sum.least < room.least || sum.most > room.most ? ~0ULL
+                                                        : (kSubtracts ? subtract(a, b) : add(a, b)).undefined;
+}
+
+// Of the second source, all that counts is whether it is negative, zero or positive.
+std::uint64_t sign_lane(const Step& /*step*/, Shadowed a, Shadowed b, int size) {
+  if (a.max() == 0 || b.max() == 0) return 0;
+  if (zero_test_undefined(b) || (b.undefined & sign_bit(size)) != 0) return ~0ULL;
+  return (b.value & sign_bit(size)) != 0 ? subtract({}, a).undefined : a.undefined;
+}
+
 std::uint64_t equal_lane(const Step& /*step*/, Shadowed a, Shadowed b, int /*size*/) {
   return all_if(equality_undefined(a, b));
 }
@@ -88,10 +119,46 @@ void sum_products(Step& step) {
   for (int lane = 0; lane < lanes; ++lane) {
     std::uint64_t undefined = lane_of(result, lane, element);
     for (int term = lane * element / factor; term < (lane + 1) * element / factor; ++term)
-      undefined |= undefined_after_multiply(a.at(term, factor), b.at(term, factor));
+      undefined |= undefined_in_product(a.at(term, factor), b.at(term, factor), factor, false);
     set_lane(result, lane, element, kSaturates ? all_if(undefined != 0) : undefined | -undefined);
   }
   write_lanes(step, result, lanes, element);
+}
+
+// The top twelve bits of each factor are left out.
+void add_52_bit_products(Step& step) {
+  const int lanes = vector_size(step) / 8;
+  const Lanes a(step, 1);
+  const Lanes b(step, 2);
+  VectorBytes result = step.undefined_bytes(step.operand(0));
+  const int shift = step.instruction.mnemonic == ZYDIS_MNEMONIC_VPMADD52HUQ ? 52 : 0;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const DoubleWord product = undefined_in_product(a.at(lane, 8).masked(low_bits(52)),
+                                                    b.at(lane, 8).masked(low_bits(52)), 8, false);
+    const std::uint64_t undefined =
+        lane_of(result, lane, 8) | (static_cast<std::uint64_t>(product >> shift) & low_bits(52));
+    set_lane(result, lane, 8, undefined | -undefined);
+  }
+  write_lanes(step, result, lanes, 8);
+}
+
+// As for a conditional move, an undefined choice makes the bits undefined in which the two may differ.
+void blend_lanes(Step& step) {
+  const int element = step.plan.rule->element;
+  const int last = step.instruction.operand_count - 1;
+  const Lanes if_clear(step, last - 2);
+  const Lanes if_set(step, last - 1);
+  const Lanes signs(step, last);
+  VectorBytes result{};
+  for (int lane = 0; lane < vector_size(step) / element; ++lane) {
+    const Shadowed sign = signs.at(lane, element).masked(sign_bit(element));
+    set_lane(result, lane, element,
+             bitwise((kInputA & kInputB) | (~kInputA & kInputC),
+                     {all_if(sign.value != 0), all_if(sign.undefined != 0)}, if_set.at(lane, element),
+                     if_clear.at(lane, element))
+                 .undefined);
+  }
+  step.set_bytes(step.operand(0), result);
 }
 
 // The rule's detail is the truth table, or 0 for that of the immediate.
@@ -146,19 +213,6 @@ void test_to_flags(Step& step) {
                   x86::kCarry));
 }
 
-// What follows a defined terminator has no effect.
-void compare_strings(Step& step) {
-  const int element = (step.operand(2).value & 1) + 1;
-  bool undefined = false;
-  for (const int side : {0, 1}) {
-    const Lanes text(step, side);
-    for (int lane = 0; lane < 16 / element && text.at(lane, element).max() != 0; ++lane)
-      undefined |= text.at(lane, element).undefined != 0;
-  }
-  step.set_flags(all_if(undefined));
-  step.set_bytes(step.operand(3), all_bytes_if(undefined));
-}
-
 }  // namespace
 
 Rule exact_lane_rule(std::string_view mnemonic) {
@@ -188,10 +242,21 @@ Rule exact_lane_rule(std::string_view mnemonic) {
     return exact(by_lane<extreme_lane>,
                  (name.begins({"pmax"}) ? kGreatest : 0) | (name.text()[4] == 's' ? kSigned : 0));
   }
-  if (name.is({"pcmpistri", "pcmpistrm"})) return {compare_strings, Rule::Precision::kLanes};
-  if (name.is_sized({"pmull"})) return {by_lane<multiply_lane>, Rule::Precision::kLanes, name.element()};
-  if (name.is({"pmuludq", "pmuldq"})) return {by_lane<multiply_halves>, Rule::Precision::kLanes, 8};
-  if (name.begins({"pmulh"})) return {by_lane<multiply_high>, Rule::Precision::kLanes, 2};
+  const auto lanes = [](void (*apply)(Step&), std::uint8_t element, bool is_signed = false) {
+    return Rule{apply, Rule::Precision::kLanes, element, is_signed ? kSigned : kUnsigned};
+  };
+  if (name.is_sized({"pavg"})) return exact(by_lane<average_lane>);
+  if (name.is_sized({"psign"})) return lanes(by_lane<sign_lane>, name.element());
+  if (name.is_sized({"padds", "paddus"}))
+    return lanes(by_lane<saturate_lane<false>>, name.element(), name.begins({"padds"}));
+  if (name.is_sized({"psubs", "psubus"}))
+    return lanes(by_lane<saturate_lane<true>, true>, name.element(), name.begins({"psubs"}));
+  if (name.is_sized({"pmull"})) return lanes(by_lane<multiply_lane>, name.element());
+  if (name.is({"pmuludq", "pmuldq"})) return lanes(by_lane<multiply_halves>, 8, name.is({"pmuldq"}));
+  if (name.is({"pmulhuw", "pmulhw"})) return lanes(by_lane<multiply_high>, 2, name.is({"pmulhw"}));
+  if (name.is({"pmulhrsw"})) return lanes(by_lane<multiply_rounded>, 2);
+  if (name.begins({"pmadd52"})) return lanes(add_52_bit_products, 8);
+  if (name.begins({"blendv", "pblendv"})) return exact(blend_lanes);
   if (name.is({"pmaddwd"})) return {sum_products<false, false>, Rule::Precision::kLanes, 4, 2};
   if (name.is({"pmaddubsw"})) return {sum_products<true, false>, Rule::Precision::kLanes, 2, 1};
   if (name.begins({"pdp"})) {

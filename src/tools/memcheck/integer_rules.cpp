@@ -126,14 +126,44 @@ void load_address(Step& step) {
   step.set(0, add(sum, {static_cast<std::uint64_t>(address.value)}).undefined & size_mask(width));
 }
 
+// The flags say whether the product fits the size of a factor. The rule's detail says that they are signed.
 void multiply(Step& step) {
   const int count = step.instruction.operand_count;
-  if (step.operand(count - 1).hidden || step.instruction.mnemonic == ZYDIS_MNEMONIC_MULX)
-    return apply_default(step);
-  const Shadowed a = source(step, count - 2);
-  const Shadowed b = source(step, count - 1);
-  step.set_flags(all_if((a.undefined | b.undefined) != 0));
-  step.set(0, undefined_after_multiply(a, b));
+  const int size = step.size();
+  const bool is_signed = step.plan.rule->detail != 0;
+  const bool is_mulx = step.instruction.mnemonic == ZYDIS_MNEMONIC_MULX;
+  const bool widens = !is_mulx && step.operand(count - 1).hidden;
+  const Shadowed a = widens ? step.get_gpr(x86::kRax, size) : source(step, count - 2);
+  const Shadowed b = source(step, widens ? 0 : count - 1);
+  const DoubleWord undefined = undefined_in_product(a, b, size, is_signed);
+  const auto low = static_cast<std::uint64_t>(undefined);
+  const auto high = static_cast<std::uint64_t>(undefined >> 8 * size);
+  if (is_mulx) {
+    step.set(1, low);
+    return step.set(0, high);
+  }
+  step.set_flags(flag_if(undefined >> (8 * size - (is_signed ? 1 : 0)) != 0, kCarry | kOverflow) |
+                 flag_if(undefined != 0, kSign | kZero | kParity | kAdjust));
+  if (!widens) return step.set(0, low);
+  step.set_gpr(x86::kRax, low, std::max(size, 2));
+  if (size > 1) step.set_gpr(x86::kRdx, high, size);
+}
+
+// adcx and adox: the one flag that they read is their carry.
+void add_with_flag(Step& step) {
+  const Shadowed flag = step.flags().masked(step.instruction.flags_read);
+  const Shadowed carry{flag.value != 0 ? 1U : 0U, flag.undefined != 0 ? 1U : 0U};
+  const Shadowed a = source(step, 0);
+  const Shadowed b = source(step, 1);
+  step.set_flags(
+      all_if(overflow_undefined(Wide{a.min()} + b.min() + carry.min(), Wide{a.max()} + b.max() + carry.max(),
+                                0, size_mask(step.size()))));
+  step.set(0, add(a, b, carry).undefined);
+}
+
+// The sum has 32 bits, whatever the size of its register.
+void update_checksum(Step& step) {
+  step.set(0, all_if(((step.get(0).undefined & UINT32_MAX) | step.get(1).undefined) != 0) & UINT32_MAX);
 }
 
 void set_on_condition(Step& step) {
@@ -234,7 +264,12 @@ Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category) {
     case ZYDIS_MNEMONIC_XOR: return exact_rule(logic, kInputA ^ kInputB);
     case ZYDIS_MNEMONIC_ANDN: return exact_rule(logic, ~kInputA & kInputB);
     case ZYDIS_MNEMONIC_NOT: return exact_rule(keep_operand);
-    case ZYDIS_MNEMONIC_IMUL: return {multiply, Rule::Precision::kLanes};
+    case ZYDIS_MNEMONIC_ADCX:
+    case ZYDIS_MNEMONIC_ADOX: return exact_rule(add_with_flag);
+    case ZYDIS_MNEMONIC_MUL:
+    case ZYDIS_MNEMONIC_MULX: return {multiply, Rule::Precision::kLanes};
+    case ZYDIS_MNEMONIC_IMUL: return {multiply, Rule::Precision::kLanes, 0, 1};
+    case ZYDIS_MNEMONIC_CRC32: return {update_checksum, Rule::Precision::kLanes};
     case ZYDIS_MNEMONIC_CMPXCHG: return exact_rule(compare_and_exchange);
     case ZYDIS_MNEMONIC_CMPXCHG8B:
     case ZYDIS_MNEMONIC_CMPXCHG16B: return exact_rule(compare_and_exchange_pair);

@@ -2,6 +2,7 @@
 
 #include "tools/memcheck/lanes.h"
 #include "tools/memcheck/mnemonic_name.h"
+#include "tools/memcheck/selectors.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -9,6 +10,17 @@ namespace {
 void move_whole(Step& step) {
   const int element = step.plan.rule->element;
   write_lanes(step, step.undefined_bytes(step.operand(1)), vector_size(step) / element, element);
+}
+
+// Not replayed, since compilers insert the stack pointer too.
+void insert_element(Step& step) {
+  const int element = step.plan.rule->element;
+  const auto [first, last] = sources_of(step);
+  const std::uint64_t inserted = step.get(last).undefined;
+  VectorBytes result = step.undefined_bytes(step.operand(first));
+  set_lane(result, static_cast<int>(step.operand(last + 1).value) & (vector_size(step) / element - 1),
+           element, inserted);
+  step.set_bytes(step.operand(0), result);
 }
 
 void clear_vectors(Step& step) {
@@ -22,8 +34,6 @@ void clear_vectors(Step& step) {
   registers.set_dirty(kUpperSlot, false);
 }
 
-enum ControlBits : std::uint8_t { kWholeElement, kSignBit, kOneCount };
-
 int control_operand(const Step& step) {
   const int count = step.instruction.operand_count;
   const bool has_immediate = step.operand(count - 1).is_immediate();
@@ -35,26 +45,13 @@ int control_operand(const Step& step) {
   }
 }
 
-// The elements that an undefined part of the control operand steers.
-VectorBytes steered_blindly(Step& step, const Operand& control) {
-  const int element = step.plan.rule->element;
-  const std::uint8_t kind = step.plan.rule->detail;
-  const VectorBytes undefined = step.undefined_bytes(control);
-  VectorBytes unsure{};
-  for (int lane = 0; lane < 64 / element; ++lane) {
-    const std::uint64_t bits =
-        kind == kOneCount ? lane_of(undefined, 0, 8) : lane_of(undefined, lane, element);
-    set_lane(unsure, lane, element, all_if((kind == kSignBit ? bits & sign_bit(element) : bits) != 0));
-  }
-  return unsure;
-}
-
 // Runs the instruction on the undefined bits, or on zeros, but on the real value of the control operand.
 VectorBytes run_on_shadow(Step& step, int control, int target, std::uint64_t mask, bool on_zeros = false) {
   const x86::Instruction& instruction = step.instruction;
   ReplayFile file;
   file.mask = mask;
-  for (int index = 0; index < instruction.operand_count; ++index) {
+  // The destination last: its old origin is the result's only if no source has one.
+  for (int index = instruction.operand_count; index-- > 0;) {
     const Operand& operand = step.operand(index);
     if (operand.is_immediate()) continue;
     const bool steers = control >= 0 && (index == control || step.same_register(index, control));
@@ -74,7 +71,9 @@ VectorBytes run_on_shadow(Step& step, int control, int target, std::uint64_t mas
 
 void replay_steered(Step& step, int control, int target) {
   VectorBytes result = run_on_shadow(step, control, target, ~0ULL);
-  VectorBytes unsure = steered_blindly(step, step.operand(control));
+  const Lanes selectors(step, control);
+  VectorBytes unsure =
+      blurred_by_control(step.instruction, *step.plan.rule, selectors.value, selectors.undefined);
   bool is_also_data = false;
   for (int index = 0; index < step.instruction.operand_count; ++index) {
     const bool is_data = index != control && step.operand(index).read;
@@ -84,7 +83,8 @@ void replay_steered(Step& step, int control, int target) {
     // Its value has been moved along with the others' undefined bits, and is taken out again.
     const VectorBytes own_share = run_on_shadow(step, control, target, ~0ULL, true);
     for (int byte = 0; byte < 64; ++byte) result[byte] ^= own_share[byte];
-    if (step.plan.rule->detail != kOneCount) unsure = all_bytes_if(step.any_undefined(step.operand(control)));
+    const int steering = step.plan.rule->detail == kOneCount ? 8 : step.operand(control).size;
+    unsure = all_bytes_if(any_in(selectors.undefined, 0, steering));
   }
   for (int byte = 0; byte < 64; ++byte) result[byte] |= unsure[byte];
   const int element = step.plan.rule->element;
@@ -98,9 +98,13 @@ void replay(Step& step) {
   if (const int control = control_operand(step); control >= 0) return replay_steered(step, control, target);
   const Operand& to = step.operand(target);
   const Shadowed mask = step.write_mask();
-  const VectorBytes result = run_on_shadow(step, -1, target, mask.value);
-  const int mask_lanes = to.size / std::clamp<int>(to.element, 1, 8);
-  step.set_bytes(to, (mask.undefined & low_bits(mask_lanes)) != 0 ? all_bytes_if(true) : result);
+  VectorBytes result = run_on_shadow(step, -1, target, mask.value);
+  // An undefined mask of a store is an error, and has been reported.
+  if (mask.undefined != 0 && to.is_register()) {
+    const VectorBytes unsure = blurred_by_write_mask(step.instruction, mask);
+    for (int byte = 0; byte < 64; ++byte) result[byte] |= unsure[byte];
+  }
+  step.set_bytes(to, result);
 }
 
 }  // namespace
@@ -108,7 +112,7 @@ void replay(Step& step) {
 Rule movement_rule(std::string_view mnemonic) {
   const Name name(mnemonic);
   using enum Rule::Control;
-  const auto replayed = [&name](Rule::Control control = kNone, ControlBits bits = kWholeElement,
+  const auto replayed = [&name](Rule::Control control = kNone, Selector bits = kSignBit,
                                 std::uint8_t element = 0) {
     return Rule{replay, Rule::Precision::kExact, element != 0 ? element : name.element(), bits, true,
                 control};
@@ -123,28 +127,29 @@ Rule movement_rule(std::string_view mnemonic) {
                                       : name.ends("16") ? 2
                                       : name.ends("32") ? 4
                                                         : 8)};
+  if (name.begins({"pinsr"})) return {insert_element, Rule::Precision::kExact, name.element()};
   if (name.is({"zeroupper", "zeroall"})) return {clear_vectors, Rule::Precision::kExact};
   if (name.is({"maskmovdqu", "maskmovq"})) return replayed(kFirstSource, kSignBit, 1);
   if (name.begins({"maskmov", "pmaskmov"})) return replayed(kFirstSource, kSignBit);
-  if (name.begins({"blendv", "pblendv"})) return replayed(kLast, kSignBit);
-  if (name.begins({"permi2"})) return replayed(kDestination);
-  if (name.begins({"permt2"}) ||
-      name.is({"permb", "permw", "permd", "permq", "permps", "permpd", "pmultishiftqb"}))
-    return replayed(kFirstSource);
+  if (name.begins({"permi2"})) return replayed(kDestination, kPairIndices);
+  if (name.begins({"permt2"})) return replayed(kFirstSource, kPairIndices);
+  if (name.is({"permb", "permw", "permd", "permq", "permps", "permpd"}))
+    return replayed(kFirstSource, kIndices);
+  if (name.is({"pmultishiftqb"})) return replayed(kFirstSource, kBitOffsets);
+  if (name.is({"permilps", "permilpd"})) return replayed(kLast, kNearIndices);
+  if (name.is({"pshufb"})) return replayed(kLast, kByteIndices);
   if (name.is_sized({"psll", "psrl", "psra"})) return replayed(kLast, kOneCount);
-  if (name.is({"pshufb", "permilps", "permilpd"}) ||
-      name.is_sized({"psllv", "psrlv", "psrav", "prolv", "prorv", "pshldv", "pshrdv"}))
-    return replayed(kLast);
+  if (name.is_sized({"psllv", "psrlv", "psrav"})) return replayed(kLast, kCounts);
+  if (name.is_sized({"prolv", "prorv", "pshldv", "pshrdv"})) return replayed(kLast, kWrapCounts);
   const bool truncates = name.is({"pmovqd", "pmovqw", "pmovqb", "pmovdw", "pmovdb", "pmovwb"});
   if (truncates ||
       name.is({"pshufd", "pshufhw", "pshuflw", "pshufw", "palignr", "pslldq", "psrldq", "pmovmskb"}) ||
       name.is_sized({"prol", "pror", "pshld", "pshrd", "align", "pmovm2"}) ||
       (name.begins({"pmov"}) && name.ends("2m")) ||
-      name.begins({"mov",      "punpck",    "unpck",     "shuf",       "pinsr",  "pextr",
-                   "insert",   "extract",   "broadcast", "pbroadcast", "blend",  "pblend",
-                   "perm2",    "pmovzx",    "pmovsx",    "kmov",       "kunpck", "kshift",
-                   "compress", "pcompress", "expand",    "pexpand"})) {
-    return name.is({"insertq", "movdir64b"}) ? Rule{} : replayed();
+      name.begins({"mov",       "punpck",     "unpck",  "shuf",     "pextr",     "insert", "extract",
+                   "broadcast", "pbroadcast", "blend",  "pblend",   "perm2",     "pmovzx", "pmovsx",
+                   "kmov",      "kunpck",     "kshift", "compress", "pcompress", "expand", "pexpand"})) {
+    return name.begins({"blendv", "pblendv", "movdir64b"}) ? Rule{} : replayed();
   }
   return {};
 }

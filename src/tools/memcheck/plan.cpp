@@ -13,7 +13,7 @@ Rule choose_rule(const x86::Instruction& instruction) {
         integer_rule(instruction.mnemonic, instruction.category), bit_field_rule(instruction.mnemonic),
         control_rule(instruction.mnemonic, instruction.category),
         is_x87 || name == "emms" ? x87_rule(name) : movement_rule(name), exact_lane_rule(name),
-        approximate_lane_rule(name)}) {
+        string_compare_rule(name), cross_lane_rule(name), approximate_lane_rule(name)}) {
     if (rule.apply != nullptr) return rule;
   }
   return {apply_default};

@@ -59,6 +59,8 @@ Rule bulk_rule(const x86::Instruction& instruction, std::string_view name);
 Rule x87_rule(std::string_view name);
 Rule movement_rule(std::string_view mnemonic);
 Rule exact_lane_rule(std::string_view mnemonic);
+Rule string_compare_rule(std::string_view mnemonic);
+Rule cross_lane_rule(std::string_view mnemonic);
 Rule approximate_lane_rule(std::string_view mnemonic);
 void apply_default(Step& step);
 

@@ -23,8 +23,9 @@ void Step::note_read(int slot) {
 }
 
 void Step::note_written(int slot, bool undefined) {
+  // With no origin at hand, the undefined bits are those that the register has kept.
+  if (undefined && (origin_ != 0 || !registers.is_dirty(slot))) registers.origin[slot] = origin_;
   registers.set_dirty(slot, undefined);
-  if (undefined) registers.origin[slot] = origin_;
 }
 
 Shadowed Step::get_gpr(x86::Gpr index, int bytes) {

@@ -1,0 +1,1 @@
+mylna_unit_tests(rules mylna_tools)
