@@ -28,6 +28,20 @@ std::string with_usual_condition(std::string text) {
   return text;
 }
 
+// Ascending.
+std::vector<Address> executed_addresses(const profile::Profile& profile, profile::ObjectId object) {
+  std::vector<Address> addresses;
+  for (const profile::Part& part : profile.parts) {
+    for (const profile::SelfCost& cost : part.self_costs) {
+      if (cost.position.address != 0 && profile.functions()[cost.function].object == object)
+        addresses.push_back(cost.position.address);
+    }
+  }
+  std::sort(addresses.begin(), addresses.end());
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+  return addresses;
+}
+
 }  // namespace
 
 class Disassembler::ObjectCode {
@@ -40,8 +54,7 @@ class Disassembler::ObjectCode {
       return;
     }
     if (!info.build_id.empty() && !image_->build_id().empty() && info.build_id != image_->build_id()) {
-      problem_ = fmt::format("{} has been rebuilt since it was profiled", path);
-      image_.reset();
+      reject_as_rebuilt(path);
       return;
     }
     image_->for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
@@ -55,6 +68,23 @@ class Disassembler::ObjectCode {
     for (const auto padding : {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_DISP_PADDING,
                                ZYDIS_FORMATTER_PROP_IMM_PADDING}) {
       ZydisFormatterSetProperty(&formatter_, padding, ZYDIS_PADDING_DISABLED);
+    }
+  }
+
+  // A Callgrind file has no build id. But in another build, what ran does not fall on the starts of
+  // instructions.
+  void check_against(std::string_view path, std::span<const Address> executed) {
+    constexpr int kMostOverlaps = 1;
+    int overlaps = 0;
+    for (std::size_t i = 0; image_ && i + 1 < executed.size(); ++i) {
+      const auto bytes = image_->contents_at(executed[i]);
+      ZydisDecodedInstruction instruction;
+      const bool is_valid = ZYAN_SUCCESS(
+          ZydisDecoderDecodeInstruction(&decoder_, nullptr, bytes.data(), bytes.size(), &instruction));
+      // Code may jump over a lock prefix.
+      if (!is_valid || (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0) continue;
+      if (executed[i + 1] - executed[i] < instruction.length && ++overlaps > kMostOverlaps)
+        reject_as_rebuilt(path);
     }
   }
 
@@ -106,6 +136,12 @@ class Disassembler::ObjectCode {
   }
 
  private:
+  void reject_as_rebuilt(std::string_view path) {
+    problem_ = fmt::format("{} has been rebuilt since it was profiled", path);
+    symbols_.clear();
+    image_.reset();
+  }
+
   bool addresses_are_offsets_;
   std::optional<debuginfo::ElfImage> image_;
   std::string problem_;
@@ -126,6 +162,8 @@ Listing Disassembler::list(profile::ObjectId object, std::span<const profile::Co
     code = std::make_unique<ObjectCode>(
         profile_.objects[object], info == profile_.object_info.end() ? profile::ObjectInfo() : info->second,
         folders_);
+    if (!profile_.sampled())
+      code->check_against(profile_.objects[object], executed_addresses(profile_, object));
   }
 
   Listing listing{.problem = code->problem()};

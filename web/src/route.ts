@@ -18,7 +18,9 @@ type Key =
   | "scope"
   | "heap"
   | "snapshot"
-  | "finding";
+  | "site"
+  | "finding"
+  | "by";
 
 export type Route = Partial<Record<Key, string>>;
 
@@ -34,12 +36,17 @@ export function linkTo(change: Route): string {
   return `#${new URLSearchParams(entries)}`;
 }
 
-/** `replace` is for steps too small for the back button, such as those of the arrow keys. */
-export function navigate(change: Route, replace = false): void {
+/**
+ * Back undoes one step. A run of arrow keys ("key") is one step, and naming what is shown already ("pin") is
+ * none.
+ */
+export type Step = "push" | "key" | "pin";
+
+export function navigate(change: Route, step: Step = "push"): void {
   const link = linkTo(change);
-  if (link === location.hash) return;
-  if (replace) history.replaceState(null, "", link);
-  else history.pushState(null, "", link);
+  if (link === linkTo({})) return;
+  if (step === "pin" || (step === "key" && history.state === "key")) history.replaceState(step, "", link);
+  else history.pushState(step, "", link);
   dispatchEvent(new Event(CHANGED));
 }
 

@@ -98,7 +98,7 @@ export function rowsOf(page: Page, name: string): Promise<Cells[]> {
 
 /** A figure as the page or the text report prints it. */
 export function figure(text: string | undefined): number {
-  return Number(text?.replace("−", "-").replace(/[,%≤+]/g, ""));
+  return Number(text?.replace("−", "-").replace(/[,%≤≈+]/g, ""));
 }
 
 export function openTab(page: Page, name: string): Promise<void> {

@@ -2,9 +2,12 @@
 import "./names";
 import "./profile";
 import "./comparison";
+import "./edits";
+import "./layout";
 import "./own_tools";
 import "./heap";
 import "./memcheck";
+import "./suppressions";
 import "./awkward_files";
 import { after } from "node:test";
 import { closeBrowser } from "./harness";

@@ -41,7 +41,7 @@ pageTest("the suppressions to copy silence Valgrind", SHARDS, async (page) => {
     });
     suppressions.push(await page.evaluate(() => navigator.clipboard.readText()));
   }
-  writeFileSync("copied.supp", `${suppressions.join("\n")}\n`);
+  writeFileSync("copied.supp", suppressions.join(""));
   const options = ["--leak-check=full", "--suppressions=copied.supp"];
   const { stderr } = spawnSync("valgrind", [...options, "./faults", "more"], { encoding: "utf8" });
   assert.match(stderr, /ERROR SUMMARY: 0 errors from 0 contexts \(suppressed: 9 from/);

@@ -8,11 +8,13 @@ pageTest("mylna's own profile has inlined functions in every view", ["own.out"],
   const [row] = await rowsOf(page, "Functions");
   assert.match(row?.Function ?? "", /inlined$/);
   assert.deepEqual([figure(row?.Self), figure(row?.Calls)], [cross?.self.Ir, cross?.calls]);
-  await shows(grid(page, "Callers"), /geometry::area/);
+  assert.match(row?.Calls ?? "", /^≈/);
+  await shows(page.locator(".selection"), /called ≈/);
+  await shows(grid(page, "Callers"), /≈[\d,]+≈[\d,]+geometry::area/);
   await openTab(page, "Call graph");
   await shows(page.locator(".node.chosen.inlined"), /geometry::cross/);
   await openTab(page, "Flame graph");
-  await page.locator(".flame .chosen.inlined").waitFor();
+  assert.match((await page.locator(".flame .chosen.inlined").getAttribute("title")) ?? "", /\n≈/);
   await openTab(page, "Source");
   await shows(grid(page, "Source").locator("[aria-selected=true]"), /inline double cross/);
   await openTab(page, "Disassembly");

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "viewer/analysis.h"
 #include "viewer/html/listings.h"
 #include "viewer/html/sections.h"
+#include "viewer/source_files.h"
 
 namespace mylna::html {
 namespace {
@@ -97,7 +99,7 @@ class RunWriter {
     json.begin_object()
         .field("label", run.files.size() == 1 ? run.files[0] : fmt::format("{} files", run.files.size()))
         .field("facts", run_facts(run));
-    json.field("defaultEvent", event);
+    json.field("defaultEvent", event).field("editedFiles", edited_files(run));
     json.field("countsCalls", profile.format == profile::Format::kCallgrind).key("events").begin_array();
     for (const auto& [name, description, unit] : profile.events) {
       json.begin_object().field("name", name).field("description", description);
@@ -114,6 +116,23 @@ class RunWriter {
   }
 
  private:
+  // The source files that are younger than one of the run's own files.
+  std::vector<std::size_t> edited_files(const Run& run) {
+    namespace fs = std::filesystem;
+    std::error_code absent;
+    auto recorded = fs::file_time_type::max();
+    for (const std::string& path : run.files) {
+      if (fs::is_regular_file(path, absent)) recorded = std::min(recorded, fs::last_write_time(path, absent));
+    }
+    std::vector<std::size_t> edited;
+    for (profile::FileId file = 1; file < run.profile.files.size(); ++file) {
+      const auto found = viewer::locate_file(run.profile.files[file], settings_.include_folders);
+      if (found && fs::last_write_time(*found, absent) > recorded)
+        edited.push_back(sources_.intern(run.profile.files[file]));
+    }
+    return edited;
+  }
+
   // A folding that changes nothing gets no variant.
   void add_variants(Json& json, const profile::Profile& profile, const std::vector<ThreadChoice>& threads,
                     std::size_t thread, Listings& listings) {

@@ -66,6 +66,8 @@ export interface Run {
   events: ProfileEvent[];
   defaultEvent: number;
   countsCalls: boolean;
+  /** The source files that are younger than the profile. */
+  editedFiles: number[];
   /** The first stands for all threads. */
   threads: string[];
   variants: Variant[];

@@ -2,10 +2,10 @@ import { useCallback, useMemo, useState } from "preact/hooks";
 import { load } from "../data/chunks";
 import type { Chunk, FileTable, Finding, Findings } from "../data/format";
 import { framePlace } from "../data/sources";
-import { navigate, type Route } from "../route";
-import { matcher, shortName } from "../text/names";
+import { navigate, type Route, type Step } from "../route";
+import { matcher, spellings } from "../text/names";
 import { count, plural } from "../text/numbers";
-import { Meter, Twisty, withMember } from "../ui/cells";
+import { Meter, Name, Twisty, withMember } from "../ui/cells";
 import { Choice, Notice, type Option, Popover, Search, Tabs } from "../ui/controls";
 import { useLoaded } from "../ui/hooks";
 import { Split } from "../ui/split";
@@ -24,14 +24,26 @@ const GROUPINGS: Option[] = [
   ["none", "nothing"],
 ];
 
-function frameText({ data, files }: Props, id: number | undefined): string {
+function FrameLabel({ data, files, id }: Props & { id: number | undefined }) {
   const frame = data.frames[id ?? -1];
-  return frame ? `${framePlace(files, frame)} ${shortName(frame.name)}` : "no stack";
+  if (!frame) return <span class="name">no stack</span>;
+  return (
+    <>
+      <span class="place">{framePlace(files, frame)} </span>
+      <Name name={frame.name} />
+    </>
+  );
 }
 
-function searchText({ data, files }: Props, { what, kind, stacks }: Finding): string {
+function searchText({ data, files }: Props, { what, kind, title, stacks }: Finding): string {
   const frames = stacks.flatMap((stack) => stack.frames.flatMap((id) => data.frames[id] ?? []));
-  return [what, kind, ...frames.map((frame) => `${frame.name} ${framePlace(files, frame)}`)].join(" ");
+  return [
+    what,
+    kind,
+    title,
+    ...stacks.map((stack) => stack.title),
+    ...frames.map((frame) => `${spellings(frame.name)} ${framePlace(files, frame)}`),
+  ].join(" ");
 }
 
 function columnsFor(props: Props, leaks: boolean, closed: ReadonlySet<string>): Column<Row>[] {
@@ -46,15 +58,20 @@ function columnsFor(props: Props, leaks: boolean, closed: ReadonlySet<string>): 
   const groupCell = ({ key, depth, subject }: Group) => (
     <>
       <Twisty depth={depth} open={!closed.has(key)} />
-      <span class="name">
-        {typeof subject === "string" ? subject : `From ${frameText(props, subject)}`}
-      </span>
+      {typeof subject === "string" ? (
+        <span class="name">{subject}</span>
+      ) : (
+        <>
+          <span>From </span>
+          <FrameLabel {...props} id={subject} />
+        </>
+      )}
     </>
   );
   const findingCell = ({ stacks: [first], what, title }: Finding) => (
     <>
       <Twisty depth={leaks ? 0 : 1} />
-      <span class="name">{frameText(props, first?.frames[first.own])}</span>
+      <FrameLabel {...props} id={first?.frames[first.own]} />
       <span class="name muted remark" title={what}>
         {leaks ? title : what}
       </span>
@@ -82,6 +99,7 @@ function columnsFor(props: Props, leaks: boolean, closed: ReadonlySet<string>): 
     {
       title: "Blocks",
       width: 68,
+      spare: 1,
       numeric: true,
       cell: (row) => count(sum(row, (each) => each.leak?.blocks ?? 0)),
     },
@@ -94,9 +112,9 @@ function FindingList({
   members,
   leaks,
   chosen,
-}: Props & { members: number[]; leaks: boolean; chosen: number }) {
+  grouping,
+}: Props & { members: number[]; leaks: boolean; chosen: number; grouping: string }) {
   const [query, setQuery] = useState("");
-  const [grouping, setGrouping] = useState(leaks ? "none" : "kind");
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(() => {
     const matches = matcher(query);
@@ -105,13 +123,13 @@ function FindingList({
     );
     return groupedRows(data, matching, grouping, closed);
   }, [data, files, members, query, grouping, closed]);
-  const choose = (id: number, replace = false) => navigate({ finding: String(id) }, replace);
+  const choose = (id: number, step?: Step) => navigate({ finding: String(id) }, id === chosen ? "pin" : step);
   const expand = ({ key }: Group, open: boolean) => setClosed(withMember(closed, key, !open));
   return (
     <>
       <div class="bar">
         <Search label="Search stacks" value={query} onChange={setQuery} />
-        <Choice label="Group by" options={GROUPINGS} value={grouping} onChange={setGrouping} />
+        <Choice label="Group by" options={GROUPINGS} value={grouping} onChange={(by) => navigate({ by })} />
       </div>
       <Table<Row>
         label={leaks ? "Leaks" : "Errors"}
@@ -120,7 +138,7 @@ function FindingList({
         empty="Nothing matches."
         current={rows.indexOf(chosen)}
         onChoose={(row) => (typeof row === "number" ? choose(row) : expand(row, closed.has(row.key)))}
-        onStep={(row) => typeof row === "number" && choose(row, true)}
+        onStep={(row) => typeof row === "number" && choose(row, "key")}
         onExpand={(row, open) => typeof row !== "number" && expand(row, open)}
         rowClass={(row) => (typeof row === "number" ? "" : row.depth ? "subgroup" : "group")}
       />
@@ -157,7 +175,9 @@ export function FindingsPage({
           label="Findings"
           options={tabs}
           value={list}
-          onChange={(to) => navigate({ finding: String((to === "leaks" ? lists.leaks : lists.errors)[0]) })}
+          onChange={(to) =>
+            navigate({ finding: String((to === "leaks" ? lists.leaks : lists.errors)[0]), by: undefined })
+          }
         />
         <span class="spacer" />
         <Popover label={plural(data.processes.length, "process", "processes")}>
@@ -174,6 +194,7 @@ export function FindingsPage({
             members={lists[list]}
             leaks={list === "leaks"}
             chosen={chosen}
+            grouping={route.by ?? (list === "leaks" ? "none" : "kind")}
           />
           <FindingDetail key={chosen} data={data} files={files} finding={finding} />
         </Split>

@@ -13,6 +13,8 @@ interface Props {
   files: FileTable;
   nodes: HeapNode[];
   total: number;
+  /** The one to open on, as a position in `heap.sites`. */
+  site: number;
 }
 
 const NO_NODE: HeapNode = [-1, -1, 0];
@@ -41,14 +43,12 @@ function visibleNodes(nodes: HeapNode[], open: ReadonlySet<number>): number[] {
   return visible;
 }
 
-export function AllocationTree({ heap, files, nodes, total }: Props) {
+export function AllocationTree({ heap, files, nodes, total, site: first }: Props) {
   const [open, setOpen] = useState<ReadonlySet<number>>(() => waysToSites(nodes, heap.sites));
-  const [chosen, setChosen] = useState(() =>
-    Math.max(
-      0,
-      nodes.findIndex(([, frame]) => heap.sites.includes(frame)),
-    ),
-  );
+  const [chosen, setChosen] = useState(() => {
+    const own = visibleNodes(nodes, open).filter((node) => nodes[node]?.[1] === heap.sites[first]);
+    return own.sort((a, b) => (nodes[b]?.[2] ?? 0) - (nodes[a]?.[2] ?? 0))[0] ?? 0;
+  });
   const rows = useMemo(() => visibleNodes(nodes, open), [nodes, open]);
   const at = (node: number) => nodes[node] ?? NO_NODE;
   const frameOf = (node: number) => heap.frames[at(node)[1]];
@@ -66,7 +66,7 @@ export function AllocationTree({ heap, files, nodes, total }: Props) {
     },
     {
       title: "Allocated by, then called from",
-      width: 240,
+      width: 220,
       grow: 3,
       cell: (node) => {
         const [depth, frame] = at(node);
@@ -84,6 +84,7 @@ export function AllocationTree({ heap, files, nodes, total }: Props) {
     {
       title: "Location",
       width: 110,
+      spare: 1,
       grow: 1,
       cell: (node) => {
         const frame = frameOf(node);

@@ -1,10 +1,13 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Heap, Snapshot } from "../data/format";
 import { bytes, compact, count, ticks } from "../text/numbers";
 import { paletteColour } from "../ui/cells";
 import { useSize } from "../ui/hooks";
+import { bandsOf } from "./bands";
 
 const MARGIN = { left: 68, right: 24, top: 22, bottom: 34 };
+/** The width in pixels of the last snapshot, which has no next one to reach to. */
+const LAST_STEP = 4;
 const TIME_UNITS: Record<string, string | undefined> = {
   i: "instructions",
   ms: "ms",
@@ -24,31 +27,6 @@ export function momentOf(heap: Heap, { time }: Snapshot): string {
   return `${count(time)} ${TIME_UNITS[heap.timeUnit] ?? heap.timeUnit}`;
 }
 
-/**
- * For each snapshot, the upper edges of the sites' bands. Only detailed snapshots know their sites, so their
- * bytes are interpolated in between, and growth that no detailed snapshot saw belongs to no site.
- */
-function bandTops({ snapshots, sites }: Heap): number[][] {
-  const detailed = snapshots.flatMap(({ bySite, heap }, at) =>
-    bySite && heap ? [{ at, bySite, heap }] : [],
-  );
-  let next = 0;
-  return snapshots.map(({ heap }, at) => {
-    while (next < detailed.length - 1 && (detailed[next]?.at ?? 0) < at) next++;
-    const after = detailed[next];
-    const before = after && after.at > at ? (detailed[next - 1] ?? after) : after;
-    if (!before || !after) return sites.map(() => 0);
-    const progress = after === before ? 0 : (at - before.at) / (after.at - before.at);
-    const between = (from = 0, to = 0) => from + (to - from) * progress;
-    const shrink = Math.min(1, heap / between(before.heap, after.heap));
-    let top = 0;
-    return sites.map((_, site) => {
-      top += shrink * between(before.bySite[site], after.bySite[site]);
-      return top;
-    });
-  });
-}
-
 /** The nearest snapshot that has a tree, if any has. */
 function nearest({ snapshots }: Heap, time: number): number {
   const anyDetailed = snapshots.some(({ tree }) => tree !== undefined);
@@ -61,10 +39,13 @@ function nearest({ snapshots }: Heap, time: number): number {
 export function Timeline({
   heap,
   chosen,
+  chosenSite,
   onChoose,
 }: {
   heap: Heap;
   chosen: number;
+  /** The one band to stand out, or -1. */
+  chosenSite: number;
   onChoose: (at: number) => void;
 }) {
   const [box, { width, height }] = useSize<HTMLButtonElement>();
@@ -76,13 +57,14 @@ export function Timeline({
   const x = (time: number) => MARGIN.left + (span * time) / end;
   const y = (size: number) =>
     MARGIN.top + Math.max(1, height - MARGIN.top - MARGIN.bottom) * (1 - size / ceiling);
+  // A size holds until the next snapshot. A slope between the two would show one allocation as a leak.
   const area = (size: (snapshot: Snapshot, at: number) => number) =>
-    `M${x(snapshots[0]?.time ?? 0)},${y(0)}${snapshots.map((each, at) => `L${x(each.time)},${y(size(each, at))}`).join("")}V${y(0)}z`;
+    `M${x(snapshots[0]?.time ?? 0)},${y(0)}${snapshots.map((each, at) => `H${x(each.time)}V${y(size(each, at))}`).join("")}H${x(end) + LAST_STEP}V${y(0)}z`;
   const under = (event: MouseEvent) => {
     const left = box.current?.getBoundingClientRect().left ?? 0;
     return nearest(heap, ((event.clientX - left - MARGIN.left) * end) / span);
   };
-  const tops = bandTops(heap);
+  const bands = useMemo(() => bandsOf(heap), [heap]);
   const marker = (at: number, kind: string) => {
     const snapshot = snapshots[at];
     if (!snapshot) return null;
@@ -130,11 +112,23 @@ export function Timeline({
             <path
               key={frame}
               class="band"
-              d={area((_, at) => tops[at]?.[site] ?? 0)}
-              fill={siteColour(site)}
+              d={area((_, at) => bands[at]?.tops[site] ?? 0)}
+              fill={
+                chosenSite < 0 || site === chosenSite
+                  ? siteColour(site)
+                  : `color-mix(in srgb, ${siteColour(site)} 30%, var(--surface))`
+              }
             />
           ))
           .reverse()}
+        <pattern id="hatch" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+          <path d="M0,0V6" stroke="var(--surface)" stroke-width="2" opacity="0.55" />
+        </pattern>
+        <path
+          class="estimated"
+          d={area((_, at) => (bands[at]?.estimated ? (bands[at].tops.at(-1) ?? 0) : 0))}
+          fill="url(#hatch)"
+        />
         {snapshots.map(
           (each, at) => each.tree !== undefined && <circle key={at} cx={x(each.time)} cy={y(0)} r="2.5" />,
         )}

@@ -3,7 +3,7 @@ import { amount } from "../text/numbers";
 import { useLoaded } from "../ui/hooks";
 import { type Column, type Order, sortRows, Table } from "../ui/table";
 import { CallEdges, type Direction, type Neighbour } from "./calls";
-import { callColumns, costColumns, FunctionName, locationColumn } from "./columns";
+import { callColumns, callsMark, costColumns, FunctionName, locationColumn } from "./columns";
 import { type Context, nameOf, select, type ViewProps } from "./context";
 import { costPair } from "./lens";
 
@@ -18,7 +18,8 @@ const WORDS = {
   callees: { label: "Callees", heading: "Callee", empty: "This function calls nothing." },
 };
 
-function perCallColumns({ lens }: Context): Column<Neighbour>[] {
+function perCallColumns(context: Context, calleeOf: (row: Neighbour) => number): Column<Neighbour>[] {
+  const { lens } = context;
   const [{ run, event }] = lens.measures;
   if (lens.kind === "difference" || (lens.kind === "single" && !run.countsCalls)) return [];
   // Beside samples, this is their time for each counted call.
@@ -28,8 +29,10 @@ function perCallColumns({ lens }: Context): Column<Neighbour>[] {
       title: "Per call",
       width: 88,
       numeric: true,
+      spare: 2,
       sortKey: perCall,
-      cell: (row) => (perCall(row) ? amount(perCall(row), event.unit) : ""),
+      cell: (row) =>
+        perCall(row) ? callsMark(context, calleeOf(row)) + amount(perCall(row), event.unit) : "",
     },
   ];
 }
@@ -42,14 +45,15 @@ function Neighbours({
 }: ViewProps & { edges: CallEdges; direction: Direction }) {
   const [order, setOrder] = useState<Order>();
   const { label, heading, empty } = WORDS[direction];
+  const calleeOf = useCallback((row: Neighbour) => (direction === "callees" ? row.fn : fn), [direction, fn]);
   const columns = useMemo(
     (): Column<Neighbour>[] => [
       ...costColumns<Neighbour>(context, "Cost", (row) => row.cost, {
         scale: () => costPair(context.lens, "inclusive", fn),
         operands: true,
       }),
-      ...callColumns<Neighbour>(context, (row) => row.calls),
-      ...perCallColumns(context),
+      ...callColumns<Neighbour>(context, (row) => row.calls, calleeOf),
+      ...perCallColumns(context, calleeOf),
       {
         title: heading,
         width: 170,
@@ -59,7 +63,7 @@ function Neighbours({
       },
       locationColumn(context, (row) => row.fn),
     ],
-    [context, fn, heading],
+    [context, fn, heading, calleeOf],
   );
   const shownOrder = useMemo(
     () => order ?? { title: columns[0]?.title ?? "", descending: true },
@@ -81,7 +85,7 @@ function Neighbours({
         empty={empty}
         order={shownOrder}
         onOrder={setOrder}
-        onChoose={(row) => select(context, row.fn)}
+        onChoose={(row) => select(context, row.fn, row.fn === fn ? "pin" : "push")}
       />
     </div>
   );

@@ -4,7 +4,7 @@ import { amount, compact, count, percent, signed } from "../text/numbers";
 import { Meter, Name, Swatch } from "../ui/cells";
 import type { Column } from "../ui/table";
 import { type Context, nameOf, objectColour, objectOf } from "./context";
-import { type Measure, type Pair, type Side, sidesOf, totals } from "./lens";
+import { type Lens, type Measure, type Pair, type Side, sidesOf, totals } from "./lens";
 
 function figure(context: Context, measure: Measure, value: number): string {
   return context.absolute ? amount(value, measure.event.unit) : percent(value, measure.total);
@@ -20,29 +20,51 @@ function change(context: Context, [now, before]: Pair): string {
   return signed(now - before, (size) => figure(context, old, size));
 }
 
-export function costLabel(context: Context, cost: Pair): string {
-  if (context.lens.kind === "difference") return change(context, cost);
+/** ≤ or ≈ for a cost that is not exact under a measure, else nothing. */
+export type Mark = (measure: Measure) => string;
+
+const EXACT: Mark = () => "";
+
+export function inclusiveMark(fn: number): Mark {
+  return ({ costs }) => (costs.bounded.includes(fn) ? "≤" : "");
+}
+
+/** The difference of two bounds is no bound. */
+function changeMark({ measures }: Lens, mark: Mark): string {
+  return measures.some(mark) ? "≈" : "";
+}
+
+/** The calls of an inlined function are not counted, but worked out from its instructions. */
+export function callsMark({ functions }: Context, callee: number): string {
+  return functions.inlined[callee] ? "≈" : "";
+}
+
+export function costLabel(context: Context, cost: Pair, mark = EXACT): string {
+  if (context.lens.kind === "difference") return changeMark(context.lens, mark) + change(context, cost);
   return sidesOf(context.lens)
-    .map(([side, measure]) => figure(context, measure, cost[side]))
+    .map(([side, measure]) => mark(measure) + figure(context, measure, cost[side]))
     .join(" | ");
 }
 
-export function callsLabel({ lens }: Context, [main, other]: Pair): string {
-  if (lens.kind === "difference") return main === other ? "" : `${signed(main - other, compact)}×`;
+export function callsLabel(context: Context, [main, other]: Pair, callee: number): string {
+  const { lens } = context;
+  const mark = callsMark(context, callee);
+  if (lens.kind === "difference") return main === other ? "" : `${mark}${signed(main - other, compact)}×`;
   const calls = lens.measures[0].run.countsCalls ? main : other;
-  return calls ? `${compact(calls)}×` : "";
+  return calls ? `${mark}${compact(calls)}×` : "";
 }
 
-export function costTooltip({ lens }: Context, cost: Pair): string {
+export function costTooltip({ lens }: Context, cost: Pair, mark = EXACT): string {
   const labels = lens.kind === "difference" ? ["new: ", "old: "] : [];
   return sidesOf(lens)
-    .map(([side, measure]) => (labels[side] ?? "") + exactly(measure, cost[side]))
+    .map(([side, measure]) => (labels[side] ?? "") + mark(measure) + exactly(measure, cost[side]))
     .join("\n");
 }
 
 interface CostOptions<Row> {
-  /** Whether a row's cost is only an upper bound. */
-  bounded?: (row: Row, measure: Measure) => boolean;
+  markOf?: (row: Row) => Mark;
+  /** In a difference, whether a row has a change. If not, it has the cost of one run only. */
+  compared?: (row: Row) => boolean;
   /** What fills a bar; the totals by default. */
   scale?: (row: Row) => Pair;
   /** Warm bars, and nothing at all for no cost. */
@@ -55,11 +77,17 @@ export function costColumns<Row>(
   context: Context,
   title: string,
   costOf: (row: Row) => Pair | undefined,
-  { scale = () => totals(context.lens), heat = false, operands = false, bounded }: CostOptions<Row> = {},
+  {
+    scale = () => totals(context.lens),
+    heat = false,
+    operands = false,
+    markOf = () => EXACT,
+    compared = () => true,
+  }: CostOptions<Row> = {},
 ): Column<Row>[] {
   const { lens } = context;
   const widest = Math.max(...lens.measures.map((measure) => figure(context, measure, measure.total).length));
-  const width = Math.max(lens.kind === "single" ? 72 : 84, 30 + 7 * widest);
+  const width = Math.max(lens.kind === "single" ? 76 : 88, 30 + 7 * widest);
   const plain = (name: string, side: Side, measure: Measure): Column<Row> => ({
     title: name,
     hint: `${title}: ${measure.event.description || measure.event.name}, in ${measure.run.label}`,
@@ -71,8 +99,12 @@ export function costColumns<Row>(
       if (value === undefined || (heat && !value)) return null;
       const tone = side ? "second" : heat ? "heat" : undefined;
       return (
-        <Meter share={value / scale(row)[side]} tone={tone} title={exactly(measure, value)}>
-          {bounded?.(row, measure) && "≤"}
+        <Meter
+          share={value / scale(row)[side]}
+          tone={tone}
+          title={markOf(row)(measure) + exactly(measure, value)}
+        >
+          {markOf(row)(measure)}
           {figure(context, measure, value)}
         </Meter>
       );
@@ -94,16 +126,16 @@ export function costColumns<Row>(
     },
     cell: (row) => {
       const cost = costOf(row);
-      if (!cost || (heat && !cost[0] && !cost[1])) return null;
+      if (!cost || !compared(row) || (heat && !cost[0] && !cost[1])) return null;
       const delta = cost[0] - cost[1];
       const tone = delta > 0 ? "worse" : delta < 0 ? "better" : undefined;
       return (
         <Meter
           share={Math.abs(delta) / Math.max(...scale(row))}
           tone={tone}
-          title={costTooltip(context, cost)}
+          title={costTooltip(context, cost, markOf(row))}
         >
-          {change(context, cost)}
+          {costLabel(context, cost, markOf(row))}
         </Meter>
       );
     },
@@ -114,14 +146,23 @@ export function costColumns<Row>(
     width: 68,
     numeric: true,
     sortKey: (row) => costOf(row)?.[side] ?? 0,
-    cell: (row) =>
-      main.event.unit ? amount(costOf(row)?.[side] ?? 0, main.event.unit) : compact(costOf(row)?.[side] ?? 0),
+    spare: heat ? undefined : 2,
+    cell: (row) => {
+      const value = costOf(row)?.[side] ?? 0;
+      if (heat && !value) return null;
+      return main.event.unit ? amount(value, main.event.unit) : compact(value);
+    },
   });
   return operands ? [difference, operand("Old", 1), operand("New", 0)] : [difference];
 }
 
 /** No column if no run counts calls. */
-export function callColumns<Row>({ lens }: Context, callsOf: (row: Row) => Pair | undefined): Column<Row>[] {
+export function callColumns<Row>(
+  context: Context,
+  callsOf: (row: Row) => Pair | undefined,
+  calleeOf: (row: Row) => number,
+): Column<Row>[] {
+  const { lens } = context;
   const side = sidesOf(lens).find(([, { run }]) => run.countsCalls)?.[0];
   if (side === undefined) return [];
   const difference = lens.kind === "difference";
@@ -135,7 +176,11 @@ export function callColumns<Row>({ lens }: Context, callsOf: (row: Row) => Pair 
       width: 88,
       numeric: true,
       sortKey: (row) => Math.abs(value(row)),
-      cell: (row) => (value(row) === 0 ? "" : difference ? signed(value(row), count) : count(value(row))),
+      hint: "≈ marks the calls of an inlined function, which are an estimate",
+      spare: 3,
+      cell: (row) =>
+        value(row) !== 0 &&
+        callsMark(context, calleeOf(row)) + (difference ? signed(value(row), count) : count(value(row))),
     },
   ];
 }
@@ -176,6 +221,7 @@ export function locationColumn<Row>(context: Context, functionOf: (row: Row) => 
   return {
     title: "Location",
     width: 92,
+    spare: 1,
     grow: 1,
     sortKey: text,
     cell: (row) => (

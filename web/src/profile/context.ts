@@ -1,5 +1,5 @@
 import type { FileTable, FunctionTable } from "../data/format";
-import { linkTo, navigate, type Route } from "../route";
+import { linkTo, navigate, type Route, type Step } from "../route";
 import { paletteColour } from "../ui/cells";
 import type { Lens } from "./lens";
 
@@ -47,8 +47,8 @@ export function functionAt(
   return id;
 }
 
-export function select(context: Context, fn: number, replace = false): void {
-  navigate(routeTo(context, fn), replace);
+export function select(context: Context, fn: number, step?: Step): void {
+  navigate(routeTo(context, fn), step);
 }
 
 export function linkToFunction(context: Context, fn: number): string {

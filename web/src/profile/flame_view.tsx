@@ -3,7 +3,7 @@ import { navigate, type Route } from "../route";
 import { fitName } from "../text/names";
 import { Choice, type Option } from "../ui/controls";
 import { useLoaded, useShortcuts, useSize } from "../ui/hooks";
-import { costTooltip } from "./columns";
+import { costTooltip, type Mark } from "./columns";
 import { type Context, nameOf, objectColour, routeTo, type ViewProps } from "./context";
 import { type FlameBox, flameBoxes, loadFlameTrees, ROOT } from "./flame_tree";
 
@@ -53,6 +53,7 @@ export function FlameView({ context, fn, route }: ViewProps & { route: Route }) 
   // Beside counts, the graph is that of the samples alone.
   const shown: Context =
     lens.kind === "beside" ? { ...context, lens: { ...lens, measures: [lens.measures[0]] } } : context;
+  const mark: Mark = ({ variant }) => (variant.stacks === undefined ? "≈" : "");
   const depth = boxes.at(-1)?.path.length ?? 0;
   return (
     <>
@@ -63,7 +64,7 @@ export function FlameView({ context, fn, route }: ViewProps & { route: Route }) 
           value={route.scope ?? ""}
           onChange={(scope) => navigate({ scope: scope || undefined, zoom: undefined })}
         />
-        {lens.measures[0].variant.stacks === undefined && (
+        {shown.lens.measures.some(mark) && (
           <span class="badge warning" title={ESTIMATE}>
             Estimated from call edges
           </span>
@@ -94,7 +95,7 @@ export function FlameView({ context, fn, route }: ViewProps & { route: Route }) 
                 key={each.path.join(".")}
                 type="button"
                 class={`${each.fn === fn ? "chosen" : ""} ${outer ? "outer" : ""} ${context.functions.inlined[each.fn] ? "inlined" : ""}`}
-                title={`${name}\n${costTooltip(shown, [each.value, each.before])}`}
+                title={`${name}\n${costTooltip(shown, [each.value, each.before], mark)}`}
                 tabIndex={letters < 3 ? -1 : 0}
                 style={{
                   left: `${100 * each.left}%`,

@@ -1,11 +1,11 @@
 import { useMemo, useState } from "preact/hooks";
 import { navigate } from "../route";
-import { baseName, matcher } from "../text/names";
+import { baseName, matcher, spellings } from "../text/names";
 import { count, plural } from "../text/numbers";
 import { Twisty, withMember } from "../ui/cells";
 import { Choice, type Option, Search } from "../ui/controls";
 import { type Column, type Order, sortRows, Table } from "../ui/table";
-import { callColumns, costColumns, FunctionName, locationColumn } from "./columns";
+import { callColumns, costColumns, FunctionName, inclusiveMark, locationColumn } from "./columns";
 import { type Context, nameOf, select, type ViewProps } from "./context";
 import { callPair, costOf, costPair, entryOf, type Pair } from "./lens";
 
@@ -75,9 +75,13 @@ function columnsFor(context: Context, isOpen: (group: Group) => boolean): Column
       context,
       "Incl.",
       (row) => (isFunction(row) ? costPair(lens, "inclusive", row) : undefined),
-      { bounded: (row, { costs }) => isFunction(row) && costs.bounded.includes(row) },
+      { markOf: (row) => inclusiveMark(isFunction(row) ? row : -1) },
+    ).map((column, side) => ({ ...column, spare: side ? 4 : undefined })),
+    ...callColumns<Row>(
+      context,
+      (row) => (isFunction(row) ? callPair(lens, row) : undefined),
+      (row) => (isFunction(row) ? row : -1),
     ),
-    ...callColumns<Row>(context, (row) => (isFunction(row) ? callPair(lens, row) : undefined)),
     name,
     ...(lens.kind === "beside" ? [] : [locationColumn<Row>(context, (row) => (isFunction(row) ? row : -1))]),
   ];
@@ -104,7 +108,7 @@ export function FunctionTable({ context, fn, grouping }: ViewProps & { grouping:
     const matches = matcher(query);
     const { functions, files } = context;
     const inFile = files.paths.map((path) => matches(baseName(path)));
-    return sorted.filter((id) => matches(nameOf(context, id)) || inFile[functions.files[id] ?? 0]);
+    return sorted.filter((id) => inFile[functions.files[id] ?? 0] || matches(spellings(nameOf(context, id))));
   }, [context, sorted, query]);
   const groups = useMemo(
     () => (grouping ? groupsOf(context, matching, grouping) : []),
@@ -157,8 +161,12 @@ export function FunctionTable({ context, fn, grouping }: ViewProps & { grouping:
         }
         order={order}
         onOrder={setOrder}
-        onChoose={(row) => (typeof row === "number" ? select(context, row) : expand(row, !isOpen(row)))}
-        onStep={(row) => typeof row === "number" && select(context, row, true)}
+        onChoose={(row) =>
+          typeof row === "number"
+            ? select(context, row, row === fn ? "pin" : "push")
+            : expand(row, !isOpen(row))
+        }
+        onStep={(row) => typeof row === "number" && select(context, row, "key")}
         onExpand={(row, open) => typeof row !== "number" && expand(row, open)}
         rowClass={(row) => (typeof row === "number" ? "" : "group")}
       />

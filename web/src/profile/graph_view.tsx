@@ -4,7 +4,7 @@ import { Choice, type Option } from "../ui/controls";
 import { useSize } from "../ui/hooks";
 import type { CallEdges } from "./calls";
 import { useCallEdges } from "./calls_view";
-import { callsLabel, costLabel, costTooltip } from "./columns";
+import { callsLabel, costLabel, costTooltip, inclusiveMark } from "./columns";
 import { type Context, linkToFunction, nameOf, objectColour, type ViewProps } from "./context";
 import { type Drawing, type Link, layOut, NODE_HEIGHT, neighbourhood, type Point } from "./graph_layout";
 import { costPair, type Pair, weight } from "./lens";
@@ -18,7 +18,7 @@ const LEAST_READABLE_SCALE = 0.8;
 /** dagre routes an edge from a node to itself badly, so direct recursion is a mark in the node. */
 function nodeLines(context: Context, edges: CallEdges, fn: number): [string, string] {
   const [inclusive, self] = (["inclusive", "self"] as const).map((kind) =>
-    costLabel(context, costPair(context.lens, kind, fn)),
+    costLabel(context, costPair(context.lens, kind, fn), kind === "self" ? undefined : inclusiveMark(fn)),
   );
   const recursive = edges.neighbours(fn, "callees").some((callee) => callee.fn === fn);
   const name = fitName(nameOf(context, fn), NAME_LETTERS) + (recursive ? " ↻" : "");
@@ -26,7 +26,7 @@ function nodeLines(context: Context, edges: CallEdges, fn: number): [string, str
 }
 
 function linkLines(context: Context, link: Link): string[] {
-  return [costLabel(context, link.cost), callsLabel(context, link.calls)].filter(Boolean);
+  return [costLabel(context, link.cost), callsLabel(context, link.calls, link.callee)].filter(Boolean);
 }
 
 function textWidth(lines: string[]): number {
@@ -114,11 +114,11 @@ function Picture({
         return (
           <g key={id} transform={`translate(${x - width / 2},${y - NODE_HEIGHT / 2})`}>
             <a
-              href={linkToFunction(context, id)}
+              href={id === fn ? undefined : linkToFunction(context, id)}
               class={`node ${trend(context, cost)} ${id === fn ? "chosen" : ""} ${context.functions.inlined[id] ? "inlined" : ""}`}
               style={{ "--colour": objectColour(context, id) }}
             >
-              <title>{`${nameOf(context, id)}\n${costTooltip(context, cost)}`}</title>
+              <title>{`${nameOf(context, id)}\n${costTooltip(context, cost, inclusiveMark(id))}`}</title>
               <rect width={width} height={NODE_HEIGHT} rx="5" />
               <rect
                 class="share"

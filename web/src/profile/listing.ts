@@ -21,12 +21,20 @@ interface Code {
   label: string;
   text: string;
   place?: string;
+  /** A line of the old run that the new text lacks. */
+  removed?: boolean;
 }
 
-export type Row =
+/** A row that is `apart` has the cost of one run, which is not a change from nothing. */
+export type Row = { apart?: boolean } & (
   | { kind: "heading" | "note" | "gap"; text: string }
   | ({ kind: "code"; self: Pair; jumps: Jump[] } & Code)
-  | ({ kind: "call" } & Call);
+  | ({ kind: "call" } & Call)
+);
+
+export function setApart(rows: Row[]): Row[] {
+  return rows.map((row) => ({ ...row, apart: true }));
+}
 
 /** What one measure knows of a function. */
 export interface Part {

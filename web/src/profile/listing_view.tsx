@@ -40,7 +40,7 @@ function Text({ context, row, source }: { context: Context; row: Row; source: bo
     );
   return (
     <>
-      <span class="muted">↳ {callsLabel(context, row.calls)}</span>
+      <span class="muted">↳ {row.apart ? "" : callsLabel(context, row.calls, row.callee)}</span>
       <FunctionName context={context} fn={row.callee} />
     </>
   );
@@ -59,7 +59,12 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
   const gutter = gutterWidth(arrows);
   const jumpLetters = largest((row) => jumpsText(row.jumps).length);
   const columns: (Column<Row> | false)[] = [
-    ...costColumns(context, "Cost", costOf, { scale, heat: true }),
+    ...costColumns(context, "Cost", costOf, {
+      scale,
+      heat: true,
+      operands: rows.some((row) => row.apart),
+      compared: (row) => !row.apart,
+    }),
     {
       title: source ? "Line" : "Address",
       width: Math.max(source ? 46 : 68, 16 + LETTER_WIDTH * largest((row) => row.label.length)),
@@ -96,6 +101,7 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
     },
     code.some((row) => row.place) && {
       title: "Source line",
+      spare: 1,
       width: 130,
       grow: 1,
       cell: (row) =>
@@ -110,7 +116,10 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
 }
 
 function hottest({ lens }: Context, rows: Row[]): number {
-  const weights = rows.map((row) => weight(lens, costOf(row) ?? [0, 0]));
+  // Of two listings that stand apart, the new one opens.
+  const weights = rows.map((row) =>
+    row.apart && costOf(row)?.[1] ? 0 : weight(lens, costOf(row) ?? [0, 0]),
+  );
   return weights.indexOf(weights.reduce((a, b) => Math.max(a, b), 0));
 }
 
@@ -135,13 +144,21 @@ export function ListingView({ context, fn, source }: ViewProps & { source: boole
     );
   }
   return (
-    <Table
-      label={source ? "Source" : "Disassembly"}
-      rows={rows}
-      columns={columns}
-      current={hottest(context, rows)}
-      rowClass={(row) => `listing ${row.kind}`}
-      onChoose={(row) => row.kind === "call" && select(context, row.callee)}
-    />
+    <>
+      {rows.some((row) => row.apart) && (
+        <p class="notice warnings">
+          {source ? "Lines" : "Instructions"} cannot be compared, since the runs may have had different{" "}
+          {source ? "source" : "code"}. Each run has its own listing.
+        </p>
+      )}
+      <Table
+        label={source ? "Source" : "Disassembly"}
+        rows={rows}
+        columns={columns}
+        current={hottest(context, rows)}
+        rowClass={(row) => `listing ${row.kind} ${row.kind === "code" && row.removed ? "removed" : ""}`}
+        onChoose={(row) => row.kind === "call" && select(context, row.callee)}
+      />
+    </>
   );
 }

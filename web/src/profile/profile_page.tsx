@@ -3,11 +3,12 @@ import { load } from "../data/chunks";
 import type { FileTable, ProfileIndex } from "../data/format";
 import { navigate, type Route } from "../route";
 import { shortName } from "../text/names";
+import { Name } from "../ui/cells";
 import { CopyButton, Notice, type Option, Tabs } from "../ui/controls";
 import { useLoaded, useShortcuts } from "../ui/hooks";
 import { Split } from "../ui/split";
 import { CallsView } from "./calls_view";
-import { Badges, callsLabel, costLabel, costTooltip, locationOf } from "./columns";
+import { Badges, callsLabel, costLabel, costTooltip, inclusiveMark, locationOf } from "./columns";
 import { type Context, functionAt, nameOf, objectOf, type ViewProps } from "./context";
 import { FlameView } from "./flame_view";
 import { FunctionTable } from "./function_table";
@@ -35,27 +36,28 @@ function dearest({ lens, functions }: Context): number {
 function Selection({ context, fn }: ViewProps) {
   const { lens, files, functions } = context;
   const name = nameOf(context, fn);
-  const calls = callsLabel(context, callPair(lens, fn));
+  const calls = callsLabel(context, callPair(lens, fn), fn);
   return (
     <header class="selection">
       <div>
-        <h2 title={name}>{shortName(name)}</h2>
+        <h2>
+          <Name name={name} />
+        </h2>
         <Badges context={context} fn={fn} />
         <span class="spacer" />
         <CopyButton label="Copy name" text={name} />
       </div>
       {shortName(name) !== name && <p class="full-name">{name}</p>}
       <div>
-        {(["self", "inclusive"] as const).map((kind) => (
-          <span key={kind} title={costTooltip(context, costPair(lens, kind, fn))}>
-            <span class="muted">{kind} </span>
-            {kind === "inclusive" &&
-              lens.kind === "single" &&
-              lens.measures[0].costs.bounded.includes(fn) &&
-              "at most "}
-            {costLabel(context, costPair(lens, kind, fn))}
-          </span>
-        ))}
+        {(["self", "inclusive"] as const).map((kind) => {
+          const mark = kind === "inclusive" ? inclusiveMark(fn) : undefined;
+          return (
+            <span key={kind} title={costTooltip(context, costPair(lens, kind, fn), mark)}>
+              <span class="muted">{kind} </span>
+              {costLabel(context, costPair(lens, kind, fn), mark)}
+            </span>
+          );
+        })}
         {calls && (
           <span>
             <span class="muted">called </span>
@@ -72,7 +74,9 @@ function Selection({ context, fn }: ViewProps) {
 
 function Views({ context, fn, route }: ViewProps & { route: Route }) {
   const [view = "calls"] = VIEWS.find(([key]) => key === route.view) ?? [];
-  useShortcuts(Object.fromEntries(VIEWS.map(([key], i) => [i + 1, () => navigate({ view: key })])));
+  useShortcuts(
+    Object.fromEntries(VIEWS.map(([key], i) => [i + 1, () => key !== view && navigate({ view: key })])),
+  );
   return (
     <>
       <Selection context={context} fn={fn} />

@@ -24,6 +24,8 @@ const DESCRIPTIONS: Record<string, string | undefined> = {
   Ge: "atomic instructions",
 };
 
+const SAMPLED = "Times are estimates from samples, and small ones vary from run to run.";
+
 function eventOptions(events: ProfileEvent[]): Option[] {
   return events.map(({ name, description }) => {
     const meaning = description && description !== name ? description : DESCRIPTIONS[name];
@@ -44,7 +46,7 @@ export function Toolbar({ index, context, route }: { index: ProfileIndex; contex
   const [main, other] = lens.measures;
   const canFold = (folded: (variant: Variant) => boolean) =>
     lens.measures.some(({ run }) => run.variants.some(folded));
-  const setAbsolute = (on: boolean) => navigate({ units: on ? "absolute" : undefined }, true);
+  const setAbsolute = (on: boolean) => navigate({ units: on ? "absolute" : undefined });
   useShortcuts({ "%": () => setAbsolute(!absolute) });
   return (
     <div class="bar toolbar">
@@ -92,6 +94,11 @@ export function Toolbar({ index, context, route }: { index: ProfileIndex; contex
       )}
       <Toggle label="Percent" checked={!absolute} onChange={(on) => setAbsolute(!on)} />
       <span class="spacer" />
+      {lens.measures.some(({ variant }) => variant.stacks !== undefined) && (
+        <span class="badge warning" title={SAMPLED}>
+          Sampled
+        </span>
+      )}
       <output aria-label="Total">
         <span class="muted">Total </span>
         {totalText(lens)}

@@ -44,11 +44,34 @@ export function shortName(name: string): string {
   return template?.[1] ?? bare;
 }
 
+/** A short name's outer scopes, and its last part, which is the one to keep where there is no room for both. */
+export function splitName(short: string): [scopes: string, last: string] {
+  // The type of a conversion operator has scopes of its own, and so have parameters.
+  const bare = short.replace(/\([^()]*\)/g, (group) => "_".repeat(group.length));
+  const conversion = bare.search(/\boperator /);
+  const end = bare.lastIndexOf("::", conversion < 0 ? undefined : conversion);
+  return end < 0 ? ["", short] : [short.slice(0, end), short.slice(end)];
+}
+
+const SPELLINGS = new Map<string, string>();
+
+/** For a search: the name in full, and as the page shows it. */
+export function spellings(name: string): string {
+  if (!/[<(]|__|^0x/.test(name)) return name;
+  let all = SPELLINGS.get(name);
+  if (all === undefined) {
+    const short = shortName(name);
+    all = [name, name.replace(NOISE, ""), short, short.replaceAll("…", "...")].join("\n");
+    SPELLINGS.set(name, all);
+  }
+  return all;
+}
+
 /** Cuts a name to `width` characters, dropping its outer scopes first. */
 export function fitName(name: string, width: number): string {
   let rest = shortName(name);
   if (rest.length <= width) return rest;
-  rest = rest.replace(/\(…?\)( const)?/g, "");
+  rest = rest.replace(/(?<!\boperator)\(…?\)( const)?/g, "");
   while (rest.length > width && rest.includes("::")) rest = rest.slice(rest.indexOf("::") + 2);
   return rest.length <= width ? rest : `${rest.slice(0, Math.max(0, width - 1))}…`;
 }

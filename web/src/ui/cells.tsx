@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { shortName } from "../text/names";
+import { shortName, splitName } from "../text/names";
 
 const PALETTE_SIZE = 10;
 
@@ -11,11 +11,13 @@ export function Swatch({ colour }: { colour: string }) {
   return <span class="swatch" style={{ background: colour }} />;
 }
 
-/** A shortened name, with the full one as its tooltip. */
+/** A shortened name, with the full one as its tooltip. Its scopes give way before its last part does. */
 export function Name({ name }: { name: string }) {
+  const [scopes, last] = splitName(shortName(name));
   return (
-    <span class="name" title={name}>
-      {shortName(name)}
+    <span class="name scoped" title={name}>
+      {scopes && <span class="scopes">{scopes}</span>}
+      <span class="last">{last}</span>
     </span>
   );
 }

@@ -38,7 +38,7 @@ export function Tabs({ label, options, value, onChange }: ChoiceProps) {
           type="button"
           role="tab"
           aria-selected={key === value}
-          onClick={() => onChange(key)}
+          onClick={() => key !== value && onChange(key)}
         >
           {text}
         </button>

@@ -15,6 +15,8 @@ export interface Column<Row> {
   width: number;
   grow?: number;
   numeric?: boolean;
+  /** Where the table is too narrow, such columns are left out, the lowest number first. */
+  spare?: number;
   cell: (row: Row, index: number) => ComponentChildren;
   sortKey?: (row: Row) => number | string;
 }
@@ -55,6 +57,23 @@ interface Props<Row> {
   rowClass?: (row: Row) => string;
 }
 
+function widthOf<Row>(columns: Column<Row>[]): number {
+  return columns.reduce((sum, column) => sum + column.width, 0);
+}
+
+/** The column that orders the rows always stays. */
+function fitting<Row>(columns: Column<Row>[], width: number, order?: Order): Column<Row>[] {
+  const rank = ({ spare, title }: Column<Row>) =>
+    spare === undefined || title === order?.title ? Infinity : spare;
+  const least = Math.min(...columns.map(rank));
+  if (!width || widthOf(columns) <= width || least === Infinity) return columns;
+  return fitting(
+    columns.filter((column) => rank(column) !== least),
+    width,
+    order,
+  );
+}
+
 function Heading<Row>({ column, order, onOrder }: { column: Column<Row> } & Partial<Props<Row>>) {
   const { title, numeric = false } = column;
   const sorted = order?.title === title;
@@ -82,9 +101,10 @@ function Heading<Row>({ column, order, onOrder }: { column: Column<Row> } & Part
 
 /** A table that draws only the rows in sight, so that its length costs nothing. */
 export function Table<Row>(props: Props<Row>) {
-  const { rows, columns, current = -1 } = props;
+  const { rows, current = -1 } = props;
   const id = useId();
-  const [box, { height }] = useSize<HTMLDivElement>();
+  const [box, { width: room, height }] = useSize<HTMLDivElement>();
+  const columns = fitting(props.columns, room, props.order);
   const [scroll, setScroll] = useState(0);
   const [cursor, setCursor] = useState(current);
   const reordered = useRef(false);
@@ -137,7 +157,7 @@ export function Table<Row>(props: Props<Row>) {
 
   const first = Math.max(0, Math.min(rows.length - page, Math.floor(scroll / ROW_HEIGHT)) - SPARE_ROWS);
   const tracks = columns.map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`));
-  const leastWidth = columns.reduce((sum, column) => sum + column.width, 0);
+  const leastWidth = widthOf(columns);
   return (
     <div
       ref={box}
