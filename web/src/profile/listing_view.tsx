@@ -1,4 +1,5 @@
 import { useCallback, useMemo } from "preact/hooks";
+import { WithPath } from "../ui/cells";
 import { CodeLine } from "../ui/code";
 import { Notice } from "../ui/controls";
 import { useLoaded } from "../ui/hooks";
@@ -32,12 +33,7 @@ function Text({ context, row, source }: { context: Context; row: Row; source: bo
         {aligned(row.text)}
       </code>
     );
-  if (row.kind !== "call")
-    return (
-      <span class="name" title={row.text}>
-        {row.text}
-      </span>
-    );
+  if (row.kind !== "call") return <WithPath text={row.text} />;
   return (
     <>
       <span class="muted">↳ {row.apart ? "" : callsLabel(context, row.calls, row.callee)}</span>
@@ -58,13 +54,15 @@ function columnsFor(context: Context, rows: Row[], source: boolean): Column<Row>
   const arrows = arrowsOf(rows);
   const gutter = gutterWidth(arrows);
   const jumpLetters = largest((row) => jumpsText(row.jumps).length);
+  const hasNoChanges =
+    context.lens.kind === "difference" && code.length > 0 && code.every((row) => row.apart);
   const columns: (Column<Row> | false)[] = [
     ...costColumns(context, "Cost", costOf, {
       scale,
       heat: true,
       operands: rows.some((row) => row.apart),
       compared: (row) => !row.apart,
-    }),
+    }).slice(hasNoChanges ? 1 : 0),
     {
       title: source ? "Line" : "Address",
       width: Math.max(source ? 46 : 68, 16 + LETTER_WIDTH * largest((row) => row.label.length)),

@@ -11,15 +11,24 @@ export function Swatch({ colour }: { colour: string }) {
   return <span class="swatch" style={{ background: colour }} />;
 }
 
-/** A shortened name, with the full one as its tooltip. Its scopes give way before its last part does. */
-export function Name({ name }: { name: string }) {
-  const [scopes, last] = splitName(shortName(name));
+function Cut({ whole, parts: [scopes, last] }: { whole: string; parts: [string, string] }) {
   return (
-    <span class="name scoped" title={name}>
+    <span class="name scoped" title={whole}>
       {scopes && <span class="scopes">{scopes}</span>}
       <span class="last">{last}</span>
     </span>
   );
+}
+
+/** A shortened name, with the full one as its tooltip. Its scopes give way before its last part does. */
+export function Name({ name }: { name: string }) {
+  return <Cut whole={name} parts={splitName(shortName(name))} />;
+}
+
+/** A text with a path, whose folders give way first. */
+export function WithPath({ text }: { text: string }) {
+  const slash = Math.max(0, text.lastIndexOf("/"));
+  return <Cut whole={text} parts={[text.slice(0, slash), text.slice(slash)]} />;
 }
 
 interface MeterProps {

@@ -1,6 +1,7 @@
 import { useCallback } from "preact/hooks";
 import type { FileTable, Frame } from "../data/format";
 import { loadSource } from "../data/sources";
+import { WithPath } from "./cells";
 import { Notice } from "./controls";
 import { useLoaded } from "./hooks";
 
@@ -44,7 +45,9 @@ export function Excerpt({ files, frame, context }: { files: FileTable; frame: Fr
   const numbers = Array.from({ length: 2 * context + 1 }, (_, i) => shown.line - context + i);
   return (
     <figure class="excerpt">
-      <figcaption title={path}>{path}</figcaption>
+      <figcaption>
+        <WithPath text={path} />
+      </figcaption>
       <div>
         {numbers
           .filter((number) => source.lines.has(number))
