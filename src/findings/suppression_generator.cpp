@@ -40,11 +40,6 @@ bool is_allocation_wrapper(const Frame& frame) {
          name.find("operator new") != std::string::npos;
 }
 
-// Every lambda is an operator(), and an inlined function is matched without its scope.
-bool is_anonymous(const Frame& frame) {
-  return frame.inlined && (frame.plain_name.starts_with("operator") || frame.plain_name.starts_with('{'));
-}
-
 Suppression entry_for(const Finding& finding, std::string_view name) {
   Suppression entry = Suppression::about(finding.kind, finding.facts);
   entry.name = printable(name);
@@ -82,6 +77,10 @@ FramePattern lasting_pattern(const Frame& frame) {
   // A Rust symbol ends in a hash of the build's settings.
   if (wildcard_match("_ZN*17h????????????????E", name)) name.replace(name.size() - 17, 17, "*");
   return function_pattern(name);
+}
+
+bool is_anonymous(const Frame& frame) {
+  return frame.inlined && (frame.plain_name.starts_with("operator") || frame.plain_name.starts_with('{'));
 }
 
 FramePattern line_pattern(const Frame& frame) {

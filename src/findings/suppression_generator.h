@@ -15,6 +15,9 @@ Suppression short_suppression(const Finding& finding);
 
 // One line for a frame, free of versions, hashes and folders.
 FramePattern lasting_pattern(const Frame& frame);
+// Whether that says too little: an inlined function is matched without its scope, and every lambda is an
+// operator().
+bool is_anonymous(const Frame& frame);
 // One that holds for this line of source only. The frame must have one.
 FramePattern line_pattern(const Frame& frame);
 

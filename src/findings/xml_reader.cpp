@@ -27,13 +27,20 @@ Thread thread_in(pugi::xml_node parent) {
   return {parent.child("tid").text().as_uint(1), parent.child_value("threadname")};
 }
 
-// An inlined frame has the address of its host. So has a recursive call, which starts the same frames again.
-void mark_inlined(Frames& frames) {
-  for (std::size_t i = 0, first = 0; i + 1 < frames.size(); ++i) {
-    const Frame& next = frames[i + 1];
-    const bool starts_again = next.function == frames[first].function && next.line == frames[first].line;
-    frames[i].inlined = next.pc == frames[i].pc && !starts_again;
-    if (!frames[i].inlined) first = i + 1;
+// An inlined frame has the address of its host. So has a recursive call, which repeats the same frames.
+void mark_inlined(std::span<Frame> frames) {
+  const auto same = [](const Frame& a, const Frame& b) {
+    return a.function == b.function && a.line == b.line;
+  };
+  while (!frames.empty()) {
+    const auto end =
+        std::ranges::find_if(frames, [&](const Frame& frame) { return frame.pc != frames[0].pc; });
+    const std::span<Frame> run(frames.begin(), end);
+    std::size_t period = 1;
+    while (run.size() % period != 0 || !std::equal(run.begin() + period, run.end(), run.begin(), same))
+      ++period;
+    for (std::size_t i = 0; i < run.size(); ++i) run[i].inlined = (i + 1) % period != 0;
+    frames = frames.subspan(run.size());
   }
 }
 

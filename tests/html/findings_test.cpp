@@ -191,6 +191,23 @@ TEST(Findings, ASuppressionTurnsToLinesAndLibraryFramesToSpareOtherErrors) {
   EXPECT_EQ(report.findings[4].also_hidden, 1);
 }
 
+TEST(Findings, ASuppressionStartsInItsLibraryAndPinsAnInlinedLambdaToItsLine) {
+  const std::string libc = "@/lib/libc.so.6";
+  const std::string lambda =
+      "<frame><ip>9</ip><fn>operator()</fn><dir>/src</dir><file>a.c</file><line>7</line></frame>";
+  const std::string host = "<frame><ip>9</ip><fn>std::thread::_M_run()</fn></frame>";
+  const MergedReport report =
+      merged({xml(xml_branch({"merge" + libc, "msort" + libc, "qsort" + libc, "main:3"}) +
+                  fmt::format("<error><kind>UninitCondition</kind><stack>{0}{0}{1}{0}{0}{1}</stack></error>",
+                              lambda, host))});
+  EXPECT_THAT(report.findings.at(0).suppression,
+              HasSubstr("Cond\n   obj:*/libc.so*\n   ...\n   fun:qsort*\n"));
+  EXPECT_THAT(report.findings.at(1).suppression, HasSubstr("Cond\n   src:a.c:7\n"));
+  std::string inlined;
+  for (const Frame& frame : report.findings[1].stack) inlined += frame.inlined ? 'i' : '-';
+  EXPECT_EQ(inlined, "ii-ii-");
+}
+
 TEST(Findings, TheCheckersStandInsAndDepthsDoNotTellFindingsApart) {
   const std::string theirs = "@/x/vgpreload_memcheck-amd64-linux.so", ours = "@/x/mylna-intercepts.so";
   const std::string lost = "8 bytes in 1 blocks are definitely lost";

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "findings/suppression_generator.h"
 #include "findings/symbol_aliases.h"
+#include "findings/symbol_patterns.h"
 #include "viewer/findings/merged_report.h"
 
 namespace mylna::findings {
@@ -20,6 +21,7 @@ struct Step {
   const Frame* frame = nullptr;
   bool follows_gap = false;
   std::string name;
+  bool by_object = false;  // `name` is a pattern for its library
 };
 using Steps = std::vector<Step>;
 
@@ -29,12 +31,18 @@ Steps steps_of(const Frames& stack, bool with_inner_frames) {
   for (std::size_t i = 0; i < stack.size() && (i == 0 || !stack[i].below_main); ++i) {
     const Frame& frame = stack[i];
     const bool is_called_by_user = i + 1 < stack.size() && stack[i + 1].user;
-    const bool is_named = with_inner_frames || frame.user || frame.intercept || is_called_by_user;
-    if (is_named) {
+    const bool is_named = with_inner_frames || i == 0 || frame.user || is_called_by_user;
+    // An entry that opened with "..." would hide the errors of every callback as well.
+    const bool is_deep_in_library = i == 0 && !with_inner_frames && !frame.intercept && !is_called_by_user &&
+                                    frame.object != stack[first_user_index(stack)].object &&
+                                    !frame.object.empty();
+    if (is_deep_in_library) {
+      steps.push_back({&frame, false, printable(object_pattern(frame.object)), true});
+    } else if (is_named) {
       const std::string name = frame.function.empty() ? lasting_pattern(frame).text : common_name(frame);
       steps.push_back({&frame, gap, name == "calloc" ? "malloc" : name});
     }
-    gap = !is_named;
+    gap = !is_named || is_deep_in_library;
   }
   return steps;
 }
@@ -73,10 +81,12 @@ struct Draft {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const Frame& own = *steps[i].frame;
       if (!own.user || own.line <= 0) continue;
-      by_line[i] = std::erase_if(rivals, [&](const Subject* rival) {
-                     const Frame& theirs = *(rival->*form)[i].frame;
-                     return theirs.line != own.line || theirs.file != own.file;
-                   }) != 0;
+      by_line[i] = std::erase_if(rivals,
+                                 [&](const Subject* rival) {
+                                   const Frame& theirs = *(rival->*form)[i].frame;
+                                   return theirs.line != own.line || theirs.file != own.file;
+                                 }) != 0 ||
+                   is_anonymous(own);
     }
   }
 
@@ -89,7 +99,9 @@ struct Draft {
       if (!place.function.empty()) entry.name += " in " + printable(qualified_name(place.function));
       for (std::size_t i = 0; i < steps.size(); ++i) {
         if (steps[i].follows_gap || (i == 0 && finding.below_helpers)) entry.frames.emplace_back();
-        entry.frames.push_back(by_line[i] ? line_pattern(*steps[i].frame) : lasting_pattern(*steps[i].frame));
+        entry.frames.push_back(steps[i].by_object ? FramePattern{FramePattern::Kind::kObject, steps[i].name}
+                               : by_line[i]       ? line_pattern(*steps[i].frame)
+                                                  : lasting_pattern(*steps[i].frame));
       }
       entries += entry.text();
     }
