@@ -64,6 +64,9 @@ FramePattern lasting_pattern(const Frame& frame) {
   if (frame.intercept && (frame.linkage_name == "malloc" || frame.linkage_name == "calloc")) {
     return function_pattern("*alloc");
   }
+  // A pattern for every stand-in would be too wide for an entry this short.
+  if (frame.intercept && !frame.linkage_name.empty() && portable_pattern(frame.linkage_name).empty())
+    return function_pattern(frame.linkage_name);
   if (frame.linkage_name.empty() && !frame.function.empty() && frame.line > 0) return line_pattern(frame);
   if (frame.linkage_name.empty() && !frame.object.empty())
     return {FramePattern::Kind::kObject, printable(object_pattern(frame.object))};

@@ -81,12 +81,14 @@ struct Draft {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const Frame& own = *steps[i].frame;
       if (!own.user || own.line <= 0) continue;
+      // Valgrind knows one line for each address, that of its innermost frame.
+      const bool is_innermost = &own == subject.finding->stack.data() || !(&own - 1)->inlined;
       by_line[i] = std::erase_if(rivals,
                                  [&](const Subject* rival) {
                                    const Frame& theirs = *(rival->*form)[i].frame;
                                    return theirs.line != own.line || theirs.file != own.file;
                                  }) != 0 ||
-                   is_anonymous(own);
+                   (is_anonymous(own) && is_innermost);
     }
   }
 

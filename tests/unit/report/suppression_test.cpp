@@ -246,8 +246,7 @@ TEST(SuppressionGenerator, ShortEntryPinsNoVersionAndOpensWithNoWildcard) {
   };
   const Suppression entry =
       short_suppression({{.kind = Kind::kUninitCondition, .stack = stack("/usr/lib/libglib-2.0.so.0.74")}});
-  EXPECT_EQ(entry.body(),
-            "   Memcheck:Cond\n   obj:*/vgpreload_memcheck*\n   ...\n   obj:*/libglib-*.so*\n   fun:load\n");
+  EXPECT_EQ(entry.body(), "   Memcheck:Cond\n   fun:strchr\n   ...\n   obj:*/libglib-*.so*\n   fun:load\n");
   EXPECT_TRUE(StackMatcher(stack("/lib64/libglib-2.1.so.1")).matches(entry));
   EXPECT_FALSE(StackMatcher(stack("/usr/lib/libgio-2.0.so.0.74")).matches(entry));
 }
