@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/text.h"
 #include "findings/suppression_generator.h"
@@ -81,14 +82,15 @@ struct Draft {
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const Frame& own = *steps[i].frame;
       if (!own.user || own.line <= 0) continue;
-      // Valgrind knows one line for each address, that of its innermost frame.
-      const bool is_innermost = &own == subject.finding->stack.data() || !(&own - 1)->inlined;
+      // Valgrind matches no src: line below an inlined frame.
+      const bool is_portable = std::none_of(std::as_const(subject.finding->stack).data(), &own,
+                                            [](const Frame& inner) { return inner.inlined; });
       by_line[i] = std::erase_if(rivals,
                                  [&](const Subject* rival) {
                                    const Frame& theirs = *(rival->*form)[i].frame;
                                    return theirs.line != own.line || theirs.file != own.file;
                                  }) != 0 ||
-                   (is_anonymous(own) && is_innermost);
+                   (is_anonymous(own) && is_portable);
     }
   }
 
