@@ -160,7 +160,7 @@ constexpr Row kErrorRows[] = {
 constexpr Row kSuppressionRows[] = {
     {"--suppressions=<file>", "", "hide the errors that this file describes; may be repeated",
      [](O o, V v) { o.suppression_files.push_back(v.path()); }},
-    {"--default-suppressions=no|yes", "yes", "hide the blocks that language runtimes keep for life",
+    {"--default-suppressions=no|yes", "yes", "hide what language runtimes do on purpose or keep for life",
      [](O o, V v) { o.default_suppressions = v.yes(); }},
     {"--gen-suppressions=no|yes|all", "no", "print a suppression after each error; yes asks first",
      [](O o, V v) { o.gen_suppressions = v.choice<GenSuppressions>(); }},

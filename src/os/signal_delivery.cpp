@@ -103,7 +103,9 @@ void complete_interruption(Thread& thread) {
   if ((signal_bit(info.si_signo) & kMemoryFaults) != 0) {
     if (info.si_code == SI_KERNEL || address_of(info.si_addr) >= guest::kGuestEnd)
       restate_wild_access(thread, *fault);
-    if (!is_ending()) tool().on_access_fault(thread, address_of(info.si_addr));
+    const bool has_handler = (*signals.actions)[info.si_signo].handler > SignalAction::kIgnore &&
+                             (signals.mask & signal_bit(info.si_signo)) == 0;
+    if (!is_ending()) tool().on_access_fault(thread, address_of(info.si_addr), has_handler);
   } else if (info.si_addr != nullptr) {
     info.si_addr = pointer_to(thread.regs.rip);
   }

@@ -3,8 +3,22 @@
 namespace mylna::report {
 namespace {
 
-// Blocks that a language's runtime makes once and keeps until the process ends.
+// Blocks that a language's runtime makes once and keeps until the process ends, and errors of its own that
+// nothing but a name tells from the program's.
 constexpr std::string_view kDefaultSuppressions = R"({
+   HotSpot: G1 predicts its pauses from a survival rate that it has not yet measured
+   Memcheck:Cond
+   obj:*/libjvm.so
+   ...
+   fun:_ZN*G1*
+}
+{
+   Ruby: its compiler compares the number of a syntax node that it made without one
+   Memcheck:Cond
+   obj:*/libruby*.so*
+   fun:rb_iseq_compile_node
+}
+{
    glibc: the TLS table of a live thread
    Memcheck:Leak
    match-leak-kinds: possible,reachable

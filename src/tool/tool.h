@@ -84,7 +84,7 @@ class Tool : public guest::FrameObserver {
   virtual void on_signal_enter(guest::Thread& /*thread*/, Range /*frame*/) {}
   virtual void on_signal_return(guest::Thread& /*thread*/, Range /*frame*/) {}
   // The thread stands before the instruction at its rip, which has faulted on `address` (if on memory).
-  virtual void on_access_fault(guest::Thread& /*thread*/, Address /*address*/) {}
+  virtual void on_access_fault(guest::Thread& /*thread*/, Address /*address*/, bool /*has_handler*/) {}
   virtual void on_fetch_fault(guest::Thread& /*thread*/) {}
   // A fault on memory of the tool's own, inside the host's signal handler. True to try the access again.
   virtual bool repair_fault(Address /*host_address*/) { return false; }

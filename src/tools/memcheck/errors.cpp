@@ -5,6 +5,8 @@
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/origins.h"
+#include "tools/memcheck/runtimes/handled_faults.h"
+#include "tools/memcheck/runtimes/stack_probes.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -30,35 +32,66 @@ void submit_address_error(Thread& thread, findings::Kind kind, Address address) 
                [&](Report& report) { report.notes = describe_address(thread, address); });
 }
 
+report::ContextKey context_of(const Thread& thread, findings::Kind kind, std::uint64_t detail,
+                              std::string_view text) {
+  std::array<Address, report::ContextKey::kDepth> pcs{};
+  return {kind, detail, std::span(pcs).first(tool::collect_stack(thread, thread.regs.rip, pcs)), text};
+}
+
+Report start_report(const Thread& thread, findings::Kind kind) {
+  Report report;
+  report.kind = kind;
+  report.thread = tool::Process::identify(thread);
+  report.stack = checker().process.stack_of(thread);
+  return report;
+}
+
+bool is_ignored(Thread& thread, const InvalidAccess& error) {
+  const Checker& shared = checker();
+  return shared.ignored.contains(Range::sized(error.address, 1)) ||
+         shared.options.ignore_below_sp.contains(thread.sp() - error.address) ||
+         is_stack_probe(thread, error.address);
+}
+
+findings::Kind kind_of(const InvalidAccess& error) {
+  return error.is_write ? findings::Kind::kInvalidWrite : findings::Kind::kInvalidRead;
+}
+
+void word_access(Report& report, Thread& thread, const InvalidAccess& error) {
+  report.facts.size = error.size;
+  report.notes = describe_address(thread, error.address);
+}
+
 }  // namespace
 
 // Kept out of the flattened hot paths that may report an error.
 [[gnu::noinline]] void submit_error(Thread& thread, findings::Kind kind, std::uint64_t detail,
                                     std::string_view text, const std::function<void(Report&)>& word) {
   thread.save_extended_state();
-  const tool::Process& process = checker().process;
-  std::array<Address, report::ContextKey::kDepth> pcs{};
-  const report::ContextKey key(kind, detail,
-                               std::span(pcs).first(tool::collect_stack(thread, thread.regs.rip, pcs)), text);
-  if (process.reporter.count_repeat(key)) return;
-  Report report;
-  report.kind = kind;
-  report.thread = tool::Process::identify(thread);
-  report.stack = process.stack_of(thread);
-  word(report);
-  process.obey(process.reporter.error(key, report), thread);
+  report_abandoned_fault(thread);
+  const report::ContextKey key = context_of(thread, kind, detail, text);
+  if (checker().process.reporter.count_repeat(key)) return;
+  HeldError error{key, start_report(thread, kind)};
+  word(error.report);
+  report_error(thread, error);
 }
 
-void report_error(Thread& thread, const InvalidAccess& error) {
-  const Checker& shared = checker();
-  if (shared.ignored.contains(Range::sized(error.address, 1)) ||
-      shared.options.ignore_below_sp.contains(thread.sp() - error.address))
-    return;
-  submit_error(thread, error.is_write ? findings::Kind::kInvalidWrite : findings::Kind::kInvalidRead,
-               error.size, {}, [&](Report& report) {
-                 report.facts.size = error.size;
-                 report.notes = describe_address(thread, error.address);
-               });
+void report_error(Thread& thread, const HeldError& error) {
+  const tool::Process& process = checker().process;
+  process.obey(process.reporter.error(error.key, error.report), thread);
+}
+
+std::optional<HeldError> hold_error(Thread& thread, const InvalidAccess& error) {
+  if (is_ignored(thread, error)) return std::nullopt;
+  HeldError held{context_of(thread, kind_of(error), error.size, {}), start_report(thread, kind_of(error))};
+  word_access(held.report, thread, error);
+  return held;
+}
+
+[[gnu::noinline]] void report_error(Thread& thread, const InvalidAccess& error) {
+  if (is_ignored(thread, error)) return;
+  submit_error(thread, kind_of(error), error.size, {},
+               [&](Report& report) { word_access(report, thread, error); });
 }
 
 void report_error(Thread& thread, const InvalidJump& error) {

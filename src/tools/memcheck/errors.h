@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "report/context_key.h"
 #include "report/report.h"
 #include "tool/allocator_functions.h"
 #include "tool/tool.h"
@@ -74,6 +75,14 @@ void report_error(guest::Thread& thread, const BadAlignment& error);
 void report_error(guest::Thread& thread, const ZeroSize& error);
 void report_error(guest::Thread& thread, const FishySize& error);
 void report_error(guest::Thread& thread, const Overlap& error);
+
+// An error that is worded now, and may be reported later. Nothing if the user has asked not to see it.
+struct HeldError {
+  report::ContextKey key;
+  report::Report report;
+};
+std::optional<HeldError> hold_error(guest::Thread& thread, const InvalidAccess& error);
+void report_error(guest::Thread& thread, const HeldError& error);
 
 // What all of those go through. `word` fills in the notes, and the facts that the kind's row names.
 void submit_error(guest::Thread& thread, findings::Kind kind, std::uint64_t detail, std::string_view text,

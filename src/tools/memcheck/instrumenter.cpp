@@ -8,6 +8,8 @@
 #include "tools/memcheck/inline_moves.h"
 #include "tools/memcheck/register_use.h"
 #include "tools/memcheck/replay.h"
+#include "tools/memcheck/runtimes/blind_loads.h"
+#include "tools/memcheck/runtimes/stack_probes.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
 #include "tools/memcheck/stack_marks.h"
@@ -58,7 +60,7 @@ class Instrumenter {
     if (guest::kHeapZone.contains(block_.instructions().front().pc)) emit_fetch_check();
     for (const Instruction& instruction : block_.instructions()) {
       block_.begin(instruction);
-      if (is_engines(instruction)) {
+      if (is_engines(instruction) || is_generated_stack_probe(instruction)) {
         block_.emit_guest(instruction);
         continue;
       }
@@ -107,7 +109,8 @@ class Instrumenter {
 
   const Plan* plan_for(const Instruction& instruction) {
     const Rule& rule = rule_for(instruction);
-    return block_.keep(Plan{instruction, &rule, rule.replays ? emit_replay(block_, instruction) : nullptr});
+    return block_.keep(Plan{instruction, &rule, rule.replays ? emit_replay(block_, instruction) : nullptr,
+                            plan_blind_load(block_, instruction)});
   }
 
   void emit_precise(const Instruction& instruction, x86::StackEffect effect) {
@@ -125,7 +128,8 @@ class Instrumenter {
     });
     HostCode move = block_.out_of_line([&] {
       block_.assume(block_.scratch());
-      if (emit_shadow_move(block_, instruction, slow_path)) to_join = code_.jump(code_.here());
+      if (plan->blind_load == nullptr && emit_shadow_move(block_, instruction, slow_path))
+        to_join = code_.jump(code_.here());
     });
     if (to_join != nullptr) slow_path = move;
 

@@ -8,7 +8,6 @@
 #include "base/cycle_clock.h"
 #include "base/install_paths.h"
 #include "base/text.h"
-#include "guest/fetch.h"
 #include "guest/memory.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
@@ -23,6 +22,8 @@
 #include "tools/memcheck/linker_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/origins.h"
+#include "tools/memcheck/runtimes/handled_faults.h"
+#include "tools/memcheck/runtimes/runtime_code.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/stack_marks.h"
 
@@ -108,7 +109,9 @@ class Memcheck final : public tool::Tool {
     }
     intercept_linker_calls(module, image);
     intercept_allocators(module, image);
+    note_runtime_module(module, image);
   }
+  void on_module_unloaded(const guest::Module& module) override { forget_runtime_module(module); }
 
   void on_register_read(Thread& thread, tool::Parameter by, x86::Gpr index, int bytes) override {
     const RegisterShadow& registers = registers_of(thread);
@@ -134,6 +137,7 @@ class Memcheck final : public tool::Tool {
 
   void on_signal_enter(Thread& thread, Range frame) override {
     ThreadState& state = state_of(thread);
+    note_handler_entered(thread, frame.start);
     shadow::define_addressable(frame);
     if (const Range alternate = alternate_stack_in(frame); alternate.contains(frame.start))
       mark_own_stack({alternate.start, frame.start});
@@ -156,26 +160,19 @@ class Memcheck final : public tool::Tool {
       state.registers = saved->registers;
       state.interrupted->erase(saved);
     }
+    note_handler_returned(thread, frame.start);
+    // A handler may make a frame of its own in there, for the code that it sends the thread to.
+    if (frame.contains(thread.sp())) frame.end = thread.sp();
     if (shadow::addressable_prefix(frame) == frame.size()) shadow::fill(frame, shadow::kUndefined);
   }
 
-  // Unmapped memory has no shadow to say so, and is found by the fault.
-  void on_access_fault(Thread& thread, Address address) override {
+  void on_access_fault(Thread& thread, Address address, bool has_handler) override {
     // The stack has overflowed, which the report of the signal says.
     if (thread.sp() < thread.calls.home().start + guest::kRedZone && guest::kMainStackZone.contains(address))
       return;
-    x86::Instruction instruction;
-    if (!guest::fetch(process_.space, thread.regs.rip, instruction)) return;
-    for (const x86::Operand& operand : instruction.operands()) {
-      const Address start = operand.index.type == x86::RegisterClass::kVector
-                                ? address
-                                : thread.address_of(instruction, operand);
-      if (!operand.is_memory() ||
-          (process_.space.find(start) && process_.space.find(start + operand.size - 1)))
-        continue;
-      return report_error(thread, InvalidAccess{start, operand.size, !operand.read});
-    }
+    note_access_fault(thread, address, has_handler);
   }
+  void on_kernel_enter(Thread& thread) override { report_fault_before_call(thread); }
 
   void on_fetch_fault(Thread& thread) override {
     if (!process_.space.find(thread.regs.rip) || *shadow::of(thread.regs.rip) == shadow::kNoAccess)
@@ -199,6 +196,9 @@ class Memcheck final : public tool::Tool {
   void on_fork_child(Thread& /*thread*/) override { shadow::set_single_threaded(true); }
 
   void on_program_end(Thread& thread) override {
+    std::vector<Thread*> threads;
+    process_.world.for_each_thread([&threads](Thread& each) { threads.push_back(&each); });
+    for (Thread* each : threads) report_waiting_fault(*each);
     report_heap_at_exit(thread);
     if (checker_.saw_undefined && !checker_.options.track_origins)
       process_.log.info("Use --track-origins=yes to see where uninitialised values come from");

@@ -8,6 +8,7 @@
 namespace mylna::memcheck {
 
 class Step;
+struct BlindLoad;
 
 // The operands of an instruction that is run on shadow bits. A memory operand is `operand[kMemory]`.
 struct ReplayFile {
@@ -48,6 +49,7 @@ struct Plan {
   x86::Instruction instruction;
   const Rule* rule;
   void (*replay)(ReplayFile*);
+  BlindLoad* blind_load;  // or null
 };
 
 // Each family of rules, in a file of its own. They give no `apply` for a stranger.

@@ -63,6 +63,8 @@ struct InterruptedShadow {
   RegisterShadow registers;
 };
 
+struct WaitingFault;
+
 // Memcheck's part of a thread.
 struct ThreadState {
   RegisterShadow registers;
@@ -71,6 +73,7 @@ struct ThreadState {
   std::uint64_t each_byte_one, each_byte_escaped, each_byte_sign;
   tool::Heap::Cache* heap_cache;
   std::vector<InterruptedShadow>* interrupted;
+  WaitingFault* fault;  // owned; see runtimes/handled_faults.h
   // An operator new that has failed asks malloc again, once the new-handler has run.
   std::uint64_t retried_new_size;
   std::uint8_t retried_new;

@@ -5,6 +5,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/origins.h"
+#include "tools/memcheck/runtimes/blind_loads.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/step.h"
 
@@ -129,6 +130,9 @@ VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
   // The dynamic linker has string functions of its own, and no symbols to replace them by. What the
   // program gives them is checked on the way in: see linker_calls.h.
   if (checker().dynamic_linker.contains(instruction.pc) && has_vector_operand(instruction)) return undefined;
+  if (plan.blind_load != nullptr &&
+      is_blind(thread, instruction, *plan.blind_load, Range::sized(from, bytes)))
+    return undefined;
   if (shadow::has_reserved(from, bytes) || is_below_stack(thread, from)) {
     load_checked(from, bytes, active, undefined);
   } else {
