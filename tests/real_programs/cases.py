@@ -1,49 +1,8 @@
-"""The programs, how their results are read, and what is known of them. docs/compatibility.md has the causes."""
+"""The programs, and what is known of them. docs/compatibility.md has the causes."""
 
-import re
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Callable
-from xml.etree import ElementTree
+from case import Case, encoded_file, junit_outcomes, measured_algorithms, stressor_verdicts, tap_outcomes
 
 PYTHON = "/usr/bin/python3"
-Results = dict[str, str]
-
-
-def whole_output(output: str, folder: Path) -> Results:
-    return {"output": output}
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    command: str  # split as a shell would; {sources} and {built} are folders
-    needs: tuple[str, ...]  # commands or files
-    build: str = ""  # a shell command, run in {built}
-    flags: tuple[str, ...] = ()
-    quick: bool = False
-    isolated: bool = False  # a third party's tests, which signal, fork and bind at will
-    results: Callable[[str, Path], Results] = whole_output
-    known_errors: str = ""  # matches the text of each error that Memcheck may report
-    known_differences: str = ""  # matches the names of the results that may differ
-
-
-def stressor_verdicts(output: str, folder: Path) -> Results:
-    return {"failures": "\n".join(re.findall(r"(?:fail|error): +\[\d+\] (.*)", output)),
-            "verdict": " ".join(re.findall(r"\b\w*successful run completed", output))}
-
-
-def measured_algorithms(output: str, folder: Path) -> Results:
-    return {"algorithms": " ".join(re.findall(r"^\+F\d*:\d+:([^:]+)", output, re.MULTILINE))}
-
-
-def junit_outcomes(output: str, folder: Path) -> Results:
-    report = folder / "junit.xml"
-    if not report.exists():
-        return {}
-    tests = ElementTree.parse(report).iter("testcase")
-    return {test.attrib["name"]: " ".join(part.tag for part in test if not part.tag.startswith("system")) or "passed"
-            for test in tests}
 
 
 def stressor(name: str, operations: int, more: str = "", *, quick: bool = False, known_errors: str = "") -> Case:
@@ -59,13 +18,47 @@ def cpython(name: str, modules: str = "", *, quick: bool = False, known_errors: 
                 known_errors=known_errors, known_differences=known_differences)
 
 
+def native(source: str, flags: str) -> str:
+    return f"gcc -g -O -fPIC {{sources}}/native/{source}.c {flags} {WITH_PLANTED}"
+
+
+def runtime(name: str, command: str, needs: str, build: str = "true", *, quick: bool = False) -> Case:
+    library = "gcc -g -fPIC -shared -o libplanted.so {sources}/native/planted.c"
+    return Case(name, command, (needs, "gcc"), f"{library} && {build}", quick=quick, planted=True)
+
+
+def codec(name: str, arguments: str) -> Case:
+    return Case(f"codecs/{name}", f"{name} {arguments}", (name,), PYTHON + " {sources}/samples.py",
+                results=encoded_file)
+
+
+def server(name: str, command: str, known_errors: str = "") -> Case:
+    return Case(f"servers/{name}", command, (command.split()[0],), driver=f"{PYTHON} {{sources}}/clients.py {name}",
+                isolated=True, known_errors=known_errors)
+
+
+def glib(name: str) -> Case:
+    program = f"/usr/libexec/installed-tests/glib/{name}"
+    return Case(f"glib/{name}", f"{program} --tap --seed=R02S{1:032}", (program,), isolated=True, results=tap_outcomes)
+
+
+def numpy(name: str, modules: str) -> Case:
+    tests = " ".join(f"numpy.{module}" for module in modules.split())
+    return Case(f"numpy/{name}", f"{PYTHON} -m pytest -q -p no:cacheprovider --junit-xml junit.xml --pyargs {tests}",
+                ("/usr/lib/python3/dist-packages/numpy",), isolated=True, results=junit_outcomes)
+
+
 CHILDREN = ("--trace-children=yes",)
 SMALL_CACHE = ("--code-cache-size=524288",)
-GO_BUILD = "CGO_ENABLED=0 GOPROXY=off GOTOOLCHAIN=local go build -o workers-go {sources}/workers.go"
+GO = "GOPROXY=off GOTOOLCHAIN=local go build"
+GO_BUILD = f"CGO_ENABLED=0 {GO} -o workers-go {{sources}}/workers.go"
+WITH_PLANTED = "-L{built} -lplanted -Wl,-rpath,{built}"
+CGO_BUILD = (f"CGO_ENABLED=1 CGO_LDFLAGS='{WITH_PLANTED}' {GO} -ldflags=-s -o workers-cgo "
+             "{sources}/workers.go {sources}/cgo.go")
+RUBY_HEADERS = "$(ruby -e 'puts RbConfig::CONFIG.values_at(*%w[rubyhdrdir rubyarchhdrdir]).map(&\"-I\".method(:+))')"
+PHP_JIT = "php -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=8M"
 RUST_BUILD = "rustc -O -g -o workers-rust {sources}/workers.rs"
 SPARSE_SETS = r"uninitialised value.*(ira_create_allocno_live_ranges|lra_create_live_ranges)"
-GO_ERRORS = r"uninitialised value.*runtime\.copystack|Invalid read.*main\.main.*Address 0x0 "
-JAVA_ERRORS = r"Invalid write.*below stack pointer|Invalid read.*Address 0x[0-9a-f]{1,2} |uninitialised value.*G1"
 
 CASES = [
     Case("ls", "ls -lR --color=always /usr/share/common-licenses", ("ls",), quick=True),
@@ -80,14 +73,44 @@ CASES = [
     Case("make", "make -j2 -f {sources}/project/Makefile", ("make", "gcc"), flags=CHILDREN,
          known_errors=SPARSE_SETS),
     Case("rust", "{built}/workers-rust", ("rustc",), RUST_BUILD, quick=True),
-    Case("go", "{built}/workers-go", ("go",), GO_BUILD, known_errors=GO_ERRORS),
-    Case("node", "node {sources}/hot_loop.js", ("node",)),
-    Case("java", "java -Xmx64m -cp {built} HotLoop", ("java", "javac"), "javac -d . {sources}/HotLoop.java",
-         flags=("--error-limit=no",), known_errors=JAVA_ERRORS),
+    Case("go", "{built}/workers-go", ("go",), GO_BUILD),
+    runtime("cgo", "{built}/workers-cgo", "go", CGO_BUILD, quick=True),
+    runtime("node", "node {sources}/hot_loop.js {built}/addon.node", "node", native("addon", "-shared -o addon.node"),
+            quick=True),
+    runtime("java", "java -Xmx64m -cp {built} HotLoop {built}/jni.so", "javac",
+            "javac -d . {sources}/HotLoop.java && " + native("jni", "-shared -o jni.so"), quick=True),
+    runtime("ruby", "ruby {sources}/garbage.rb {built}/extension.so", "ruby",
+            native("extension", f"-shared -o extension.so {RUBY_HEADERS}"), quick=True),
+    runtime("pcre2", "{built}/patterns", "/usr/include/pcre2.h", native("patterns", "-o patterns -lpcre2-8"),
+            quick=True),
+    runtime("boehm", "{built}/collected", "/usr/include/gc.h", native("collected", "-o collected -pthread -lgc"),
+            quick=True),
+    runtime("luajit", "luajit {sources}/traces.lua {built}/libplanted.so", "luajit", quick=True),
+    runtime("php", PHP_JIT + " {sources}/tracing.php {built}/libplanted.so", "php"),
+    runtime("mono", "mono {built}/Managed.exe", "mcs", "mcs -out:Managed.exe {sources}/Managed.cs"),
+    Case("guile", "guile --no-auto-compile {sources}/lists.scm", ("guile",)),
+    Case("multiprocessing", PYTHON + " {sources}/pools.py", (PYTHON,), quick=True),
+    codec("zstd", "-q -T2 -12 -B524288 {built}/sample.txt -o encoded"),
+    codec("brotli", "-q 9 {built}/sample.txt -o encoded"),
+    codec("flac", "-8 --verify --silent {built}/sample.wav -o encoded"),
+    codec("cjpeg", "-optimize -progressive -outfile encoded {built}/sample.ppm"),
+    codec("cwebp", "-quiet -mt -m 6 {built}/sample.ppm -o encoded"),
+    codec("x264", "--quiet --preset slow --threads 2 {built}/sample.y4m -o encoded"),
+    Case("sqlite", "sqlite3 -bail tables.db '.read {sources}/tables.sql'", ("sqlite3",), quick=True),
+    server("redis", "redis-server --bind 127.0.0.1 --enable-debug-command local",
+           r"uninitialised value[^\n]*\n[^\n]*lzf_compress"),
+    server("nginx", "/usr/sbin/nginx -e stderr -p . -c {sources}/nginx.conf"),
+    server("postgres", "/usr/lib/postgresql/15/bin/postgres -D data -h 127.0.0.1 -k '' -F",
+           r"write(64)?\(buf\) points to uninitialised"),
+    *(glib(name) for name in """array-test asyncqueue base64 checksum convert gdatetime gvariant hash keyfile mainloop
+        markup-parse regex signals spawn-multithreaded strfuncs task thread-pool unicode uri utf8-validate
+        converter-stream gdbus-serialization""".split()),
+    numpy("core", "core.tests.test_half core.tests.test_umath_accuracy core.tests.test_longdouble"),
+    numpy("algorithms", "fft.tests.test_pocketfft linalg.tests.test_regression random.tests.test_direct"),
     Case("openssl", "openssl speed -mr -seconds 1 -bytes 1024 -evp aes-256-gcm sha256 ecdhx25519 rsa2048",
          ("openssl",), results=measured_algorithms),
     Case("small-cache/python3", PYTHON + " {sources}/threads.py", (PYTHON,), flags=SMALL_CACHE),
-    Case("small-cache/go", "{built}/workers-go", ("go",), GO_BUILD, flags=SMALL_CACHE, known_errors=GO_ERRORS),
+    Case("small-cache/go", "{built}/workers-go", ("go",), GO_BUILD, flags=SMALL_CACHE),
     stressor("cpu", 90, "--cpu-method all"),
     stressor("vecmath", 50, quick=True),
     stressor("str", 200),

@@ -2,6 +2,8 @@ import java.util.stream.IntStream;
 
 /** A compiled loop, garbage, threads, and the faults that the JVM turns into exceptions. */
 public class HotLoop {
+  static native int plantedBugs();
+
   static long mix(int[] values, int rounds) {
     long hash = 0;
     for (int i = 0; i < rounds; i++) hash = hash * 31 + values[i % values.length];
@@ -33,5 +35,7 @@ public class HotLoop {
     } catch (StackOverflowError expected) {
       System.out.println("overflow");
     }
+    System.load(arguments[0]);
+    System.out.println(plantedBugs());
   }
 }

@@ -13,3 +13,4 @@ console.log(mix(values, 1_000_000));
 let words = 0;
 for (let i = 0; i < 50_000; i++) words += `item ${i} of many`.split(/\s+/).length;
 setTimeout(() => console.log(words), 1);
+console.log(require(process.argv[2])());
