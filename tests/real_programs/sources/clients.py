@@ -28,8 +28,9 @@ def use_redis() -> None:
     def ask(*words: str) -> str:
         return output_of("redis-cli", "-h", "127.0.0.1", *words)
 
-    output_of("redis-benchmark", "-h", "127.0.0.1", "-n", "500", "-c", "4", "-t", "set,incr,lpush,lpop,hset,zadd,lrange_100")
-    print(ask("EVAL", "for i = 1, 3000 do redis.call('ZADD', 'z', i * 7 % 101, 'm' .. i); redis.call('PFADD', 'p', i) end "
+    output_of("redis-benchmark", "-h", "127.0.0.1", "-n", "500", "-c", "4", "-t", "set,incr,lpop,hset,zadd,lrange_100")
+    print(ask("EVAL", "for i = 1, 3000 do redis.call('ZADD', 'z', i * 7 % 101, 'm' .. i); "
+                      "redis.call('PFADD', 'p', i) end "
                       "return {redis.call('ZRANK', 'z', 'm77'), redis.call('PFCOUNT', 'p')}", "0"))
     ask("BGSAVE")
     while "rdb_bgsave_in_progress:1" in ask("INFO", "persistence"):
@@ -40,7 +41,7 @@ def use_redis() -> None:
 def use_nginx() -> None:
     connection = http.client.HTTPConnection("127.0.0.1", 8080)
     for path in ("/files/GPL-3", "/items/42/blue", "/items/x", "/again/files/GPL-2", "/again/items/7/red"):
-        for headers in ({}, {"Accept-Encoding": "gzip"}, {"Range": "bytes=3-9"}):
+        for headers in ({"Accept": "*/*"}, {"Accept-Encoding": "gzip"}, {"Range": "bytes=3-9"}):
             connection.request("GET", path, headers=headers)
             answer = connection.getresponse()
             body = gzip.decompress(answer.read()) if answer.getheader("Content-Encoding") else answer.read()

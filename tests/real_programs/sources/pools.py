@@ -13,7 +13,7 @@ def digest(seed: int) -> str:
 def count(counter, queue) -> None:
     for _ in range(200):
         with counter.get_lock():
-            counter.value += 1
+            counter[0] += 1
     queue.put(digest(1))
 
 
@@ -23,11 +23,11 @@ if __name__ == "__main__":
         print(pool.map(digest, range(12), chunksize=1))
     with ProcessPoolExecutor(2, context) as executor:
         print(list(executor.map(digest, range(4))))
-    counter, queue = context.Value("i"), context.Queue()
+    counter, queue = context.Array("i", 1), context.Queue()
     children = [context.Process(target=count, args=(counter, queue)) for _ in range(3)]
     for child in children:
         child.start()
     print([queue.get() for _ in children])
     for child in children:
         child.join()
-    print(counter.value, [child.exitcode for child in children])
+    print(counter[0], [child.exitcode for child in children])
