@@ -19,6 +19,7 @@ class Server final : public os::Debugger {
   void stop_at_exit(Thread& thread, int status, int signal);
   void stop_and_wait(Thread& thread, std::string_view why, const Stop& stop = {});
   bool steer(Thread& thread);
+  void handle_syscall(Thread& thread, Address next_pc);
 
   void on_knock(Thread& thread) override;
   bool allows_signal(Thread& thread, const siginfo_t& info) override;
@@ -36,6 +37,7 @@ class Server final : public os::Debugger {
   void serve_clients(Thread& thread);
   void await_gdb(Thread& thread, std::string_view why);
   void converse(Thread& thread, const Stop& stop);
+  void stop_at_syscall(Thread& thread, std::string_view event, std::uint32_t number);
   void take_detour(Thread& thread, Address rip, Address sp);
 
   tool::Process& process_ = os::process();

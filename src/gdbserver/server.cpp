@@ -33,6 +33,8 @@ void start(Thread& thread, translate::Translator& translator, std::span<const ch
 
 bool steer(Thread& thread) { return server->steer(thread); }
 
+void handle_syscall(Thread& thread, Address next_pc) { server->handle_syscall(thread, next_pc); }
+
 void on_internal_failure() {
   Thread* thread = Thread::current();
   if (server != nullptr && thread != nullptr &&

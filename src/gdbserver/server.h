@@ -19,6 +19,8 @@ inline std::atomic<bool> attached = false;
 // For the dispatcher, while gdb is attached. False if the thread just goes on at its rip. Otherwise it
 // goes on at its `resume`, or asks again if that is null.
 bool steer(guest::Thread& thread);
+// In the place of os::handle_syscall, while gdb is attached: stops at the calls that it catches.
+void handle_syscall(guest::Thread& thread, Address next_pc);
 
 // For the monitor commands.
 enum class Output : std::uint8_t { kMixed, kGdb, kLog };

@@ -45,6 +45,7 @@ void Session::end() {
   {
     const std::lock_guard lock(orders_mutex_);
     orders_.clear();
+    caught_syscalls_.reset();
   }
   release_threads();
 }
@@ -60,6 +61,20 @@ void Session::set_orders(const Thread& thread, const Orders& orders) {
   orders_[thread.tid] = orders;
 }
 
+bool Session::catches_syscall(std::uint32_t number) {
+  const std::lock_guard lock(orders_mutex_);
+  return caught_syscalls_ && (caught_syscalls_->empty() || caught_syscalls_->contains(number));
+}
+
+// "0", or "1" and the numbers of the calls.
+void Session::catch_syscalls(std::string_view request) {
+  const std::lock_guard lock(orders_mutex_);
+  caught_syscalls_.reset();
+  if (take_hex(request) == 0) return;
+  caught_syscalls_.emplace();
+  while (!request.empty()) caught_syscalls_->insert(take_hex(request));
+}
+
 void Session::release_threads() {
   ++generation_;
   wake_all(generation_);
@@ -72,6 +87,8 @@ void Session::report(Thread& thread, const Stop& stop) {
     if (orders(*selected_).motion == Orders::Motion::kHold) selected_ = other;
   }
   stop_reply_ = fmt::format("T{:02x}thread:{:x};{}", to_gdb_signal(stop.signal), selected_->tid, stop.fields);
+  stopped_tid_ = selected_->tid;
+  stop_info_ = stop.info.value_or(siginfo_t{.si_signo = stop.signal, .si_code = SI_KERNEL});
   if (!std::exchange(gdb_waits_, false)) return;
   // gdb would show a bare SIGTRAP.
   if (stop.is_error && !os::process().options.gdb) {
@@ -173,6 +190,7 @@ std::string Session::answer_query(std::string_view query) {
   if (query.starts_with("qSupported")) {
     return fmt::format(
         "PacketSize={:x};QStartNoAckMode+;QPassSignals+;swbreak+;hwbreak+;vContSupported+;"
+        "QCatchSyscalls+;qXfer:siginfo:read+;"
         "qXfer:features:read+;qXfer:auxv:read+;qXfer:exec-file:read+;qXfer:threads:read+;qXfer:libraries-"
         "svr4:read+",
         kMaxPacketBytes);
@@ -189,6 +207,10 @@ std::string Session::answer_query(std::string_view query) {
       if (const int signal = from_gdb_signal(static_cast<int>(take_hex(query))))
         passed_signals_ |= os::signal_bit(signal);
     }
+    return kDone;
+  }
+  if (take_prefix(query, "QCatchSyscalls:")) {
+    catch_syscalls(query);
     return kDone;
   }
   if (take_prefix(query, "qGetTLSAddr:")) {
@@ -208,6 +230,10 @@ std::string Session::transfer(std::string_view request) {
   } else if (request.starts_with("auxv:read:")) {
     const std::vector<Address>& auxv = os::kernel().auxv;
     document.assign(reinterpret_cast<const char*>(auxv.data()), auxv.size() * sizeof(Address));
+  } else if (request.starts_with("siginfo:read:")) {
+    // Under ptrace, the other threads are stopped by this signal.
+    const siginfo_t info = selected_->tid == stopped_tid_ ? stop_info_ : siginfo_t{.si_signo = SIGSTOP};
+    document.assign(reinterpret_cast<const char*>(&info), sizeof info);
   } else if (request.starts_with("exec-file:read:")) {
     document = os::kernel().executable;
   } else if (request.starts_with("threads:read:")) {

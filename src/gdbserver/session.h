@@ -4,6 +4,8 @@
 #include <csignal>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "gdbserver/connection.h"
@@ -20,6 +22,7 @@ struct Stop {
   int signal = SIGTRAP;
   std::string fields;  // for the stop reply, such as "watch:1234;"
   bool is_error = false;
+  std::optional<siginfo_t> info;  // if the program has received the signal
 };
 
 // What gdb has told a thread to do, and how far the thread has come with it.
@@ -51,6 +54,7 @@ class Session {
   void print(std::string_view text);
 
   bool reports_signal(int signal) const { return (passed_signals_ & os::signal_bit(signal)) == 0; }
+  bool catches_syscall(std::uint32_t number);
   const Watchpoints& watchpoints() const { return watchpoints_; }
   Orders orders(const Thread& thread);
   void set_orders(const Thread& thread, const Orders& orders);
@@ -64,6 +68,7 @@ class Session {
   std::string set_register(std::string_view request);
   std::string set_point(std::string_view request, bool present);
   std::string run_command(std::string_view hex);
+  void catch_syscalls(std::string_view request);
   void resume(std::string_view actions);
   void release_threads();
 
@@ -73,11 +78,14 @@ class Session {
   Thread* stopper_ = nullptr;
   Thread* selected_ = nullptr;
   std::string stop_reply_;
+  siginfo_t stop_info_{};
+  int stopped_tid_ = 0;
   bool gdb_waits_ = false;
   std::atomic<os::SignalSet> passed_signals_ = 0;
 
   std::mutex orders_mutex_;
-  std::map<int, Orders> orders_;  // by thread id
+  std::map<int, Orders> orders_;                            // by thread id
+  std::optional<std::set<std::uint32_t>> caught_syscalls_;  // empty for all
   std::atomic<int> generation_ = 0;
 };
 

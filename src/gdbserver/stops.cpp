@@ -21,6 +21,11 @@ struct Detour {
 };
 thread_local Detour* detour;
 
+// For a gdb that arrives when the program is dying of it.
+thread_local siginfo_t last_signal;
+// The rip and stack pointer of a system call that gdb has been shown, and that is yet to run.
+thread_local std::pair<Address, Address> announced_syscall;
+
 }  // namespace
 
 void Server::wait_while_held(Thread& thread) {
@@ -101,7 +106,9 @@ void Server::stop_at_exit(Thread& thread, int status, int signal) {
                              (os::signal_bit(signal) & (os::kFaultSignals | os::signal_bit(SIGABRT))) != 0 &&
                              !attached && signal != last_signal_shown_ &&
                              (options_.gdb || process_.reporter.counts().contexts >= options_.vgdb_error);
-  if (wanted || crash_is_news) stop_and_wait(thread, "at exit", {signal != 0 ? signal : SIGTRAP});
+  Stop stop{signal != 0 ? signal : SIGTRAP};
+  if (signal != 0 && signal == last_signal.si_signo) stop.info = last_signal;
+  if (wanted || crash_is_news) stop_and_wait(thread, "at exit", stop);
   finished_ = true;
   if (attached) {
     session.connection().send(signal != 0 ? fmt::format("X{:02x}", to_gdb_signal(signal))
@@ -112,6 +119,7 @@ void Server::stop_at_exit(Thread& thread, int status, int signal) {
 }
 
 bool Server::allows_signal(Thread& thread, const siginfo_t& info) {
+  last_signal = info;
   if (!attached || finished_ || os::shares_parents_memory()) return true;
   const int signal = info.si_signo;
   // A Ctrl-C on a shared terminal is gdb's, which passes it on.
@@ -121,7 +129,7 @@ bool Server::allows_signal(Thread& thread, const siginfo_t& info) {
     if (!session.reports_signal(signal) && orders.motion != Motion::kStep) return true;
     stop_world_when_released(thread);
     last_signal_shown_ = signal;
-    converse(thread, {signal});
+    converse(thread, {.signal = signal, .info = info});
     process_.world.resume();
     if (!attached) return signal != SIGINT && signal != SIGTRAP;
     orders = session.orders(thread);
@@ -130,6 +138,30 @@ bool Server::allows_signal(Thread& thread, const siginfo_t& info) {
   orders.signal = orders.raised_signal = 0;
   session.set_orders(thread, orders);
   return true;
+}
+
+void Server::stop_at_syscall(Thread& thread, std::string_view event, std::uint32_t number) {
+  stop_world_when_released(thread);
+  if (session.catches_syscall(number)) converse(thread, {SIGTRAP, fmt::format("{}:{:x};", event, number)});
+  process_.world.resume();
+}
+
+// Both stops lie between instructions, so gdb may do there all that it can at a breakpoint.
+void Server::handle_syscall(Thread& thread, Address next_pc) {
+  const auto number = static_cast<std::uint32_t>(thread.gpr(x86::kRax));
+  const auto is_caught = [&] {
+    return !finished_ && !os::is_ending() && !os::shares_parents_memory() && session.catches_syscall(number);
+  };
+  const std::pair place(thread.regs.rip, thread.sp());
+  if (announced_syscall != place && is_caught()) {
+    announced_syscall = place;
+    thread.redirect(place.first);
+    return stop_at_syscall(thread, "syscall_entry", number);
+  }
+  os::handle_syscall(thread, next_pc);
+  if (thread.regs.rip == place.first) return;  // it starts over
+  if (announced_syscall == place) announced_syscall = {};
+  if (is_caught()) stop_at_syscall(thread, "syscall_return", number);
 }
 
 bool Server::steer(Thread& thread) {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "gdbserver/server.h"
 #include "guest/memory.h"
 #include "os/signals.h"
 #include "runtime/client_requests.h"
@@ -112,7 +113,8 @@ x86::CpuLevel cpu_level(const options::Options& options) { return static_cast<x8
 void run_special_instruction(Thread& thread, const tool::Site& site) {
   thread.save_extended_state();
   const auto& kept = site.data_as<Instruction>();
-  if (kept.flow == x86::Flow::kSyscall) return os::handle_syscall(thread, kept.next());
+  if (kept.flow == x86::Flow::kSyscall)
+    return (gdbserver::attached ? gdbserver::handle_syscall : os::handle_syscall)(thread, kept.next());
   const Instruction instruction = kept;  // the code cache may be emptied on the way
   thread.redirect(instruction.pc);
   switch (instruction.flow) {

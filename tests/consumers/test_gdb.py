@@ -61,6 +61,19 @@ class Gdb(Debugging):
                              "terminated with signal SIGSEGV")
         self.assertIn("handled 10", output)
 
+    def test_siginfo(self):
+        session, _ = self.debug("signals", "continue", "print $_siginfo.si_signo", "continue",
+                                "print $_siginfo.si_code", "print $_siginfo._sifields._sigfault.si_addr")
+        self.assert_in_order(session, "$1 = 10", "$2 = 1", "$3 = (void *) 0x8")
+
+    def test_catch_syscall(self):
+        session, output = self.debug("count", "catch syscall write", "continue", "print twice(4)", "print $rdi",
+                                     "continue", "print $rax == $rdx", "delete", "break count", "continue",
+                                     "catch syscall", "continue", "continue", "continue", "continue")
+        self.assert_in_order(session, "(call to syscall write)", "$1 = 8", "$2 = 1", "(returned from syscall write)",
+                             "$3 = 1", "(call to syscall exit_group)", "exited with code 03")
+        self.assertTrue(output.endswith(" \nstarted\ncounter 19\n"), output)
+
     def test_a_child_leaves_the_breakpoints_behind(self):
         session, _ = self.debug("forks", "break twice", "continue", "continue")
         self.assert_in_order(session, "twice (value=4)", "exited with code 010")
