@@ -57,6 +57,12 @@ TEST_F(OptionsTest, OptionsEndAtTheProgram) {
   EXPECT_THROW(parse_all({}), Error);
 }
 
+TEST_F(OptionsTest, FlagsForValgrindsInternalsAreAccepted) {
+  EXPECT_EQ(refusal({"-d", "--sanity-level=2", "--trace-flags=10000000", "--vex-iropt-level=0",
+                     "--kernel-variant=bproc", "--progress-interval=5"}),
+            "accepted");
+}
+
 TEST_F(OptionsTest, RefusalsNameTheCause) {
   const std::pair<Words, const char*> cases[] = {
       {{"--leak-chek=full"}, "did you mean --leak-check?"},
@@ -69,7 +75,7 @@ TEST_F(OptionsTest, RefusalsNameTheCause) {
       {{"--num-callers=501"}, "from 1 to 500"},
       {{"--stacks=yes"}, "belongs to --tool=massif"},
       {{"--tool=helgrind", "--help"}, "no helgrind tool"},
-      {{"--kernel-variant=bproc"}, "--kernel-variant is not supported: it is for Android"},
+      {{"--debuginfo-server=host:1"}, "--debuginfo-server is not supported: it needs Valgrind's own"},
       {{"--log-file=%x"}, "after a %"},
       {{"--log-file=%q{RANK}"}, "'RANK' is not set"},
       {{"--log-socket=somewhere"}, "IPv4"},
