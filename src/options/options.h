@@ -120,6 +120,9 @@ struct CallgrindOptions {
   bool inlined_functions = true;
   bool branch_sim = false;
   bool cache_sim = false;
+  bool simulate_write_back = false;  // these three count only with cache_sim
+  bool simulate_prefetch = false;
+  bool cache_use = false;
   std::optional<CacheShape> i1;  // absent: the host's
   std::optional<CacheShape> d1;
   std::optional<CacheShape> ll;

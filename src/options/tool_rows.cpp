@@ -150,14 +150,14 @@ constexpr Row kCallgrindRows[] = {
           [](O o, V v) { o.callgrind.inlined_functions = v.yes(); }}),
     {"--simulate-cache=no|yes", "no", "same as --cache-sim",
      [](O o, V v) { o.callgrind.cache_sim = v.yes(); }},
-    {"--simulate-wb=no", "no", "yes is refused: write-backs are not simulated",
-     [](O, V v) { v.word_index(); }},
-    {"--simulate-hwpref=no", "no", "yes is refused: no prefetcher is simulated",
-     [](O, V v) { v.word_index(); }},
-    {"--cacheuse=no", "no", "yes is refused: the use of cache lines is not measured",
-     [](O, V v) { v.word_index(); }},
-    refused("--ct-verbose", "it debugs Valgrind's internals"),
-    refused("--ct-vstart", "it debugs Valgrind's internals"),
+    {"--simulate-wb=no|yes", "no", "count the misses that write a changed line back; implies --cache-sim",
+     [](O o, V v) { o.callgrind.cache_sim |= o.callgrind.simulate_write_back = v.yes(); }},
+    {"--simulate-hwpref=no|yes", "no", "simulate a prefetcher of streams; implies --cache-sim",
+     [](O o, V v) { o.callgrind.cache_sim |= o.callgrind.simulate_prefetch = v.yes(); }},
+    {"--cacheuse=no|yes", "no", "measure how much of each cache line is used; implies --cache-sim",
+     [](O o, V v) { o.callgrind.cache_sim |= o.callgrind.cache_use = v.yes(); }},
+    no_effect("--ct-verbose=<number>", "it debugs Valgrind's internals"),
+    no_effect("--ct-vstart=<number>", "it debugs Valgrind's internals"),
 };
 
 constexpr Row kCachegrindRows[] = {

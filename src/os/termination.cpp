@@ -36,6 +36,8 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   report::Reporter& reporter = process().reporter;
   reporter.program_ended();
   report_open_descriptors(thread);
+  process().exit_status = ending->status & 0xFF;
+  process().fatal_signal = ending->signal;
   tool().on_program_end(thread);
   if (process().options.stats) process().log.debug(kernel().statistics());
   reporter.finish();

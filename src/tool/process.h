@@ -53,6 +53,9 @@ struct Process {
   guest::Modules modules;
   Tool* tool = nullptr;
   Translations* translations = nullptr;
+  // The program's own, from Tool::on_program_end on.
+  int exit_status = 0;
+  int fatal_signal = 0;
 
   // Maps an ELF file of ours, which has no relocations, among the guest's. The tool is told of the module.
   std::function<void(const std::string& path)> load_support_object;

@@ -162,6 +162,19 @@ class ControlFlow(unittest.TestCase):
         for number in [signal.SIGINT, signal.SIGSEGV]:
             self.assertEqual(profile([flow(), int(number)], status=-number).own["work"]["Ir"], work(100))
 
+    def test_the_file_says_how_the_program_ended(self):
+        for tool in ["callgrind", "cachegrind"]:
+            self.assertIn("desc: Program ended: signal 11 (SIGSEGV)\n",
+                          profile([flow(), 11], tool=tool, status=-11).text)
+        self.assertIn("desc: Program ended: exit status 1\n", profile(["false"], status=1).text)
+        self.assertNotIn("Program ended", profile(["true"]).text)
+
+    def test_a_name_that_matches_nothing_is_told(self):
+        log = Run([flow(), "recursion"], "-q", "--toggle-collect=fib", "--toggle-collect=renamed", "--zero-before=odd",
+                  "--dump-after=lander").log
+        self.assertEqual([line.split()[2] for line in log.splitlines()],
+                         ["--toggle-collect=renamed", "--dump-after=lander"])
+
     def test_a_small_code_cache_changes_nothing(self):
         self.assertEqual(profile([flow(), "unwinding"], "--code-cache-size=524288").inclusive,
                          profile([flow(), "unwinding"]).inclusive)

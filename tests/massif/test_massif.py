@@ -53,6 +53,14 @@ class Options(unittest.TestCase):
         peak = known("sites", "--ignore-fn=late", "--ignore-fn=table", "--alloc-fn=xmalloc").peak
         self.assertEqual(peak.sites(), {"buffer": 10000})
 
+    def test_ignore_fn_looks_past_frames_without_a_name(self):
+        program = build("vendor.c", "-DAPP", build("vendor.c", "-shared", "-fPIC", "-s"))
+        self.assertEqual(Run([program], "--ignore-fn=vendor_start").read().peak.heap, 4000)
+        self.assertEqual(Run([program], "--ignore-fn=main").read().peak.heap, 500000)
+
+    def test_the_file_says_how_the_program_ended(self):
+        self.assertIn("desc: (none); Program ended: exit status 1\n", Run(["false"], status=1).read().text)
+
     def test_depth_and_threshold(self):
         peak = known("sites", "--ignore-fn=late", "--depth=2", "--threshold=25").peak
         self.assertEqual(peak.tree, {(): 50000, ("xmalloc",): 40000, ("xmalloc", "table"): 40000,

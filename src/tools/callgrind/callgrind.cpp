@@ -113,10 +113,12 @@ class Callgrind final : public tool::Tool {
       if (recorder->thread() != nullptr && recorder->thread() != &thread) recorder->detach();
     }
     dumper_.start_over_after_fork();
+    is_forked_ = true;
   }
   void on_program_end(Thread& /*thread*/) override {
     dumper_.dump(recorders_, "Program termination", true);
     process_.log.info(summary_text(settings_, dumper_.dumped()));
+    if (!is_forked_) warn_of_unmatched_names();
   }
 
  private:
@@ -127,6 +129,7 @@ class Callgrind final : public tool::Tool {
   void dump(const std::string& trigger) { dumper_.dump(recorders_, trigger, false); }
   void set_instrumenting(Thread& thread, bool on);
   void toggle_collection(Thread& thread);
+  void warn_of_unmatched_names() const;
 
   tool::Process& process_;
   Shared shared_;
@@ -135,7 +138,24 @@ class Callgrind final : public tool::Tool {
   Dumper dumper_{shared_};
   std::mutex recorders_mutex_;  // not needed with the world stopped
   Recorders recorders_;
+  bool is_forked_ = false;
 };
+
+void Callgrind::warn_of_unmatched_names() const {
+  const options::CallgrindOptions& options = settings_.options;
+  for (const auto& [option, patterns] : {std::pair{"--toggle-collect", &options.toggle_collect},
+                                         {"--dump-before", &options.dump_before},
+                                         {"--dump-after", &options.dump_after},
+                                         {"--zero-before", &options.zero_before}}) {
+    for (const std::string& pattern : *patterns) {
+      if (shared_.code.has_run_match(pattern)) continue;
+      process_.log.print(
+          fmt::format("Warning: {}={} matched no function that ran. An inlined function cannot match, and a "
+                      "C++ name needs its parameters or a *.",
+                      option, printable(pattern)));
+    }
+  }
+}
 
 void Callgrind::set_instrumenting(Thread& thread, bool on) {
   const guest::StoppedWorld stopped(process_.world, thread);

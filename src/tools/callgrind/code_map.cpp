@@ -120,7 +120,11 @@ void CodeMap::apply_patterns(Function& function) {
     return wildcard_match(pattern, name) || wildcard_match(pattern, name.substr(0, name.find('@')));
   };
   const auto any_matches = [&](const std::vector<std::string>& patterns) {
-    return !function.is_plt && std::any_of(patterns.begin(), patterns.end(), matches);
+    const std::size_t before = matches_.size();
+    for (const std::string& pattern : patterns) {
+      if (!function.is_plt && matches(pattern)) matches_.emplace(&pattern, &function);
+    }
+    return matches_.size() != before;
   };
   function.skipped |= any_matches(options.fn_skip);
   function.toggles = any_matches(options.toggle_collect);
@@ -133,6 +137,15 @@ void CodeMap::apply_patterns(Function& function) {
   for (const auto& [pattern, depth] : options.separate_callers_of) {
     if (matches(pattern)) function.callers = depth;
   }
+}
+
+// A function is also looked up when a call of it is translated, which may never be executed.
+bool CodeMap::has_run_match(const std::string& pattern) const {
+  const auto [first, last] = matches_.equal_range(&pattern);
+  return std::any_of(first, last, [](const auto& match) {
+    return std::ranges::any_of(match.second->index,
+                               [](const Function::Lists& lists) { return lists.runs != nullptr; });
+  });
 }
 
 Slot CodeMap::take_slots(std::size_t count) {
@@ -153,6 +166,7 @@ const Run& CodeMap::run(Function& function, std::span<const x86::Instruction> in
   const bool counts_branch = run.ending == Run::Ending::kBranch && settings_.options.collect_jumps;
   run.slot = take_slots(run.ending == Run::Ending::kRepeat ? 3 : counts_branch ? 2 : 1);
   if (settings_.traced) run.simulated = take_slots(run.steps.size() * Run::kSimulated.size());
+  if (settings_.detailed_caches) take_slots(run.steps.size() * Run::kDetailed.size());
   run.function = &function;
   run.contents = contents;
   run.previous = std::exchange(last_run_, &run);

@@ -79,6 +79,8 @@ struct Run {
   static constexpr Slot kNotTaken = 1, kRepetitions = 1, kIterations = 2;
   // Each step has this many slots for what the simulator finds.
   static constexpr std::array kSimulated{kI1mr, kILmr, kD1mr, kDLmr, kD1mw, kDLmw, kBcm, kBim};
+  // With detailed caches, these follow those of all steps.
+  static constexpr std::array kDetailed{kILdmr, kDLdmr, kDLdmw, kAcCost1, kSpLoss1, kAcCost2, kSpLoss2};
 
   // The simulator adds all four at once, as one word.
   struct Sums {
@@ -95,6 +97,8 @@ struct Run {
   Address target;          // of a direct branch
   std::uint64_t contents;  // a hash
   const Run *previous, *next_in_list;
+
+  Slot detailed() const { return simulated + steps.size() * kSimulated.size(); }
 };
 
 // A place where control may pass to another function.
@@ -129,6 +133,8 @@ class CodeMap {
   const Arena& records() const { return records_; }
   // The others are reached through `previous`. With the world stopped.
   const Run* last_run() const { return last_run_; }
+  // Whether a function that has run matches a pattern of the options. With the world stopped.
+  bool has_run_match(const std::string& pattern) const;
   std::vector<const Function*> take_new_functions() { return std::exchange(new_functions_, {}); }
 
  private:
@@ -153,6 +159,7 @@ class CodeMap {
   std::map<Address, Object*> loaded_;  // by their ends
   std::unordered_map<Address, Function> anonymous_;
   std::vector<const Function*> new_functions_;
+  std::multimap<const std::string*, const Function*> matches_;  // by the pattern in the options
   const Run* last_run_ = nullptr;
   Slot next_slot_;
   std::atomic<std::uint64_t> removals_ = 0;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/ending.h"
 #include "profile/files.h"
 #include "profile/writers.h"
 
@@ -167,6 +168,8 @@ std::vector<std::string> Dumper::descriptions(const std::string& trigger) const 
     }
   }
   if (settings.call_graph) lines.push_back("Trigger: " + trigger);
+  const profile::Ending ending{shared_.process.exit_status, shared_.process.fatal_signal};
+  if (!ending.is_normal()) lines.push_back(ending.line());
   return lines;
 }
 

@@ -17,6 +17,7 @@ void Recorder::harvest_run(const Run& run, std::uint32_t index, CostSink& sink) 
   Count* plane = planes_[index];
   Count executions = take(plane[run.slot]);
   Count* found = settings_.traced ? plane + run.simulated : nullptr;
+  Count* details = settings_.detailed_caches ? plane + run.detailed() : nullptr;
   auto fault = abandoned_.lower_bound({run.function, context.plane, address_of(&run), 0});
   for (const Step& step : run.steps) {
     const Address pc = run.pc + step.offset;
@@ -35,6 +36,9 @@ void Recorder::harvest_run(const Run& run, std::uint32_t index, CostSink& sink) 
       costs[kBi] = step.indirect ? executions : 0;
       costs[kGe] = step.atomic ? executions : 0;
       for (const Event event : Run::kSimulated) costs[event] = take(*found++);
+    }
+    if (details != nullptr) {
+      for (const Event event : Run::kDetailed) costs[event] = take(*details++);
     }
     if (costs[kIr] != 0) sink.add_cost(context, pc, costs);
   }
@@ -89,6 +93,7 @@ void Recorder::harvest_edges(CostSink& sink) {
 void Recorder::harvest(CostSink& sink) {
   catch_up();
   if (simulator_ && thread_ != nullptr) simulator_->complete_branch(thread_->regs.rip, totals_);
+  if (simulator_) simulator_->settle();
   add(harvested_, uncollected());
   for (const Run* run = shared_.code.last_run(); run != nullptr; run = run->previous) {
     const auto known = contexts_by_plane_.find(run->function);

@@ -45,9 +45,9 @@ class AccessLister {
   explicit AccessLister(const Settings& settings) : settings_(settings) {}
 
   void add(const Instruction& instruction, std::uint8_t index, Step& step) {
-    // A fetch from the line of the one before is sure to hit.
+    // A fetch from the line of the one before is sure to hit, and matters only to the use of that line.
     const Address last_line = (instruction.next() - 1) / settings_.i1.line_size;
-    if (last_line != line_ || instruction.pc / settings_.i1.line_size != line_)
+    if (last_line != line_ || instruction.pc / settings_.i1.line_size != line_ || settings_.options.cache_use)
       fetches.push_back({instruction.pc, instruction.length, index, false});
     line_ = last_line;
 

@@ -26,8 +26,11 @@ std::vector<Event> chosen_events(const options::CallgrindOptions& options, bool 
   std::vector<Event> events{kIr};
   if (options.cache_sim && call_graph) events = {kIr, kDr, kDw, kI1mr, kD1mr, kD1mw, kILmr, kDLmr, kDLmw};
   if (options.cache_sim && !call_graph) events = {kIr, kI1mr, kILmr, kDr, kD1mr, kDLmr, kDw, kD1mw, kDLmw};
+  if (options.cache_sim && options.simulate_write_back) events.insert(events.end(), {kILdmr, kDLdmr, kDLdmw});
   if (options.branch_sim) events.insert(events.end(), {kBc, kBcm, kBi, kBim});
   if (options.collect_bus) events.push_back(kGe);
+  if (options.cache_sim && options.cache_use)
+    events.insert(events.end(), {kAcCost1, kSpLoss1, kAcCost2, kSpLoss2});
   if (options.collect_systime != SystemTime::kNo) events.insert(events.end(), {kSysCount, kSysTime});
   if (options.collect_systime == SystemTime::kNanoseconds) events.push_back(kSysCpuTime);
   return events;
@@ -47,8 +50,9 @@ bool has_deep_contexts(const options::CallgrindOptions& options) {
 
 profile::Event describe(Event event, SystemTime unit) {
   constexpr std::array<const char*, kEventCount> kNames{
-      "Ir", "Dr",  "Dw", "I1mr", "D1mr", "D1mw",     "ILmr",    "DLmr",      "DLmw",
-      "Bc", "Bcm", "Bi", "Bim",  "Ge",   "sysCount", "sysTime", "sysCpuTime"};
+      "Ir",         "Dr",    "Dw",    "I1mr",  "D1mr",    "D1mw",    "ILmr",     "DLmr",
+      "DLmw",       "Bc",    "Bcm",   "Bi",    "Bim",     "Ge",      "sysCount", "sysTime",
+      "sysCpuTime", "ILdmr", "DLdmr", "DLdmw", "AcCost1", "SpLoss1", "AcCost2",  "SpLoss2"};
   constexpr std::array kUnits{"", "ms", "us", "ns"};
   if (event == kSysTime)
     return {kNames[event], fmt::format("sysTime (elapsed {})", kUnits[static_cast<int>(unit)])};
@@ -59,6 +63,8 @@ Settings::Settings(const options::Options& all)
     : options(all.callgrind),
       call_graph(all.tool == options::Tool::kCallgrind),
       traced(options.cache_sim || options.branch_sim || options.collect_bus || options.dump_every_bb != 0),
+      detailed_caches(options.cache_sim &&
+                      (options.simulate_write_back || options.simulate_prefetch || options.cache_use)),
       events(chosen_events(options, call_graph)),
       width(*std::max_element(events.begin(), events.end()) + 1),
       instrumenting(options.instr_at_start),

@@ -9,7 +9,6 @@
 
 namespace mylna::callgrind {
 
-// In the order of Callgrind's files.
 enum Event : std::uint8_t {
   kIr,
   kDr,
@@ -28,6 +27,14 @@ enum Event : std::uint8_t {
   kSysCount,
   kSysTime,
   kSysCpuTime,
+  // Those of DetailedCaches.
+  kILdmr,
+  kDLdmr,
+  kDLdmw,
+  kAcCost1,
+  kSpLoss1,
+  kAcCost2,
+  kSpLoss2,
   kEventCount,
 };
 
@@ -51,6 +58,7 @@ struct Settings {
   const options::CallgrindOptions& options;
   bool call_graph;            // false for Cachegrind
   bool traced;                // runs are written to a buffer for the Simulator, which counts them
+  bool detailed_caches;       // write-backs, prefetching or the use of lines are simulated
   std::vector<Event> events;  // in the file's order
   int width;                  // events from this one on stay zero
   options::CacheShape i1, d1, ll;

@@ -54,11 +54,20 @@ inline bool Cache::misses(Address address, unsigned size) {
 
 Simulator::Simulator(const Settings& settings, const Arena& records)
     : records_(records), predicts_(settings.options.branch_sim) {
-  if (settings.options.cache_sim) caches_ = {Cache(settings.i1), Cache(settings.d1), Cache(settings.ll)};
+  if (settings.detailed_caches) {
+    detailed_.emplace(settings);
+  } else if (settings.options.cache_sim) {
+    caches_ = {Cache(settings.i1), Cache(settings.d1), Cache(settings.ll)};
+  }
+}
+
+void Simulator::settle() {
+  if (detailed_) detailed_->settle();
 }
 
 void Simulator::clear() {
   branching_ = nullptr;
+  if (detailed_) detailed_->clear();
   if (!caches_) return;
   for (Cache* cache : {&caches_->i1, &caches_->d1, &caches_->ll}) cache->clear();
 }
@@ -68,6 +77,20 @@ void Simulator::clear() {
   if (!first.misses(address, access.size)) return;
   note_event(found, access.step, kind, totals);
   if (caches_->ll.misses(address, access.size)) note_event(found, access.step, kind + 1, totals);
+}
+
+void Simulator::look_up_in_detail(const Run& run, Address address, const Access& access, bool is_fetch,
+                                  Count* plane, Counts& totals) {
+  using Kind = DetailedCaches::Kind;
+  const Kind kind = is_fetch ? Kind::kFetch : access.is_write ? Kind::kWrite : Kind::kRead;
+  const int miss = is_fetch ? kFetchMiss : access.is_write ? kWriteMiss : kReadMiss;
+  Count* details = plane + run.detailed() + access.step * Run::kDetailed.size();
+  const DetailedCaches::Outcome outcome = detailed_->access(kind, address, access.size, details);
+  if (outcome.first_missed) note_event(plane + run.simulated, access.step, miss, totals);
+  if (outcome.last_missed) note_event(plane + run.simulated, access.step, miss + 1, totals);
+  if (!outcome.wrote_back) return;
+  ++details[static_cast<int>(kind)];
+  ++totals[Run::kDetailed[static_cast<int>(kind)]];
 }
 
 inline bool Simulator::mispredicts(Address pc, bool taken) {
@@ -99,8 +122,9 @@ void Simulator::complete_branch(Address next, Counts& totals) {
   if (branching_ != nullptr) predict(*std::exchange(branching_, nullptr), next, branching_plane_, totals);
 }
 
-template <bool kCaches, bool kBranches>
+template <Simulator::Model kModel, bool kBranches>
 std::uint64_t Simulator::consume_runs(std::span<const std::uint64_t> trace, Count* plane, Counts& totals) {
+  constexpr bool kCaches = kModel == Model::kPlain;
   // Copies, which the stores to counters cannot alias.
   const auto* records = records_.at<const std::uint8_t>(0);
   const Cache::Filter code = kCaches ? caches_->i1.filter() : Cache::Filter{};
@@ -124,6 +148,12 @@ std::uint64_t Simulator::consume_runs(std::span<const std::uint64_t> trace, Coun
                   plane + run.simulated, totals);
       }
     }
+    if constexpr (kModel == Model::kDetailed) {
+      for (const Access& fetch : run.fetches)
+        look_up_in_detail(run, fetch.address, fetch, true, plane, totals);
+      for (const Access& access : run.accesses)
+        look_up_in_detail(run, *word++ + access.address, access, false, plane, totals);
+    }
     if constexpr (kBranches) {
       if (word != end) {
         predict(run, reinterpret_cast<const Run*>(records + *word)->pc, plane, totals);
@@ -142,11 +172,14 @@ std::uint64_t Simulator::consume_runs(std::span<const std::uint64_t> trace, Coun
 
 std::uint64_t Simulator::consume(std::span<const std::uint64_t> trace, Count* plane, Counts& totals) {
   if (trace.empty()) return 0;
+  if (detailed_)
+    return predicts_ ? consume_runs<Model::kDetailed, true>(trace, plane, totals)
+                     : consume_runs<Model::kDetailed, false>(trace, plane, totals);
   if (caches_)
-    return predicts_ ? consume_runs<true, true>(trace, plane, totals)
-                     : consume_runs<true, false>(trace, plane, totals);
-  return predicts_ ? consume_runs<false, true>(trace, plane, totals)
-                   : consume_runs<false, false>(trace, plane, totals);
+    return predicts_ ? consume_runs<Model::kPlain, true>(trace, plane, totals)
+                     : consume_runs<Model::kPlain, false>(trace, plane, totals);
+  return predicts_ ? consume_runs<Model::kNone, true>(trace, plane, totals)
+                   : consume_runs<Model::kNone, false>(trace, plane, totals);
 }
 
 void Simulator::repeat(const Run& run, std::span<const Access> operands, int stride, Count iterations,
@@ -160,6 +193,10 @@ void Simulator::repeat(const Run& run, std::span<const Access> operands, int str
       if (!caches_->d1.filter().passes(address, access.size))
         look_up(caches_->d1, address, access, access.is_write ? kWriteMiss : kReadMiss, found, totals);
     }
+  }
+  for (Count index = 0; detailed_ && index < iterations; ++index) {
+    for (const Access& access : operands)
+      look_up_in_detail(run, access.address + index * stride, access, false, plane, totals);
   }
   for (Count index = 0; predicts_ && index <= iterations; ++index) {
     if (mispredicts(run.last, index == iterations))

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tools/callgrind/code_map.h"
+#include "tools/callgrind/detailed_caches.h"
 
 namespace mylna::callgrind {
 
@@ -51,23 +52,29 @@ class Simulator {
   // The iterations of the string instruction that ends `run`. `operands` have their first addresses.
   void repeat(const Run& run, std::span<const Access> operands, int stride, Count iterations, Count* plane,
               Counts& totals);
+  // Before the counters are read.
+  void settle();
   void clear();
 
  private:
+  enum class Model { kNone, kPlain, kDetailed };
   struct Caches {
     Cache i1, d1, ll;
   };
   static constexpr int kHistoryBits = 7;
 
-  template <bool kCaches, bool kBranches>
+  template <Model kModel, bool kBranches>
   std::uint64_t consume_runs(std::span<const std::uint64_t> trace, Count* plane, Counts& totals);
   void look_up(Cache& first, Address address, const Access& access, int kind, Count* found, Counts& totals);
+  void look_up_in_detail(const Run& run, Address address, const Access& access, bool is_fetch, Count* plane,
+                         Counts& totals);
   void predict(const Run& run, Address next, Count* plane, Counts& totals);
   bool mispredicts(Address pc, bool taken);
 
   const Arena& records_;
   const bool predicts_;
   std::optional<Caches> caches_;
+  std::optional<DetailedCaches> detailed_;  // in their place
   const Run* branching_ = nullptr;
   Count* branching_plane_ = nullptr;
   unsigned history_ = 0;

@@ -58,6 +58,7 @@ CallSite CallSites::describe(std::span<const debuginfo::Frame> frames) const {
                                                frame.file.empty() ? "" : report::shown_file(frame, options),
                                                static_cast<std::uint32_t>(frame.line), frame.object}));
     site.outermost = !options.show_below_main && (frame.below_main || frame.linkage_name == "main");
+    site.named |= !frame.function.empty();
     site.ignored |= is_named(frame, options.massif.ignore_fns);
     if (is_named(frame, options.massif.alloc_fns) || is_standard_allocator(frame))
       site.allocators = site.labels.size();
@@ -103,7 +104,11 @@ tool::StackId CallSites::past_allocators(tool::StackId stack) {
 [[gnu::noinline]] bool CallSites::look_up_verdict(tool::StackId stack) {
   std::atomic<Verdict>& verdict = verdicts_[stack];
   if (verdict == Verdict::kUnknown) {
-    const tool::StackId caller = past_allocators(stack);
+    tool::StackId caller = past_allocators(stack);
+    // What a stripped library's inner functions allocate belongs to the first that has a name.
+    for (unsigned left = process_.options.massif.depth;
+         --left > 0 && caller != 0 && !at(contexts_.top(caller)).named;)
+      caller = contexts_.callers(caller);
     verdict = caller != 0 && at(contexts_.top(caller)).ignored ? Verdict::kIgnored : Verdict::kCounted;
   }
   return verdict == Verdict::kIgnored;

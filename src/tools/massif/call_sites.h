@@ -17,7 +17,8 @@ struct CallSite {
   std::vector<std::string> labels;  // the innermost inlined function first
   std::size_t allocators = 0;       // how many of them belong to an allocator, if nothing else is above
   bool ignored = false;             // by --ignore-fn, likewise
-  bool outermost = false;           // main, or the C library's start-up code
+  bool named = false;
+  bool outermost = false;  // main, or the C library's start-up code
 
   bool is_allocator() const { return allocators == labels.size(); }
 };

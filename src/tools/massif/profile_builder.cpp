@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "profile/ending.h"
 
 namespace mylna::massif {
 namespace {
@@ -50,6 +51,8 @@ class ProfileBuilder {
   profile::HeapProfile build(std::span<const Snapshot> snapshots) {
     constexpr std::array kUnits{"i", "ms", "B"};
     heap_.description = describe_options(profiler_.process.options);
+    const profile::Ending ending{profiler_.process.exit_status, profiler_.process.fatal_signal};
+    if (!ending.is_normal()) heap_.description += "; " + ending.line();
     heap_.time_unit = kUnits[static_cast<int>(options_.time_unit)];
     heap_.command = join(profiler_.process.options.command, ' ');
     for (const Snapshot& snapshot : snapshots) {
