@@ -96,6 +96,12 @@ std::optional<FrameRule> FrameRule::read(Dwarf_CFI* table, Address address) {
   return rule;
 }
 
+bool FrameRule::uses_frame_pointer() const {
+  return frame_address_.size() == 1 && frame_address_[0].atom == DW_OP_bregx &&
+         frame_address_[0].number == Registers::kFramePointer &&
+         frame_address_[0].number2 == 2 * sizeof(Address);
+}
+
 std::optional<Registers> FrameRule::caller(const Registers& callee, StackMemory& memory) const {
   const Word frame_address = evaluate(frame_address_, callee, std::nullopt, memory);
   if (!frame_address) return std::nullopt;

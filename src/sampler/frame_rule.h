@@ -18,6 +18,8 @@ class FrameRule {
   bool is_outermost() const { return outermost_; }
   // The frame below a signal's was interrupted, so its pc is not a return address.
   bool is_signal_frame() const { return signal_frame_; }
+  // The frame is linked into the chain of frame pointers here.
+  bool uses_frame_pointer() const;
 
   std::optional<Registers> caller(const Registers& callee, StackMemory& memory) const;
 

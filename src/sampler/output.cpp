@@ -69,7 +69,7 @@ std::vector<std::string> summary_lines(const Recording& recording, const RunFact
   lines.push_back(fmt::format("Samples: {}; lost: {}; stacks cut short: {}; stacks with unknown callers: {}",
                               recording.total(), recording.lost(), recording.total(Stack::End::kCut),
                               recording.total(Stack::End::kBroken)));
-  if (facts.method != "ptrace" && recording.total(Stack::End::kCut) * 20 > recording.total()) {
+  if (!facts.method.ends_with("ptrace") && recording.total(Stack::End::kCut) * 20 > recording.total()) {
     lines.emplace_back("perf events copy at most 64 KiB of a stack; --sample-method=ptrace reads all of it.");
   }
   if (recording.lost() * 20 > static_cast<std::uint64_t>(recording.total())) {
@@ -83,6 +83,7 @@ std::string gzipped_pprof(const Recording& recording, const NamedStacks& names, 
   PprofWriter writer(facts.wall_clock ? "wall" : "cpu", facts.period.count());
   writer.set_time(std::chrono::nanoseconds(facts.start.time_since_epoch()).count(), facts.duration.count());
   for (const std::string& line : summary_lines(recording, facts)) writer.add_comment(line);
+  if (!facts.ending.empty()) writer.add_comment(facts.ending);
 
   std::unordered_map<CodeObject*, std::map<Address, PprofWriter::LocationId>> ids;
   for (const bool main_program : {true, false}) {

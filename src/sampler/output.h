@@ -17,6 +17,7 @@ struct RunFacts {
   std::chrono::system_clock::time_point start;
   std::chrono::nanoseconds duration{};
   std::vector<std::string> remarks;
+  std::string ending;  // the line for one that was not normal
 };
 
 // How the samples were taken and what they lack, for the log and for the file.

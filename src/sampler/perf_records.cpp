@@ -16,10 +16,17 @@ constexpr std::array<unsigned, Registers::kCount> kSampledRegisters = {0, 3, 2, 
                                                                        8, 9, 10, 11, 12, 13, 14, 15};
 constexpr std::uint64_t kRegisterMask = ((1ULL << (PERF_REG_X86_IP + 1)) - 1) | 0xffULL << PERF_REG_X86_R8;
 
+// Each whole stack takes 1 away, so the weight grows if over 5% of the stacks are too deep. A hole counts for
+// less: once it is touched, it cuts only the samples that are waiting to be read.
+constexpr int kWeightOfCut = 19, kWeightOfHole = 2, kTooManyCuts = 5 * kWeightOfCut;
+
 struct SampleRecord {
   perf_event_header header;
   pid_t process, thread;
   std::uint64_t time, event;
+  std::uint64_t chain_length;  // followed by that many addresses, and by a SampledState
+};
+struct SampledState {
   std::uint64_t abi;  // if there is none, the record ends here
   std::array<std::uint64_t, Registers::kCount> registers;
   std::uint64_t stack_room;  // followed by that many bytes, and by how many of them were filled
@@ -63,8 +70,9 @@ std::string text_after(PerfRecords::Bytes record) {
 }  // namespace
 
 void PerfRecords::describe(perf_event_attr& attributes) {
-  attributes.sample_type =
-      PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
+                           PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  attributes.exclude_callchain_kernel = 1;
   attributes.sample_regs_user = kRegisterMask;
   attributes.sample_stack_user = kStackCopySize;
   attributes.sample_id_all = 1;
@@ -128,19 +136,36 @@ void PerfRecords::read_sample(Bytes record) {
   if (thread.counted_through != thread_of_event_[sample.event]) return;
 
   const bool in_kernel = (sample.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+  const std::span chain(reinterpret_cast<const Address*>(record.data() + sizeof sample), sample.chain_length);
+  const Bytes rest = record.subspan(sizeof sample + chain.size_bytes());
+  const auto state = fields_of<SampledState>(rest);
   Stack stack;
-  if (sample.abi != PERF_SAMPLE_REGS_ABI_NONE) {
+  if (state.abi != PERF_SAMPLE_REGS_ABI_NONE) {
     Registers registers;
     for (std::size_t i = 0; i < kSampledRegisters.size(); ++i)
-      registers.set(kSampledRegisters[i], sample.registers[i]);
-    const std::uint64_t filled = fields_of<std::uint64_t>(record.last(sizeof filled));
-    StackMemory memory(registers.sp(), record.subspan(sizeof sample, std::min(filled, sample.stack_room)));
+      registers.set(kSampledRegisters[i], state.registers[i]);
+    const std::uint64_t filled =
+        std::min(fields_of<std::uint64_t>(record.last(sizeof filled)), state.stack_room);
+    StackMemory memory(registers.sp(), rest.subspan(sizeof state, filled));
+    // The chain begins with the mark of user space and the pc.
+    if (chain.size() > 2)
+      memory.set_frame_chain(registers.get(Registers::kFramePointer).value_or(0), chain.subspan(2));
     stack = unwind(registers, memory, process_of(sample.process).code);
+    const bool is_cut = stack.end == Stack::End::kCut && !stack.frames.empty();
+    const bool met_hole = is_cut && filled != state.stack_room;
+    if (met_hole) touch_pages(sample.thread, {registers.sp() + filled, registers.sp() + kStackCopySize});
+    note_cut(!is_cut ? 0 : met_hole ? kWeightOfHole : kWeightOfCut);
     // Inside execve and exit a process has no stack that matches its registers.
     if (in_kernel && stack.frames.empty()) stack.end = Stack::End::kWhole;
   }
   stack.in_kernel = in_kernel;
   recording_.add(thread.label, recording_.intern(stack), 1);
+}
+
+void PerfRecords::note_cut(int weight) {
+  if (cuts_many_stacks_) return;
+  recent_cuts_ = weight != 0 ? recent_cuts_ + weight : std::max(recent_cuts_ - 1, 0);
+  cuts_many_stacks_ = recent_cuts_ >= kTooManyCuts;
 }
 
 void PerfRecords::read_name(Bytes record) {

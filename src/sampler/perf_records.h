@@ -26,6 +26,7 @@ class PerfRecords {
   void add_event(std::uint64_t id, pid_t thread) { thread_of_event_[id] = thread; }
   // Records must come in the order of their times.
   void read(Bytes record);
+  bool cuts_many_stacks() const { return cuts_many_stacks_; }
 
  private:
   struct Process {
@@ -43,6 +44,7 @@ class PerfRecords {
   Process& process_of(pid_t process);
   Thread& thread_of(pid_t process, pid_t thread);
   void read_sample(Bytes record);
+  void note_cut(int weight);
   void read_name(Bytes record);
   void read_fork(Bytes record);
   void read_exit(Bytes record);
@@ -51,6 +53,8 @@ class PerfRecords {
   std::unordered_map<pid_t, Process> processes_;
   std::unordered_map<pid_t, Thread> threads_;
   std::unordered_map<std::uint64_t, pid_t> thread_of_event_;
+  int recent_cuts_ = 0;
+  bool cuts_many_stacks_ = false;
 };
 
 }  // namespace mylna::sampler

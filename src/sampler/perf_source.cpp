@@ -102,6 +102,7 @@ class PerfSource final : public Source {
     collect();
   }
 
+  bool cuts_many_stacks() const override { return records_.cuts_many_stacks(); }
   Nanoseconds period() const override { return period_; }
   std::string method() const override {
     return attributes_.type == PERF_TYPE_HARDWARE ? "perf events (cycles)" : "perf events (software clock)";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <future>
@@ -10,6 +11,7 @@
 
 #include "base/error.h"
 #include "debuginfo/remote_symbolizer.h"
+#include "profile/ending.h"
 #include "profile/files.h"
 #include "sampler/output.h"
 #include "sampler/perf_source.h"
@@ -96,7 +98,7 @@ class Session {
       while (Clock::now() < start && !should_stop()) wait(start, {});
       if (should_stop()) return;
     }
-    const std::unique_ptr<Source> source = start_source();
+    std::unique_ptr<Source> source = start_source();
     facts_.method = source->method();
     facts_.period = source->period();
     facts_.start = std::chrono::system_clock::now();
@@ -105,19 +107,42 @@ class Session {
     const Clock::time_point end = duration > 0 ? seconds_from_now(duration) : kForever;
     target_.release();
     for (auto due = source->collect(); Clock::now() < end && !should_stop(); due = source->collect()) {
-      wait(std::min(due, end), source->descriptors());
+      if (may_change_method_ && source->cuts_many_stacks()) {
+        change_to_ptrace(source);
+      } else {
+        wait(std::min(due, end), source->descriptors());
+      }
     }
-    source->stop();
+    finish(*source);
     facts_.duration = Clock::now() - start;
-    for (std::string& remark : source->remarks()) facts_.remarks.push_back(std::move(remark));
   }
+
+  void finish(Source& source) {
+    source.stop();
+    for (std::string& remark : source.remarks()) facts_.remarks.push_back(std::move(remark));
+  }
+
+  // At the same rate, so that all samples weigh the same.
+  void change_to_ptrace(std::unique_ptr<Source>& source) {
+    may_change_method_ = false;
+    try {
+      auto next = start_ptrace_source(target_, recording_, perf_rate(), false);
+      finish(*std::exchange(source, std::move(next)));
+      facts_.method += " and then, for its deep stacks, ptrace";
+    } catch (const Error& error) {
+      if (!target_.has_ended())
+        facts_.remarks.push_back(fmt::format("Deep stacks need ptrace, but {}", error.what()));
+    }
+  }
+
+  unsigned perf_rate() const { return options_.sample.rate != 0 ? options_.sample.rate : kDefaultPerfRate; }
 
   std::unique_ptr<Source> start_source() {
     const options::SampleOptions& wanted = options_.sample;
     std::string perf_refusal;
     if (wanted.method != SampleMethod::kPtrace && !facts_.wall_clock) {
       try {
-        return start_perf_source(target_, recording_, wanted.rate != 0 ? wanted.rate : kDefaultPerfRate);
+        return start_perf_source(target_, recording_, perf_rate());
       } catch (const Error& error) {
         perf_refusal = fmt::format("perf events are not available: {}", error.what());
         if (wanted.method == SampleMethod::kPerf) throw Error(perf_refusal);
@@ -153,9 +178,18 @@ class Session {
     }
   }
 
+  void note_ending() {
+    if (!target_.launched() || asked_to_stop_ || !target_.has_ended()) return;
+    const int status = target_.wait_status();
+    const profile::Ending ending{WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                                 WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    if (!ending.is_normal()) facts_.ending = ending.line();
+  }
+
   void write_results() {
     if (facts_.method.empty())
       return log_.print("No profile was written: the run ended before --delay had passed.");
+    note_ending();
     debuginfo::RemoteSymbolizer symbolizer({.extra_debuginfo_path = options_.extra_debuginfo_path,
                                             .inlined_frames = options_.read_inline_info,
                                             .name_plt_stubs = true});
@@ -175,6 +209,7 @@ class Session {
   RunFacts facts_;
   Recording recording_;
   bool asked_to_stop_ = false;
+  bool may_change_method_ = options_.sample.method == SampleMethod::kAuto;
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ class Source {
   virtual Clock::time_point collect() = 0;
   virtual void stop() = 0;
 
+  // Whether the program's stacks have proved too deep for this method.
+  virtual bool cuts_many_stacks() const { return false; }
   virtual Nanoseconds period() const = 0;
   virtual std::string method() const = 0;
   // What the reader of the profile should know, in whole sentences. Valid after stop().

@@ -21,6 +21,22 @@ std::optional<std::uint64_t> StackMemory::word_at(Address address) {
   return word;
 }
 
+void StackMemory::set_frame_chain(Address frame_pointer, std::span<const Address> return_addresses) {
+  for (; !return_addresses.empty() && word_at(frame_pointer + sizeof(Address));
+       return_addresses = return_addresses.subspan(1))
+    frame_pointer = word_at(frame_pointer).value_or(0);
+  first_frame_past_copy_ = frame_pointer;
+  chain_ = return_addresses;
+  ran_out_ = false;
+}
+
+void touch_pages(pid_t thread, Range range) {
+  std::vector<std::uint8_t> bytes(range.size());
+  const iovec local{bytes.data(), bytes.size()};
+  const iovec remote{pointer_to(range.start), bytes.size()};
+  process_vm_readv(thread, &local, 1, &remote, 1, 0);
+}
+
 void StackMemory::fetch(Address address) {
   fetched_.resize(2 * kPageSize);
   start_ = page_down(address);

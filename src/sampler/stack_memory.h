@@ -20,6 +20,13 @@ class StackMemory {
   std::optional<std::uint64_t> word_at(Address address);
   // Whether a read failed because it lay past the end of the copy.
   bool ran_out() const { return ran_out_; }
+  // What the kernel found by following frame pointers from `frame_pointer`, the innermost first.
+  void set_frame_chain(Address frame_pointer, std::span<const Address> return_addresses);
+  // Of that chain: the return addresses from the frame at `frame_pointer` on, if it is the first past the
+  // copy.
+  std::span<const Address> chain_from(Address frame_pointer) const {
+    return frame_pointer == first_frame_past_copy_ ? chain_ : std::span<const Address>();
+  }
 
  private:
   void fetch(Address address);
@@ -29,6 +36,12 @@ class StackMemory {
   std::span<const std::uint8_t> bytes_;
   std::vector<std::uint8_t> fetched_;
   bool ran_out_ = false;
+  Address first_frame_past_copy_ = 0;
+  std::span<const Address> chain_;
 };
+
+// The kernel's copy of a stack ends at a page that was never touched, such as the unused end of a buffer.
+// Reading the range maps the zero page there, so later copies go on.
+void touch_pages(pid_t thread, Range range);
 
 }  // namespace mylna::sampler

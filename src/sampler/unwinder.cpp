@@ -26,6 +26,21 @@ std::optional<Registers> guess_caller(const Registers& callee, bool interrupted,
   return caller;
 }
 
+// Past the end of the copy. The kernel follows rbp blindly, so its chain holds only while each frame's
+// unwind rule says that rbp is its frame pointer.
+void follow_frame_chain(Stack& stack, std::span<const Address> return_addresses, CodeMap& code) {
+  for (const Address return_address : return_addresses) {
+    const CodeLocation callee = stack.frames.back();
+    const FrameRule* rule = callee.object->rule_at(callee.address);
+    if (callee.object->image() && (rule == nullptr || !rule->uses_frame_pointer())) return;
+    const auto caller = code.find(return_address - 1);
+    if (!caller) return;
+    stack.frames.push_back(*caller);
+  }
+  const FrameRule* rule = stack.frames.back().object->rule_at(stack.frames.back().address);
+  if (rule != nullptr && rule->is_outermost()) stack.end = Stack::End::kWhole;
+}
+
 }  // namespace
 
 Stack unwind(Registers registers, StackMemory& memory, CodeMap& code) {
@@ -53,6 +68,9 @@ Stack unwind(Registers registers, StackMemory& memory, CodeMap& code) {
     const bool advances = caller && (signal_frame || caller->sp() + (interrupted ? 1 : 0) > registers.sp());
     if (!advances || stack.frames.size() == kMaxStackDepth) {
       stack.end = advances || memory.ran_out() ? Stack::End::kCut : Stack::End::kBroken;
+      const auto frame_pointer = registers.get(Registers::kFramePointer);
+      if (!caller && memory.ran_out() && frame_pointer)
+        follow_frame_chain(stack, memory.chain_from(*frame_pointer), code);
       break;
     }
     interrupted = signal_frame;

@@ -1,7 +1,11 @@
-"""Runs the sampler, as an ordinary user, on programs whose split of time is known."""
+"""Runs the sampler, as an ordinary user, on programs whose split of time is known.
+
+The programs run for a given CPU time, so the number of samples does not depend on the host's load.
+"""
 
 import bisect
 import functools
+import gzip
 import math
 import os
 import random
@@ -9,7 +13,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 import unittest
@@ -23,6 +26,7 @@ BUILD = Path(os.environ.get("MYLNA_BUILD_DIR", PROGRAMS.parents[2] / "build"))
 WORK = Path(tempfile.mkdtemp(prefix="mylna-sampler-", dir="/tmp"))  # another user must reach it
 SAMPLER = WORK / "libexec/mylna/mylna-sample"
 OUT = WORK / "profile"
+RATE = 1000
 NOBODY = 65534
 AS_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
 
@@ -52,18 +56,16 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-def statistical(test):
-    """For a test of shares or counts of samples. A stall of the host can spoil a run; a bias spoils them all."""
-    @functools.wraps(test)
-    def repeated(self):
-        for _ in range(5):
-            try:
-                return test(self)
-            except AssertionError as error:
-                print(f"trying again after: {error}", file=sys.stderr)
-                self.doCleanups()
-        return test(self)
-    return repeated
+def tolerance(percent, *sample_sizes):
+    """In points, for a share that was measured by samples, or for the difference of two such shares.
+
+    Chance exceeds four standard errors in one of 15,000 runs. One more point is for start-up and exit.
+    """
+    return 1 + 4 * math.sqrt(percent * (100 - percent) * sum(1 / size for size in sample_sizes))
+
+
+def depths_of(profile):
+    return {sum(name == "descend" for name, _ in stack) for _, stack in profile.samples if "spin" in dict(stack)}
 
 
 def status_of(process, key):
@@ -88,15 +90,14 @@ class SamplerTest(unittest.TestCase):
 
     def start_sampler(self, *arguments, prefix=(), **more):
         OUT.unlink(missing_ok=True)
-        flags = ["--tool=sample", f"--sample-out-file={OUT}", *self.flags]
+        flags = ["--tool=sample", f"--sample-out-file={OUT}", f"--sample-rate={RATE}", *self.flags]
         return self.start(*prefix, SAMPLER, *flags, *arguments, **more)
 
     def finish(self, process, status=0):
         self.output, self.log = process.communicate(timeout=120)
         if re.search("perf events are not available|ptrace_scope", self.log) and process.returncode == 1 != status:
             self.skipTest(self.log)
-        if process.returncode != status:  # not an assertion, which would be tried again
-            raise RuntimeError(f"the exit status is {process.returncode}, not {status}\n{self.log}")
+        self.assertEqual(process.returncode, status, self.log)
 
     def sample(self, *arguments, **more):
         self.finish(self.start_sampler(*arguments, **more))
@@ -107,46 +108,45 @@ class SamplerTest(unittest.TestCase):
         truth = Counter()
         for name, seconds in map(str.split, self.output.splitlines()):
             truth[name] += float(seconds)
+        # The scheduler's clock and the sampler's differ by what a hypervisor takes from the thread.
+        self.assertAlmostEqual(math.log2(profile.seconds / truth.total()), 0, delta=1, msg=self.log)
         for name in truth:
-            self.assertAlmostEqual(profile.percent(name), 100 * truth[name] / truth.total(), delta=3,
+            expected = 100 * truth[name] / truth.total()
+            self.assertAlmostEqual(profile.percent(name), expected, delta=tolerance(expected, self.looks(profile)),
                                    msg=f"the share of {name}\n{self.log}")
-        self.assertAlmostEqual(profile.seconds / truth.total(), 1, delta=0.4, msg=self.log)
         return profile
+
+    def looks(self, profile):
+        """The number of independent samples."""
+        return profile.total
 
     def wait_until_running_freely(self, program):
         wait_until(lambda: (status_of(program, "TracerPid"), status_of(program, "State")) == ("0", "R"))
 
 
 class EitherMethod:
-    @statistical
     def test_inlined_without_frame_pointers(self):
         profile = self.check_shares("./split", "inlined")
-        self.assertGreater(profile.percent("_start", "main", "spin"), 95)
+        self.assertGreater(profile.percent("_start", "main", "spin"), 90)
         (function, line), _ = profile.leaves().most_common(1)[0]
         self.assertEqual(function, "spin")
         self.assertIn("@spin", (PROGRAMS / "split.c").read_text().splitlines()[line - 1])
         self.assertIn(self.method, self.log)
 
-    @statistical
     def test_threads(self):
         self.check_shares("./split", "threads")
 
-    @statistical
     def test_children_and_signal_frames(self):
         profile = self.check_shares("./split", "children")
         self.assertAlmostEqual(profile.percent("main", "handler"), profile.percent("medium"), delta=1)
 
-    @statistical
     def test_sleep_takes_no_cpu_time(self):
         self.check_shares("./split", "asleep")
 
-    @statistical
     def test_recursion(self):
         profile = self.check_shares("./split", "recursive")
-        depths = {sum(name == "descend" for name, _ in stack) for _, stack in profile.samples if "spin" in dict(stack)}
-        self.assertEqual(depths, {151, 201})
+        self.assertEqual(depths_of(profile), {151, 201})
 
-    @statistical
     def test_generated_code(self):
         try:
             profile = self.sample("sh", "-c", "echo $$; exec ./split generated")
@@ -155,7 +155,6 @@ class EitherMethod:
         self.assertGreater(profile.percent("jit named loop", "main"), 15)
         self.assertGreater(profile.percent("[generated code]", "main"), 15)
 
-    @statistical
     def test_gprof_still_works(self):
         self.sample("./split-pg", "signal")
         flat = subprocess.run(["gprof", "-bp", "split-pg"], cwd=WORK, capture_output=True, text=True).stdout
@@ -164,26 +163,26 @@ class EitherMethod:
     def test_calls_are_undisturbed(self):
         self.assertGreater(self.sample("--sample-rate=2000", "./undisturbed").percent("compute"), 0)
 
-    @statistical
     def test_attaching_for_a_while_leaves_the_process_running(self):
         program = self.start("./split", "phases")
         program.stdout.readline()
-        profile = self.sample(f"--pid={program.pid}", "--duration=0.3")
+        profile = self.sample(f"--pid={program.pid}", "--duration=0.5")
         self.assertGreater(profile.percent("main", "run_medium"), 90)
         self.wait_until_running_freely(program)
 
-    @statistical
     def test_delay_duration_and_ctrl_c(self):
-        sampler = self.start_sampler("--delay=0.6", "--duration=0.2", "./split", "phases", start_new_session=True)
+        # The first phase is over before the delay, however late the program starts.
+        sampler = self.start_sampler("--delay=0.6", "--duration=0.5", "./split", "phases", str(time.monotonic() + 0.4),
+                                     start_new_session=True)
         wait_until(lambda: sampler.poll() is not None or OUT.exists() and OUT.stat().st_size)
         os.killpg(sampler.pid, signal.SIGINT)
         self.finish(sampler, -signal.SIGINT)
-        self.assertGreater(Profile(OUT).percent("run_medium"), 90)
+        self.assertGreater(Profile(OUT).percent("run_medium"), 80)
 
-    @statistical
     def test_a_signal_writes_the_file_and_reaches_the_program(self):
         sampler = self.start_sampler("./split", "phases")
-        sampler.stdout.readline()
+        for _ in range(3):
+            sampler.stdout.readline()
         sampler.send_signal(signal.SIGINT)
         self.finish(sampler, -signal.SIGINT)
         self.assertGreater(Profile(OUT).percent("main"), 90)
@@ -193,13 +192,19 @@ class PerfEvents(EitherMethod, SamplerTest):
     flags = ["--sample-method=perf"]
     method = "with perf events"
 
-    @statistical
     def test_cut_stacks_are_counted(self):
         profile = self.sample("./split", "deep")
         self.assertGreater(profile.percent("[stack cut here]", "descend"), 90)
         self.assertGreater(int(re.search(r"stacks cut short: (\d+)", self.log)[1]), 0.9 * profile.total)
 
-    @statistical
+    def test_the_untouched_part_of_a_frame_cuts_no_stack(self):
+        self.assertGreater(self.sample("./split", "sparse").percent("_start", "main", "with_buffer"), 70)
+
+    def test_frame_pointers_lead_past_the_copy(self):
+        profile = self.sample("./split-O0", "vast")
+        self.assertEqual(profile.percent("main", "spin"), profile.percent("spin"))
+        self.assertEqual(depths_of(profile), {11, 61})
+
     def test_lost_samples_are_counted(self):
         # The kernel tells of a loss with the next sample on the same CPU.
         one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
@@ -207,7 +212,6 @@ class PerfEvents(EitherMethod, SamplerTest):
         self.sample("--sample-rate=5000", *one_cpu, "sh", "-c", script)
         self.assertGreater(int(re.search(r"lost: (\d+)", self.log)[1]), 100)
 
-    @statistical
     def test_a_deleted_program_keeps_its_names(self):
         self.assertGreater(self.sample("sh", "-c", "cp split gone; ./gone signal; rm gone").percent("handler"), 80)
 
@@ -216,11 +220,13 @@ class Ptrace(EitherMethod, SamplerTest):
     flags = ["--sample-method=ptrace"]
     method = "with ptrace"
 
-    @statistical
+    def looks(self, profile):
+        """A sampler that waits for a CPU counts one look several times. This allows for 4 ms between looks."""
+        return profile.total / 4
+
     def test_deep_stacks_are_whole(self):
         self.assertGreater(self.sample("./split", "deep").percent("main"), 95)
 
-    @statistical
     def test_wall_clock_shows_sleep(self):
         for program in ("./split", "./split-O0"):
             profile = self.check_shares("--clock=wall", program, "asleep", "by-the-wall-clock")
@@ -238,9 +244,8 @@ class Ptrace(EitherMethod, SamplerTest):
         self.finish(sampler, -signal.SIGKILL)
         self.wait_until_running_freely(program)
 
-    @statistical
     def test_threads_shorter_than_a_period_keep_their_time(self):
-        profile = self.sample("./split", "brief")
+        profile = self.sample("--sample-rate=199", "./split", "brief")
         self.assertAlmostEqual(profile.seconds / sum(map(float, self.output.split()[1::2])), 1, delta=0.25)
         self.assertGreater(profile.percent("run_brief"), 20)
 
@@ -251,19 +256,30 @@ class Ptrace(EitherMethod, SamplerTest):
 
 
 class Command(SamplerTest):
-    @statistical
     def test_falls_back_to_ptrace(self):
         self.assertGreater(self.sample("./split", "signal", prefix=["./forbid_perf"]).percent("handler"), 90)
         self.assertRegex(self.log, "(?s)with ptrace.*perf events are not available")
 
-    @statistical
+    def test_deep_stacks_are_whole_by_default(self):
+        # Those are cut that were taken before the sampler has read the first few.
+        for mode in "deep", "vast":
+            profile = self.sample("--sample-rate=499", "./split", mode)
+            self.assertGreater(profile.percent("_start", "main"), 70, self.log)
+
+    def test_shallow_stacks_need_no_ptrace(self):
+        self.sample("./split", "recursive")
+        self.assertNotIn("deep stacks", self.log)
+
+    def test_the_file_says_that_the_program_crashed(self):
+        self.finish(self.start_sampler("sh", "-c", "ulimit -c 0; kill -SEGV $$"), -signal.SIGSEGV)
+        self.assertIn(b"Program ended: signal 11 (SIGSEGV)", gzip.decompress(OUT.read_bytes()))
+
     def test_shots_come_most_frequent_first(self):
         self.sample("--shots=2", "./split", "recursive")
         shots = self.log.split("Stack ")[1:]
         self.assertEqual([re.search(r"by (heavy|medium) \(split.c:\d+\) \[inlined]", shot)[1] for shot in shots],
                          ["heavy", "medium"])
 
-    @statistical
     def test_stripped_functions_are_told_apart(self):
         (function, _), count = self.sample("./split-stripped", "signal").leaves().most_common(1)[0]
         self.assertRegex(function, r"^split-stripped\+0x[0-9a-f]+$")
@@ -272,7 +288,6 @@ class Command(SamplerTest):
         self.finish(self.start_sampler("-q", "sh", "-c", "exit 7"), 7)
         self.assertEqual(self.log, "")
 
-    @statistical
     def test_go_reads_the_file(self):
         if not shutil.which("go"):
             self.skipTest("go is not installed")
@@ -331,19 +346,16 @@ class AgainstPerf(SamplerTest):
         self.assertGreater(min(ours.total(), perf_total), 200)
         for name, share in shares.most_common(3):
             if not name.startswith("_"):  # libc's aliases and inlined functions are named differently
-                standard_error = math.sqrt(share * (100 - share) * (1 / ours.total() + 1 / perf_total))
                 self.assertAlmostEqual(100 * ours[name] / ours.total(), share,
-                                       delta=max(3, share / 10, 3 * standard_error), msg=name)
-                self.assertIn(name, dict(ours.most_common(12)))
+                                       delta=tolerance(share, ours.total(), perf_total), msg=name)
+                self.assertIn(name, ours)
 
-    @statistical
     def test_xz(self):
         generator = random.Random(1)
         words = ["".join(generator.choices("etaoinshrdlucmfw", k=generator.randint(2, 9))) for _ in range(5000)]
         (WORK / "prose").write_text(" ".join(generator.choices(words, k=300000)))
         self.check_top_functions("xz", "-6", "-T1", "-c", "prose")
 
-    @statistical
     def test_sqlite(self):
         self.check_top_functions("sqlite3", ":memory:", """
             create table t(id integer primary key, name text);

@@ -64,6 +64,12 @@ CALLED void descend(int depth, int frame_size) {
   frame[0] = 1;
 }
 
+CALLED void with_buffer(void) {
+  char buffer[32768];
+  __asm__ volatile("" : : "r"(buffer) : "memory");
+  for (int i = 0; i < 2; ++i) PART(heavy);
+}
+
 CALLED void handler(int signal) { PART(medium); }
 
 // `mov ecx, N; dec ecx; jnz; ret`, twice: the first copy has a name in the perf map.
@@ -114,13 +120,17 @@ int main(int argc, char** argv) {
     for (int i = 0; i < 2; ++i) descend(200, 16);
   } else if (!strcmp(mode, "deep")) {
     descend(200, 1024);
+  } else if (!strcmp(mode, "vast")) {
+    descend(60, 100000);
+  } else if (!strcmp(mode, "sparse")) {
+    with_buffer();
   } else if (!strcmp(mode, "signal")) {
     signal(SIGUSR1, handler);
     for (int i = 0; i < 2; ++i) raise(SIGUSR1);
   } else if (!strcmp(mode, "generated")) {
     run_generated_code();
   } else if (!strcmp(mode, "phases")) {
-    for (const double end = now(CLOCK_MONOTONIC) + 0.3; now(CLOCK_MONOTONIC) < end;) light();
+    while (argc > 2 && now(CLOCK_MONOTONIC) < atof(argv[2])) continue;
     for (;;) run_medium(0);
   }
   return 0;
