@@ -30,7 +30,8 @@ endfunction()
 
 mylna_command(mylna mylna.c ALIASES valgrind)
 mylna_command(mylna-control mylna_control.cpp USES mylna_rendezvous ALIASES callgrind_control)
-mylna_command(mylna-report mylna_report.cpp USES mylna_viewer ALIASES callgrind_annotate ms_print)
+mylna_command(mylna-report mylna_report.cpp USES mylna_viewer
+              ALIASES callgrind_annotate ms_print cg_annotate cg_diff cg_merge)
 mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous ALIASES vgdb)
 mylna_helper(mylna-runtime mylna_runtime.cpp mylna_runtime mylna_tools)
 mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler)

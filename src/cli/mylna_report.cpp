@@ -1,4 +1,4 @@
-// mylna-report, which is callgrind_annotate and ms_print as well.
+// mylna-report, which is callgrind_annotate, ms_print and Cachegrind's scripts as well.
 
 #include "cli/run_main.h"
 #include "viewer/flags.h"

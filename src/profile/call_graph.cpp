@@ -26,7 +26,7 @@ class CallGraphBuilder {
   CallGraphBuilder(const Profile& profile, const View& view)
       : profile_(profile), rules_(profile, graph_), homes_(home_files(profile)) {
     graph_.view = view;
-    graph_.totals = zero();
+    graph_.totals = graph_.stated_totals = zero();
     graph_.node_of.assign(profile.functions().size(), kNone);
     for (std::size_t i = 0; i < profile.parts.size(); ++i) {
       if (view.includes(i)) parts_.push_back(&profile.parts[i]);
@@ -94,6 +94,10 @@ class CallGraphBuilder {
     add_costs(totals, part.totals);
     if (!part.summary.empty()) raise_costs(totals, part.summary);
     add_costs(graph_.totals, totals);
+    for (std::size_t event = 0; event < totals.size(); ++event) {
+      if (cost_at(part.summary, event) != 0) totals[event] = part.summary[event];
+    }
+    add_costs(graph_.stated_totals, totals);
     for (const SelfCost& cost : part.self_costs) {
       const NodeId node = node_for(cost.function);
       add_costs(graph_.nodes[node].self, part.pool[cost.costs]);

@@ -56,6 +56,7 @@ struct Cycle {
 struct CallGraph {
   View view;
   Costs totals;             // with what a file's summary counts but no function has
+  Costs stated_totals;      // the summary even where it is below the functions' sum, unless it is 0
   std::vector<Node> nodes;  // those that the view's parts mention
   std::vector<Edge> edges;
   std::vector<Cycle> cycles;

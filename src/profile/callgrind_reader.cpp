@@ -236,8 +236,11 @@ class CallgrindParser {
     skip_blanks(value);
     if (!value.empty()) return aliases[alias] = table.intern(value);
     const auto found = aliases.find(alias);
-    if (found == aliases.end()) lines_.fail(fmt::format("the name ({}) is used before it is defined", alias));
-    return found->second;
+    if (found != aliases.end()) return found->second;
+    // An empty name defines its number too, and some producers write one for an unknown object or file.
+    if (&table == &profile_.names)
+      lines_.fail(fmt::format("the name ({}) is used before it is defined", alias));
+    return 0;
   }
 
   void read_call(std::string_view value) {

@@ -31,13 +31,16 @@ reads Callgrind's, Cachegrind's and Massif's files and pprof's samples, gzipped 
 Several files are added up.
 Samples and a Callgrind file of one program give time beside instructions and calls.
 Called as
-.B callgrind_annotate
-or
+.BR callgrind_annotate ,
 .BR ms_print ,
+.BR cg_annotate ,
+.B cg_diff
+or
+.BR cg_merge ,
 it takes that tool's options and prints its layout.
 .SH OPTIONS
 {}.SH EXIT STATUS
-0; 1 for a bad option or file; 2 if the growth passes \-\-fail\-above.
+0; 1 for a bad option or file; 2 if the comparison fails \-\-fail\-above.
 .SH SEE ALSO
 .BR mylna (1)
 )";
@@ -70,10 +73,15 @@ std::string as_roff(std::string_view text) {
 }
 
 std::string usage(Personality personality) {
-  std::string text(personality == Personality::kReport ? kReportUsage
-                   : personality == Personality::kMsPrint
-                       ? "usage: ms_print [options] massif-out-file\n"
-                       : "usage: callgrind_annotate [options] [callgrind-out-file [source-files...]]\n");
+  // By Personality.
+  constexpr std::string_view kUsages[] = {
+      kReportUsage,
+      "usage: callgrind_annotate [options] [callgrind-out-file [source-files...]]\n",
+      "usage: ms_print [options] massif-out-file\n",
+      "usage: cg_annotate [options] cachegrind-out-file...\n",
+      "usage: cg_diff [options] cachegrind-out-file1 cachegrind-out-file2\n",
+      "usage: cg_merge [options] cachegrind-out-file...\n"};
+  std::string text(kUsages[static_cast<std::size_t>(personality)]);
   for (const FlagSection& section : flag_sections(personality)) {
     text += fmt::format("\n  {}:\n", section.title);
     for (const Flag& flag : section.flags)

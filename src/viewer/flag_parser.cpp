@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,10 @@
 
 namespace mylna::viewer {
 namespace {
+
+// By Personality.
+constexpr std::string_view kProgramNames[] = {
+    "mylna-report", "callgrind_annotate", "ms_print", "cg_annotate", "cg_diff", "cg_merge"};
 
 struct GivenFlag {
   const Flag* flag;
@@ -41,6 +46,8 @@ GivenFlag identify_flag(Personality personality, std::string_view argument) {
 void check_combination(const Settings& settings) {
   if (settings.fail_above && !settings.diff) throw Error("--fail-above needs --diff OLD NEW");
   if (settings.diff && settings.files.size() != 2) throw Error("--diff takes two files, OLD and NEW");
+  if (settings.personality == Personality::kCgDiff && settings.files.size() != 2)
+    throw Error("give two files, OLD and NEW");
   if (settings.personality == Personality::kMsPrint && settings.files.size() > 1)
     throw Error("give one file only");
   if (settings.files.empty() && settings.personality != Personality::kCallgrindAnnotate) {
@@ -57,20 +64,19 @@ std::string_view Flag::words() const {
 }
 
 std::string_view program_name(Personality personality) {
-  constexpr std::string_view kNames[] = {"mylna-report", "callgrind_annotate", "ms_print"};
-  return kNames[static_cast<std::size_t>(personality)];
+  return kProgramNames[static_cast<std::size_t>(personality)];
 }
 
 Personality personality_of(std::string_view program_path) {
-  for (const Personality personality : {Personality::kCallgrindAnnotate, Personality::kMsPrint}) {
-    if (profile::base_name(program_path) == program_name(personality)) return personality;
-  }
-  return Personality::kReport;
+  const auto* const found = std::ranges::find(kProgramNames, profile::base_name(program_path));
+  return found == std::end(kProgramNames) ? Personality::kReport
+                                          : static_cast<Personality>(found - kProgramNames);
 }
 
 Settings parse_command_line(Personality personality, std::span<const std::string> arguments) {
   Settings settings{.personality = personality, .arguments = {arguments.begin(), arguments.end()}};
-  settings.annotate_hot_files = personality == Personality::kCallgrindAnnotate;
+  settings.annotate_hot_files =
+      personality == Personality::kCallgrindAnnotate || personality == Personality::kCgAnnotate;
   bool flags_ended = false;
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (flags_ended || argument->size() < 2 || !argument->starts_with('-')) {

@@ -95,7 +95,8 @@ constexpr Flag kSourceFlags[] = {
 
 constexpr Flag kDiffFlags[] = {
     {"--diff", "show what changed between two files, OLD and NEW", [](S s, V) { s.diff = true; }},
-    {"--fail-above=<percent>", "with --diff, exit with 2 if the total grew by more than this",
+    {"--fail-above=<percent>",
+     "with --diff, exit with 2 if the total grew by more than this, or a run was empty or crashed",
      [](S s, V v) { s.fail_above = percentage(v, 1e9); }},
 };
 
@@ -132,6 +133,37 @@ constexpr Flag kMsPrintFlags[] = {
     kHeight,
 };
 
+constexpr Flag kModFilename = {"--mod-filename=<s/OLD/NEW/>", "change file names by a regular expression",
+                               [](S s, V v) { s.file_substitution = v.string(); }};
+constexpr Flag kModFuncname = {"--mod-funcname=<s/OLD/NEW/>", "the same for function names",
+                               [](S s, V v) { s.function_substitution = v.string(); }};
+
+constexpr Flag kCgAnnotateFlags[] = {
+    kHelp,
+    kVersion,
+    kDiffFlags[0],
+    kModFilename,
+    kModFuncname,
+    kShow,
+    {"--sort=<A,B,C>", "the events to sort by [all]", set_sort},
+    {"--threshold=<percent>", "leave out files and functions below this share, 0 to 20 [0.1]",
+     [](S s, V v) { s.threshold = percentage(v, 20); }},
+    kPercentages,
+    {"--no-show-percs", "show no percentages", [](S s, V) { s.show_percentages = false; }},
+    {"--annotate", "annotate the source files of the listed functions; the default", kAuto.apply},
+    {"--no-annotate", "annotate no file", [](S s, V) { s.annotate_hot_files = false; }},
+    kAuto,
+    kContext,
+    kInclude,
+};
+constexpr Flag kCgDiffFlags[] = {kHelp, kVersion, kModFilename, kModFuncname};
+constexpr Flag kCgMergeFlags[] = {
+    kHelp,
+    kVersion,
+    {"--output=<file>", "write the sum here, and not to standard output",
+     [](S s, V v) { s.cachegrind_path = v.string(); }, 'o'},
+};
+
 constexpr FlagSection kReportSections[] = {
     {"What to list", kListFlags}, {"Source and instructions", kSourceFlags},
     {"Comparing", kDiffFlags},    {"Export, to standard output unless a file is given", kExportFlags},
@@ -139,12 +171,21 @@ constexpr FlagSection kReportSections[] = {
 };
 constexpr FlagSection kAnnotateSections[] = {{"Options", kAnnotateFlags}};
 constexpr FlagSection kMsPrintSections[] = {{"Options", kMsPrintFlags}};
+constexpr FlagSection kCgAnnotateSections[] = {{"Options", kCgAnnotateFlags}};
+constexpr FlagSection kCgDiffSections[] = {{"Options", kCgDiffFlags}};
+constexpr FlagSection kCgMergeSections[] = {{"Options", kCgMergeFlags}};
 
 }  // namespace
 
 std::span<const FlagSection> flag_sections(Personality personality) {
-  if (personality == Personality::kCallgrindAnnotate) return kAnnotateSections;
-  if (personality == Personality::kMsPrint) return kMsPrintSections;
+  switch (personality) {
+    case Personality::kCallgrindAnnotate: return kAnnotateSections;
+    case Personality::kMsPrint: return kMsPrintSections;
+    case Personality::kCgAnnotate: return kCgAnnotateSections;
+    case Personality::kCgDiff: return kCgDiffSections;
+    case Personality::kCgMerge: return kCgMergeSections;
+    case Personality::kReport: break;
+  }
   return kReportSections;
 }
 

@@ -14,6 +14,7 @@
 #include "viewer/export/exports.h"
 #include "viewer/findings/merged_report.h"
 #include "viewer/flags.h"
+#include "viewer/heap_figures.h"
 #include "viewer/html/page.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/wording.h"
@@ -70,7 +71,9 @@ void run_diff(const Settings& settings) {
         "--disassemble");
   }
   const std::span<const std::string> files = settings.files;
-  const Comparison comparison = compare(read_inputs(files.first(1)), read_inputs(files.last(1)), settings);
+  const Inputs before = read_inputs(files.first(1)), after = read_inputs(files.last(1));
+  for (const Inputs* side : {&before, &after}) check_event_names(*side, settings);
+  const Comparison comparison = compare(before, after, settings);
   if (settings.json_path.empty()) {
     print_report(diff_report(comparison, settings));
   } else {
@@ -115,9 +118,17 @@ std::string text_report(const Inputs& inputs, const Settings& settings) {
 
 void run(const Settings& settings) {
   if (settings.action != Action::kReport) return print_report(information(settings));
-  if (settings.personality == Personality::kCallgrindAnnotate)
-    return print_report(callgrind_annotate_report(settings));
-  if (settings.personality == Personality::kMsPrint) return print_report(ms_print_report(settings));
+  switch (settings.personality) {
+    case Personality::kCallgrindAnnotate: return print_report(callgrind_annotate_report(settings));
+    case Personality::kMsPrint: return print_report(ms_print_report(settings));
+    case Personality::kCgAnnotate: return print_report(cg_annotate_report(settings));
+    case Personality::kCgDiff: return print_report(cg_diff_text(settings));
+    case Personality::kCgMerge:
+      // Scripts keep a running sum with `cg_merge -o sum sum next`.
+      if (settings.cachegrind_path == "-") return print_report(cg_merge_text(settings));
+      return profile::write_file(settings.cachegrind_path, cg_merge_text(settings));
+    case Personality::kReport: break;
+  }
   if (!settings.html_path.empty()) {
     refuse_to_replace_results(settings.html_path);
     deliver(settings, settings.html_path, html::make_page(settings));
@@ -126,6 +137,7 @@ void run(const Settings& settings) {
   if (settings.diff) return run_diff(settings);
 
   const Inputs inputs = read_inputs(settings.files);
+  check_event_names(inputs, settings);
   if (!settings.json_path.empty() || exports_call_graph(settings)) return run_exports(inputs, settings);
   print_report(text_report(inputs, settings));
 }

@@ -8,7 +8,7 @@
 namespace mylna::viewer {
 
 // The name that the program was called by.
-enum class Personality { kReport, kCallgrindAnnotate, kMsPrint };
+enum class Personality { kReport, kCallgrindAnnotate, kMsPrint, kCgAnnotate, kCgDiff, kCgMerge };
 
 enum class Action { kReport, kHelp, kVersion, kManPage, kCompletion };
 enum class Tree { kNone, kCaller, kCalling, kBoth };
@@ -54,6 +54,10 @@ struct Settings {
   std::string dot_path;
   std::string folded_path;
   std::string callgrind_path;
+
+  std::string file_substitution;  // s/OLD/NEW/
+  std::string function_substitution;
+  std::string cachegrind_path = "-";
 
   std::size_t graph_width = 72;
   std::size_t graph_height = 20;

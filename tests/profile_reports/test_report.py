@@ -148,6 +148,41 @@ class Heap(ReportTest):
         self.assertRow(self.report("p"), "8 100.00% 8,000 1,000 998 16 2 churn (a.cpp:4)")
 
 
+def samples_in_one_function(count):
+    """A file in pprof's format, with a sample for each millisecond."""
+    def varint(number):
+        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+    def message(*fields):
+        return b"".join(varint(key << 3) + varint(value) if isinstance(value, int) else
+                        varint(key << 3 | 2) + varint(len(value)) + value for key, value in fields)
+
+    return message((1, message((1, 1), (2, 2))), (1, message((1, 3), (2, 4))),
+                   (2, message((1, 1), (2, count), (2, count * 10**6))), (4, message((1, 1), (4, message((1, 1))))),
+                   (5, message((1, 1), (2, 5))),
+                   *((6, text) for text in (b"", b"samples", b"count", b"cpu", b"nanoseconds", b"work")))
+
+
+def heap_with(churned_blocks):
+    return f"""desc: (none)
+cmd: app
+time_unit: B
+snapshot=0
+time=0
+mem_heap_B=1000
+mem_heap_extra_B=0
+mem_stacks_B=0
+heap_tree=peak
+n2: 1000 (heap allocation functions)
+ n0: 1000 0x1: load (a.c:1)
+ n4: 0 (figures by allocation stack, for mylna-report)
+  n0: 0 frame 0x1: load (a.c:1)
+  n0: 0 frame 0x2: churn (a.c:2)
+  n0: 0 stack 1000 1000 1 0 0 0 @ 0
+  n0: 0 stack 0 {16 * churned_blocks} {churned_blocks} {churned_blocks} 0 0 @ 1
+"""
+
+
 class Diff(ReportTest):
     def setUp(self):
         super().setUp()
@@ -165,6 +200,58 @@ class Diff(ReportTest):
         self.report("--diff", "--fail-above=5", *self.files)
         self.report("--diff", "--fail-above=0", *reversed(self.files))
         self.assertIn("(+5.00%)", self.error("--diff", "--fail-above=4.9%", *self.files, status=2))
+
+    def gate(self, *arguments):
+        return self.error("--diff", "--fail-above=2", *arguments, status=2)
+
+    def test_gate_fails_an_empty_run(self):
+        self.write("empty", "events: Ir\n")
+        self.assertIn("empty is empty", self.gate("old", "empty"))
+        self.assertIn("empty is empty", self.gate("empty", "empty"))
+
+    def test_gate_fails_a_run_that_ended_early(self):
+        for name, cause in ("crashed", "signal 6 (SIGABRT)"), ("failed", "exit status 101"), ("stopped", "signal 15"):
+            self.write(name, f"desc: Program ended: {cause}\n" + flat(same=500))
+            self.assertIn(cause, self.gate("old", name))
+            self.assertIn(cause, self.report(name))
+            self.assertIn("Warning: the program of " + name, self.report("--diff", "old", name))
+        self.assertIn("crashed with", self.gate("crashed", "crashed"))
+        for name in "failed", "stopped":
+            self.report("--diff", "--fail-above=2", name, name)
+
+    def test_an_event_to_gate_must_be_in_both(self):
+        self.write("more", "events: Ir Dr\nfn=f\n1 1000 5\n")
+        self.assertIn("no event 'Dr'", self.error("--diff", "--fail-above=2", "--sort=Ir,Dr", "old", "more"))
+
+    def test_samples_have_an_uncertainty(self):
+        for name, count in ("a", 1000), ("b", 1100), ("c", 1200):
+            self.write(name, samples_in_one_function(count))
+        # 3 * sqrt(2100) and 5% of 1000, in quadrature.
+        text = self.report("--diff", "--fail-above=2", "a", "b")
+        self.assertRow(text, "1.00 s 1.10 s +100 ms +10.00% +/-146 ms ~ cpu")
+        self.assertRow(text, "1.00 s 1.10 s +100 ms +10.00% +/-146 ms ~ work")
+        self.assertIn("Chance may have put cpu above the limit", text)
+        self.assertEqual(json.loads(self.report("--diff", "--json", "a", "b"))["totals"]["samples"],
+                         {"old": 1000, "new": 1100, "uncertainty": 146})
+        self.assertIn("(+20.00%)", self.gate("a", "c"))
+
+    def test_heaps_differ_in_more_than_their_peak(self):
+        self.write("calm", heap_with(churned_blocks=1))
+        self.write("busy", heap_with(churned_blocks=100001))
+        text = self.report("--diff", "--fail-above=2", "calm", "busy")
+        for row in "1,000 1,000 0 bytes at the peak", "2 100,002 +100,000 +5000000.00% blocks in all", \
+                "16 1,600,016 +1,600,000 +10000000.00% churn a.c":
+            self.assertRow(text, row)
+        self.assertIn("blocks in all grew", self.gate("--sort=blocks", "calm", "busy"))
+        self.assertIn("bytes in all grew", self.gate("--show=peak,bytes", "calm", "busy"))
+        self.assertRegex(self.report("busy"), "(?s)load .*churn ")
+        self.assertRegex(self.report("--sort=blocks", "busy"), "(?s)churn .*load ")
+
+    def test_unknown_names_are_errors_for_heaps(self):
+        self.write("calm", heap_with(churned_blocks=1))
+        for arguments in ["calm"], ["--diff", "calm", "calm"], ["--json", "calm"], ["--html=page", "calm"]:
+            self.assertIn("it has: peak bytes blocks", self.error("--sort=Ir", *arguments))
+        self.assertIn("no event 'blocks'", self.error("--diff", "--sort=blocks", MASSIF, "calm"))
 
     def test_other_kinds(self):
         for fixture in SAMPLES, MASSIF:

@@ -54,7 +54,7 @@ class CountColumns {
     for (const std::size_t event : analysis_.shown_events()) {
       std::string cell = fmt::format("{:>{}}", event < costs.size() ? with_commas(costs[event]) : ".",
                                      std::max<std::size_t>(widths_[event], 1));
-      const double percent = 100 * ratio(cost_at(costs, event), analysis_.graph().totals[event]);
+      const double percent = 100 * ratio(cost_at(costs, event), analysis_.graph().stated_totals[event]);
       if (analysis_.settings().show_percentages) {
         cell += cost_at(costs, event) == 0 ? std::string(kPercentWidth, ' ')
                                            : fmt::format(" ({:5.{}f}%)", percent, percent < 99.995 ? 2 : 1);
@@ -99,7 +99,8 @@ class AnnotateLayout {
         first.summary.empty() && profile_.format != profile::Format::kCachegrind && profile_.creator.empty();
     const std::vector<std::size_t> listed = listed_rows();
     return preamble() +
-           summary(analysis_.graph().totals, calculated ? "PROGRAM TOTALS (calculated)" : "PROGRAM TOTALS") +
+           summary(analysis_.graph().stated_totals,
+                   calculated ? "PROGRAM TOTALS (calculated)" : "PROGRAM TOTALS") +
            functions(listed) + annotations(listed);
   }
 
@@ -159,7 +160,7 @@ class AnnotateLayout {
               rows_.rows()[a].name < rows_.rows()[b].name);
     });
     // With inclusive costs, what counts as covered is all that lies outside the last row.
-    const Costs& totals = analysis_.graph().totals;
+    const Costs& totals = analysis_.graph().stated_totals;
     Costs covered(totals.size());
     for (std::size_t count = 0; count < rows.size(); ++count) {
       bool reached = true;
@@ -213,16 +214,13 @@ class AnnotateLayout {
                      std::string_view name) {
     CountColumns columns(analysis_);
     for (const auto& [number, line] : costs) columns.fit(line.self);
-    const auto marker = [](std::size_t number) {
-      return fmt::format("-- line {} {}\n", number, std::string(40, '-'));
-    };
     const std::size_t context = settings_.context;
     std::string text = columns.titles() + "\n\n";
     auto next = costs.upper_bound(0);
     while (next != costs.end() && next->first <= lines.size()) {
       std::size_t number = next->first - std::min<std::size_t>(context, next->first - 1);
       std::size_t last = next->first + context;
-      if (number > 1) text += marker(number);
+      if (number > 1) text += line_marker(number);
       for (; number <= std::min(last, lines.size()); ++number) {
         const bool has_cost = next != costs.end() && next->first == number;
         text += columns.cells(has_cost ? CostSpan(next->second.self) : CostSpan()) +
@@ -233,7 +231,7 @@ class AnnotateLayout {
         const bool joins = ++next != costs.end() && next->first < number + 2 * context + 1;
         last = (joins ? next->first : number) + context;
       }
-      if (last <= lines.size()) text += marker(last);
+      if (last <= lines.size()) text += line_marker(last);
     }
     const bool past_end = next != costs.end();
     for (; next != costs.end(); ++next)

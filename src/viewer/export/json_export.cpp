@@ -133,7 +133,11 @@ ExportJson heap_json(const profile::HeapProfile& heap) {
           {"sites", sites}};
 }
 
-ExportJson change_json(Change change) { return {{"old", change.before}, {"new", change.after}}; }
+ExportJson change_json(Change change) {
+  ExportJson object = {{"old", change.before}, {"new", change.after}};
+  if (change.uncertainty != 0) object["uncertainty"] = change.uncertainty;
+  return object;
+}
 
 ExportJson changes_json(const Comparison& comparison, const std::vector<Change>& changes) {
   ExportJson object = ExportJson::object();
@@ -161,6 +165,7 @@ std::string json_export(const Comparison& comparison) {
                          {"calls", change_json(item.calls)}});
   }
   return json_text({{"version", kExportVersion},
+                    {"warnings", comparison.flaws},
                     {"totals", changes_json(comparison, comparison.totals)},
                     {"functions", functions}});
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "viewer/heap_figures.h"
 #include "viewer/html/sections.h"
 #include "viewer/inputs.h"
 
@@ -103,6 +104,7 @@ std::string make_page(const viewer::Settings& settings) {
     plan.add_difference(read_run(settings.files.front()), read_run(settings.files.back()));
   } else {
     inputs = viewer::read_inputs(settings.files);
+    viewer::check_event_names(inputs, settings);
     plan = plan_profiles(inputs);
   }
   Chunks chunks;

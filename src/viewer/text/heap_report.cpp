@@ -4,7 +4,9 @@
 #include <map>
 
 #include "base/text.h"
+#include "profile/ending.h"
 #include "profile/heap_sites.h"
+#include "viewer/heap_figures.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/table.h"
 #include "viewer/text/wording.h"
@@ -63,13 +65,17 @@ std::string heap_graph(const HeapProfile& heap, const Settings& settings) {
                             " " + moment_text(heap, end), width);
 }
 
-Cells figure_cells(const HeapFigures& figures, Cost heap_peak, bool has_all) {
-  const Cells peak = {with_commas(figures.peak_bytes),
-                      figures.peak_bytes == 0 ? "" : percent_text(ratio(figures.peak_bytes, heap_peak))};
-  if (!has_all) return peak + Cells(5);
-  return peak + Cells{with_commas(figures.total_bytes), with_commas(figures.total_blocks),
-                      with_commas(figures.short_lived_blocks), with_commas(figures.unfreed_bytes),
-                      with_commas(figures.unfreed_blocks)};
+Cells figure_cells(const HeapFigures& figures, Cost heap_peak, bool has_all, const Settings& settings) {
+  const std::vector<const HeapFigure*> shown = shown_figures(settings);
+  Cells cells;
+  for (const HeapFigure& figure : kHeapFigures) {
+    const bool wanted = (has_all || figure.is_peak()) && std::ranges::count(shown, &figure) != 0;
+    const Cost amount = figures.*figure.member;
+    cells.push_back(wanted ? with_commas(amount) : "");
+    if (figure.is_peak())
+      cells.push_back(wanted && amount != 0 ? percent_text(ratio(amount, heap_peak)) : "");
+  }
+  return cells;
 }
 
 // The largest in each column get a row, so that a site which only churns is listed too.
@@ -94,12 +100,20 @@ std::vector<bool> sites_to_list(const std::vector<HeapSite>& sites, std::size_t 
   return listed;
 }
 
-std::string sites_text(const HeapProfile& heap, const std::vector<HeapSite>& sites,
-                       const Settings& settings) {
-  Cost heap_peak = 0;
-  for (const HeapSite& site : sites) heap_peak = profile::saturating_sum(heap_peak, site.figures.peak_bytes);
-  const std::vector<bool> listed =
-      sites_to_list(sites, settings.top.value_or(settings.threshold ? SIZE_MAX : kDefaultSiteRows));
+std::string sites_text(const HeapProfile& heap, std::vector<HeapSite> sites, const Settings& settings) {
+  const std::vector<const HeapFigure*> order = sort_figures(settings);
+  for (auto figure = order.rbegin(); figure != order.rend(); ++figure) {
+    std::ranges::stable_sort(sites, std::greater(),
+                             [&](const HeapSite& site) { return site.figures.*(*figure)->member; });
+  }
+  HeapFigures all;
+  for (const HeapSite& site : sites) all += site.figures;
+  const auto cells = [&](const HeapFigures& figures) {
+    return figure_cells(figures, all.peak_bytes, !heap.stacks.empty(), settings);
+  };
+  const std::size_t limit = settings.top.value_or(settings.threshold ? SIZE_MAX : kDefaultSiteRows);
+  const std::vector<bool> listed = sites_to_list(sites, limit);
+  const auto main = order.front()->member;
 
   Table table;
   for (const char* title : {"bytes at peak", "%", "bytes in all", "blocks in all", "short-lived",
@@ -113,21 +127,19 @@ std::string sites_text(const HeapProfile& heap, const std::vector<HeapSite>& sit
   for (std::size_t i = 0; i < sites.size(); ++i) {
     const HeapSite& site = sites[i];
     const double threshold = settings.threshold.value_or(100);
-    if (!listed[i] || (threshold < 100 && 100 * ratio(covered, heap_peak) >= threshold)) {
+    if (!(settings.sort.empty() ? listed[i] : i < limit) ||
+        (threshold < 100 && 100 * ratio(covered, all.*main) >= threshold)) {
       rest += site.figures;
       ++rest_count;
       continue;
     }
-    covered = profile::saturating_sum(covered, site.figures.peak_bytes);
-    table.add_row(figure_cells(site.figures, heap_peak, !heap.stacks.empty()) +
-                  Cells{site_label(heap, site.label, settings)});
+    covered = profile::saturating_sum(covered, site.figures.*main);
+    table.add_row(cells(site.figures) + Cells{site_label(heap, site.label, settings)});
     if (settings.tree != Tree::kCaller && settings.tree != Tree::kBoth) continue;
     for (const profile::LabelId caller : site.callers)
       table.add_row(Cells(7) + Cells{"  < " + site_label(heap, caller, settings)});
   }
-  if (rest_count > 0)
-    table.add_row(figure_cells(rest, heap_peak, !heap.stacks.empty()) +
-                  Cells{"(" + counted(rest_count, "other site") + ")"});
+  if (rest_count > 0) table.add_row(cells(rest) + Cells{"(" + counted(rest_count, "other site") + ")"});
   return heading("Call sites") + table.text();
 }
 
@@ -151,6 +163,8 @@ std::string heap_report(const NamedHeap& named, const Settings& settings) {
                         with_commas(all.short_lived_blocks), counted(all.unfreed_bytes, "byte"),
                         counted(all.unfreed_blocks, "block"));
   }
+  if (const profile::Ending ending = profile::ending_of(heap); !ending.is_normal())
+    text += ending.line() + '\n';
   text += heading("The heap over time") + heap_graph(heap, settings);
 
   const std::vector<HeapSite> sites = profile::heap_sites(heap);

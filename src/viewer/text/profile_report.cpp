@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "profile/ending.h"
 #include "viewer/text/cost_columns.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/wording.h"
@@ -194,7 +195,7 @@ std::string profile_header(const Analysis& analysis) {
   const profile::Profile& profile = analysis.profile();
   std::string text;
   std::set<std::string_view> commands;
-  std::set<std::string_view> caches;
+  std::set<std::string_view> remarks;
   profile::Costs in_functions(profile.events.size());
   for (std::size_t i = 0; i < profile.parts.size(); ++i) {
     if (!analysis.graph().view.includes(i)) continue;
@@ -204,15 +205,19 @@ std::string profile_header(const Analysis& analysis) {
       text += header_line("Command:", part.command);
     }
     for (const std::string& line : part.descriptions) {
-      if (line.find(" cache: ") != std::string::npos) caches.insert(line);
+      if (line.find(" cache: ") != std::string::npos || profile::find_ending(line)) remarks.insert(line);
     }
   }
   if (commands.size() > kMostCommands)
     text += header_line("", fmt::format("and {} more", commands.size() - kMostCommands));
-  text += header_line("Total:", totals_text(analysis, analysis.graph().totals));
-  if (in_functions != analysis.graph().totals)
+  text += header_line("Total:", totals_text(analysis, analysis.graph().stated_totals));
+  if (analysis.graph().stated_totals != analysis.graph().totals) {
+    text += header_line(
+        "", "the functions hold more, and shares are of: " + totals_text(analysis, analysis.graph().totals));
+  } else if (in_functions != analysis.graph().totals) {
     text += header_line("", "of which in functions: " + totals_text(analysis, in_functions));
-  for (const std::string_view cache : caches) text += printable(cache) + '\n';
+  }
+  for (const std::string_view remark : remarks) text += printable(remark) + '\n';
   for (const std::string& note : profile.notes) text += printable(note) + '\n';
   return text;
 }
