@@ -13,6 +13,24 @@ constexpr std::string_view kDefaultSuppressions = R"({
    fun:_ZN*G1*
 }
 {
+   HotSpot: its crash report explains each slot of the stack
+   Memcheck:Cond
+   ...
+   fun:_ZN7VMError6reportE*
+}
+{
+   HotSpot: its crash report prints each slot of the stack
+   Memcheck:Value8
+   ...
+   fun:_ZN7VMError6reportE*
+}
+{
+   HotSpot: its crash report prints the memory that registers point to
+   Memcheck:Addr1
+   ...
+   fun:_ZN7VMError6reportE*
+}
+{
    Ruby: its compiler compares the number of a syntax node that it made without one
    Memcheck:Cond
    obj:*/libruby*.so*

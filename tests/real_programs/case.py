@@ -26,7 +26,7 @@ class Case:
     isolated: bool = False  # a third party's tests, which signal, fork and bind at will
     results: Callable[[str, Path], Results] = whole_output
     known_errors: str = ""  # matches the text of each error that Memcheck may report
-    planted: bool = False  # it calls sources/native/planted.c, whose bugs Memcheck must report
+    planted: tuple[str, ...] = ()  # the bugs of sources/native/planted.c that it commits, which must be reported
     known_differences: str = ""  # matches the names of the results that may differ
 
 

@@ -1,5 +1,7 @@
 """The programs, and what is known of them. docs/compatibility.md has the causes."""
 
+from dataclasses import replace
+
 from case import Case, encoded_file, junit_outcomes, measured_algorithms, stressor_verdicts, tap_outcomes
 
 PYTHON = "/usr/bin/python3"
@@ -24,7 +26,15 @@ def native(source: str, flags: str) -> str:
 
 def runtime(name: str, command: str, needs: str, build: str = "true", *, quick: bool = False) -> Case:
     library = "gcc -g -fPIC -shared -o libplanted.so {sources}/native/planted.c"
-    return Case(name, command, (needs, "gcc"), f"{library} && {build}", quick=quick, planted=True)
+    return Case(name, command, (needs, "gcc"), f"{library} && {build}", quick=quick,
+                planted=("overrun", "use_after_free", "unset_block", "unset_local", "dead_frame"))
+
+
+def crashing(case: Case) -> Case:
+    """The runtime's handler catches a wild store in the library. Of its crash report, only the status is stable."""
+    driver = """sh -c 'ulimit -c 0; (PLANTED_CRASH=1 "$@"; exit) >crash-report 2>&1; echo $?' sh"""
+    return replace(case, name=f"crash/{case.name}", driver=driver, quick=case.name == "cgo",
+                   planted=(*case.planted, "wild_store"))
 
 
 def codec(name: str, arguments: str) -> Case:
@@ -141,3 +151,4 @@ CASES = [
                        "operator pyexpat quopri shlex string textwrap ucn userdict weakset secrets reprlib "
                        "contextlib structseq sort codecencodings_jp stringprep univnewlines memoryio"),
 ]
+CASES += [crashing(case) for case in CASES if case.name in ("cgo", "java", "node", "ruby", "mono")]

@@ -1,4 +1,5 @@
-// Bugs for a native library of each runtime. All are harmless in a native run, and Memcheck must find each.
+// Bugs for a native library of each runtime. Memcheck must find each. All but the wild store, which
+// has to be asked for, are harmless in a native run.
 
 #include "planted.h"
 
@@ -42,11 +43,17 @@ static void planted_dead_frame(void) {
   *dangling = 1;
 }
 
+static void planted_wild_store(void) {
+  int* volatile nowhere = NULL;
+  nowhere[2] = 1;
+}
+
 int planted_bugs(void) {
   planted_overrun();
   planted_use_after_free();
   planted_unset_block();
   planted_unset_local();
   planted_dead_frame();
+  if (getenv("PLANTED_CRASH") != NULL) planted_wild_store();
   return 5;
 }
