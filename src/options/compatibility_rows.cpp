@@ -16,7 +16,6 @@ constexpr Row kNoEffectRows[] = {
     no_effect("--enable-debuginfod=no|yes", "debug information is read from local files only"),
     no_effect("--allow-mismatched-debuginfo=no|yes", "a debug file must match its object"),
     no_effect("--dsymutil=no|yes", "there are no dSYM bundles on Linux"),
-    no_effect("--soname-synonyms=<synonyms>", "allocators are found by their symbols, in any object"),
     no_effect("--fair-sched=no|yes|try", kParallel),
     no_effect("--scheduling-quantum=<number>", kParallel),
     no_effect("--max-stackframe=<bytes>",
@@ -68,7 +67,6 @@ constexpr Row kNoEffectRows[] = {
 
 constexpr Row kRefusedRows[] = {
     refused("--debuginfo-server", "it needs Valgrind's own server; use --extra-debuginfo-path"),
-    refused("--trace-malloc", kInternals),
 };
 
 constexpr Section kCompatibilitySections[] = {

@@ -172,10 +172,26 @@ constexpr Row kSuppressionRows[] = {
           [](O o, V v) { o.show_unused_suppressions = v.yes(); }}),
 };
 
+// Synonyms for other libraries than the allocator are for wrappers, which do without.
+void set_synonyms(O o, V v) {
+  for (const std::string& synonym : v.list()) {
+    const std::size_t equals = synonym.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == synonym.size())
+      throw Error("expected names with patterns, such as somalloc=libtcmalloc*");
+    if (synonym.starts_with("somalloc=")) o.malloc_soname = synonym.substr(equals + 1);
+  }
+}
+
 constexpr Row kHeapRows[] = {
     {"--alignment=<bytes>", "16", "the least alignment of heap blocks", set_alignment},
     {"--redzone-size=<bytes>", "16", "the least gap before and after each heap block",
      [](O o, V v) { o.redzone_size = v.number(0, kPageSize); }},
+    {"--soname-synonyms=<synonyms>", "",
+     "with somalloc=PATTERN, replace no allocator but the C library's and those of matching sonames "
+     "(NONE is the program; nouserintercepts matches none)",
+     set_synonyms},
+    {"--trace-malloc=no|yes", "no", "log each call of the allocator",
+     [](O o, V v) { o.trace_malloc = v.yes(); }},
     {"--realloc-zero-bytes-frees=no|yes", "yes", "realloc to size 0 frees the block and returns null",
      [](O o, V v) { o.realloc_zero_bytes_frees = v.yes(); }},
     {"--xtree-memory=none|allocs", "none",

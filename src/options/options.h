@@ -25,7 +25,7 @@ enum class XtreeMemory { kNone, kAllocs, kFull };
 enum class LeakCheck { kNo, kSummary, kFull };
 enum class LeakResolution { kLow, kMedium, kHigh };  // 2, 4 or all frames tell two leaks apart
 enum class LeakKind { kDefinite, kIndirect, kPossible, kReachable };
-enum class Heuristic { kStdString, kLength64, kNewArray, kMultipleInheritance };
+enum class Heuristic { kStdString, kLength64, kNewArray, kMultipleInheritance, kHashbrown };
 enum class KeepStacks { kAlloc, kFree, kAllocAndFree, kAllocThenFree, kNone };
 enum class SystemTime { kNo, kMilliseconds, kMicroseconds, kNanoseconds };
 enum class TimeUnit { kInstructions, kMilliseconds, kBytes };
@@ -63,7 +63,7 @@ struct MemcheckOptions {
   LeakResolution leak_resolution = LeakResolution::kHigh;
   LeakKinds show_leak_kinds = LeakKinds::of(LeakKind::kDefinite, LeakKind::kPossible);
   LeakKinds errors_for_leak_kinds = LeakKinds::of(LeakKind::kDefinite, LeakKind::kPossible);
-  Set<Heuristic> heuristics{0xF};
+  Set<Heuristic> heuristics{0x1F};
   bool xtree_leak = false;
   FilePattern xtree_leak_file{"xtleak.kcg.%p"};
   bool undef_value_errors = true;
@@ -223,6 +223,9 @@ struct Options {
   unsigned alignment = 16;
   unsigned redzone_size = 16;
   bool realloc_zero_bytes_frees = true;
+  std::string
+      malloc_soname;  // a pattern; if there is one, no other allocator but the C library's is replaced
+  bool trace_malloc = false;
   XtreeMemory xtree_memory = XtreeMemory::kNone;
   FilePattern xtree_memory_file{"xtmemory.kcg.%p"};
   bool xtree_compress_strings = true;

@@ -63,6 +63,7 @@ void refuse_sanitizers(const std::string& path, const debuginfo::ElfImage& image
     const char* sanitizer = name == "__asan_init"   ? "AddressSanitizer"
                             : name == "__tsan_init" ? "ThreadSanitizer"
                             : name == "__msan_init" ? "MemorySanitizer"
+                            : name == "__lsan_init" ? "LeakSanitizer"
                                                     : nullptr;
     if (sanitizer == nullptr) return;
     refuse(path, fmt::format("is built with {}, whose fixed mappings collide with mylna's; rebuild it "

@@ -95,8 +95,10 @@ void note_cleanup_functions(const guest::Module& module, const debuginfo::ElfIma
       !(is_static || module.soname.starts_with("libc.so") || module.soname.starts_with("libstdc++")))
     return;
   image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
-    if (symbol.name == "__libc_freeres") libc_cleanup = symbol.value + module.bias;
-    if (symbol.name == "_ZN9__gnu_cxx9__freeresEv") cxx_cleanup = symbol.value + module.bias;
+    // Later ones are those of other namespaces.
+    if (symbol.name == "__libc_freeres" && libc_cleanup == 0) libc_cleanup = symbol.value + module.bias;
+    if (symbol.name == "_ZN9__gnu_cxx9__freeresEv" && cxx_cleanup == 0)
+      cxx_cleanup = symbol.value + module.bias;
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <unordered_map>
 
 namespace mylna::tool {
@@ -10,79 +9,224 @@ namespace {
 
 using enum AllocatorFunction::Operation;
 using enum AllocatorFunction::Trait;
+using enum AllocatorLibrary;
 using enum Family;
-constexpr std::int8_t kNo = AllocatorFunction::kNo;
 
-// Of functions that share an address, the first names it. intercepts/allocator_names.S has each symbol.
+constexpr AllocatorFunction row(std::string_view symbol, std::string_view display,
+                                AllocatorFunction::Operation operation, Family family,
+                                std::string_view parameters, int traits = 0) {
+  const auto index = [parameters](char letter) { return static_cast<std::int8_t>(parameters.find(letter)); };
+  const bool has_flags = index('f') != AllocatorFunction::kNo;
+  if (has_flags) traits |= kJemallocFlags;
+  if (parameters.starts_with('r')) traits |= kStoresResult;
+  return {symbol,     display,    operation,
+          family,     parameters, index('p'),
+          index('s'), index('n'), index(has_flags ? 'f' : 'a'),
+          index('o'), index('h'), static_cast<std::uint16_t>(traits)};
+}
+
+constexpr AllocatorFunction c_function(std::string_view symbol, AllocatorFunction::Operation operation,
+                                       std::string_view parameters, int traits = 0) {
+  return row(symbol, symbol, operation, kMalloc, parameters, traits);
+}
+
+constexpr AllocatorFunction mimalloc_new(std::string_view symbol, AllocatorFunction::Operation operation,
+                                         std::string_view parameters) {
+  return row(symbol, symbol, operation, kNew, parameters, kAnyFamily | kKeepsEmpty);
+}
+
+// Of functions that share an address, the first names it. The intercepts object has each symbol.
 constexpr auto kFunctions = std::to_array<AllocatorFunction>({
-    {"malloc", "malloc", kAllocate, kMalloc, 0},
-    {"free", "free", kFree, kMalloc},
-    {"calloc", "calloc", kAllocate, kMalloc, 1, 0, kNo, kZeroes},
-    {"realloc", "realloc", kReallocate, kMalloc, 1},
-    {"reallocarray", "reallocarray", kReallocate, kMalloc, 2, 1},
-    {"memalign", "memalign", kAllocate, kMalloc, 1, kNo, 0, kLooseAlignment},
-    {"aligned_alloc", "aligned_alloc", kAllocate, kMalloc, 1, kNo, 0},
-    {"posix_memalign", "posix_memalign", kAllocate, kMalloc, 2, kNo, 1, kStoresResult},
-    {"valloc", "valloc", kAllocate, kMalloc, 0, kNo, kNo, kPageAligned},
-    {"pvalloc", "pvalloc", kAllocate, kMalloc, 0, kNo, kNo, kPageAligned | kWholePages},
-    {"cfree", "cfree", kFree, kMalloc},
-    {"free_sized", "free_sized", kFree, kMalloc, 1},
-    {"free_aligned_sized", "free_aligned_sized", kFree, kMalloc, 2, kNo, 1},
-    {"malloc_usable_size", "malloc_usable_size", kUsableSize, kMalloc},
-    {"mallocx", "mallocx", kAllocate, kMalloc, 0, kNo, 1, kJemallocFlags},
-    {"rallocx", "rallocx", kReallocate, kMalloc, 1, kNo, 2, kJemallocFlags},
-    {"xallocx", "xallocx", kResizeInPlace, kMalloc},
-    {"sallocx", "sallocx", kUsableSize, kMalloc},
-    {"nallocx", "nallocx", kRoundSize, kMalloc, 0},
-    {"dallocx", "dallocx", kFree, kMalloc},
-    {"sdallocx", "sdallocx", kFree, kMalloc},
-    {"_Znwm", "__builtin_new", kAllocate, kNew, 0},
-    {"_Znam", "__builtin_vec_new", kAllocate, kNewArray, 0},
-    {"_ZnwmRKSt9nothrow_t", "__builtin_new", kAllocate, kNew, 0},
-    {"_ZnamRKSt9nothrow_t", "__builtin_vec_new", kAllocate, kNewArray, 0},
-    {"_ZnwmSt11align_val_t", "__builtin_new_aligned", kAllocate, kNew, 0, kNo, 1},
-    {"_ZnamSt11align_val_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, 0, kNo, 1},
-    {"_ZnwmSt11align_val_tRKSt9nothrow_t", "__builtin_new_aligned", kAllocate, kNew, 0, kNo, 1},
-    {"_ZnamSt11align_val_tRKSt9nothrow_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, 0, kNo, 1},
-    {"_ZdlPv", "delete", kFree, kNew},
-    {"_ZdaPv", "delete[]", kFree, kNewArray},
-    {"_ZdlPvm", "delete", kFree, kNew, 1},
-    {"_ZdaPvm", "delete[]", kFree, kNewArray, 1},
-    {"_ZdlPvRKSt9nothrow_t", "delete", kFree, kNew},
-    {"_ZdaPvRKSt9nothrow_t", "delete[]", kFree, kNewArray},
-    {"_ZdlPvSt11align_val_t", "delete", kFree, kNew, kNo, kNo, 1},
-    {"_ZdaPvSt11align_val_t", "delete[]", kFree, kNewArray, kNo, kNo, 1},
-    {"_ZdlPvmSt11align_val_t", "delete", kFree, kNew, 1, kNo, 2},
-    {"_ZdaPvmSt11align_val_t", "delete[]", kFree, kNewArray, 1, kNo, 2},
-    {"_ZdlPvSt11align_val_tRKSt9nothrow_t", "delete", kFree, kNew, kNo, kNo, 1},
-    {"_ZdaPvSt11align_val_tRKSt9nothrow_t", "delete[]", kFree, kNewArray, kNo, kNo, 1},
+    c_function("malloc", kAllocate, "s"),
+    c_function("free", kFree, "p"),
+    c_function("calloc", kAllocate, "ns", kZeroes),
+    c_function("realloc", kReallocate, "ps"),
+    c_function("reallocarray", kReallocate, "pns"),
+    c_function("memalign", kAllocate, "as", kLooseAlignment),
+    c_function("aligned_alloc", kAllocate, "as"),
+    c_function("posix_memalign", kAllocate, "ras"),
+    c_function("valloc", kAllocate, "s", kPageAligned),
+    c_function("pvalloc", kAllocate, "s", kPageAligned | kWholePages),
+    c_function("cfree", kFree, "p"),
+    c_function("free_sized", kFree, "ps"),
+    c_function("free_aligned_sized", kFree, "pas"),
+    c_function("malloc_usable_size", kUsableSize, "p"),
+    c_function("mallocx", kAllocate, "sf"),
+    c_function("rallocx", kReallocate, "psf"),
+    c_function("xallocx", kUsableSize, "p"),
+    c_function("sallocx", kUsableSize, "p"),
+    c_function("nallocx", kRoundSize, "s"),
+    c_function("dallocx", kFree, "p"),
+    c_function("sdallocx", kFree, "p"),
+    c_function("mallctl", kControl, "p"),
+    row("_Znwm", "__builtin_new", kAllocate, kNew, "s"),
+    row("_Znam", "__builtin_vec_new", kAllocate, kNewArray, "s"),
+    row("_ZnwmRKSt9nothrow_t", "__builtin_new", kAllocate, kNew, "s"),
+    row("_ZnamRKSt9nothrow_t", "__builtin_vec_new", kAllocate, kNewArray, "s"),
+    row("_ZnwmSt11align_val_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
+    row("_ZnamSt11align_val_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, "sa"),
+    row("_ZnwmSt11align_val_tRKSt9nothrow_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
+    row("_ZnamSt11align_val_tRKSt9nothrow_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, "sa"),
+    row("_ZdlPv", "delete", kFree, kNew, "p"),
+    row("_ZdaPv", "delete[]", kFree, kNewArray, "p"),
+    row("_ZdlPvm", "delete", kFree, kNew, "ps"),
+    row("_ZdaPvm", "delete[]", kFree, kNewArray, "ps"),
+    row("_ZdlPvRKSt9nothrow_t", "delete", kFree, kNew, "p"),
+    row("_ZdaPvRKSt9nothrow_t", "delete[]", kFree, kNewArray, "p"),
+    row("_ZdlPvSt11align_val_t", "delete", kFree, kNew, "pa"),
+    row("_ZdaPvSt11align_val_t", "delete[]", kFree, kNewArray, "pa"),
+    row("_ZdlPvmSt11align_val_t", "delete", kFree, kNew, "psa"),
+    row("_ZdaPvmSt11align_val_t", "delete[]", kFree, kNewArray, "psa"),
+    row("_ZdlPvSt11align_val_tRKSt9nothrow_t", "delete", kFree, kNew, "pa"),
+    row("_ZdaPvSt11align_val_tRKSt9nothrow_t", "delete[]", kFree, kNewArray, "pa"),
+    c_function("mi_malloc_aligned", kAllocate, "sa", kKeepsEmpty),
+    c_function("mi_malloc_aligned_at", kAllocate, "sao", kKeepsEmpty),
+    c_function("mi_zalloc", kAllocate, "s", kKeepsEmpty | kZeroes),
+    c_function("mi_zalloc_aligned", kAllocate, "sa", kKeepsEmpty | kZeroes),
+    c_function("mi_zalloc_aligned_at", kAllocate, "sao", kKeepsEmpty | kZeroes),
+    c_function("mi_calloc_aligned", kAllocate, "nsa", kKeepsEmpty | kZeroes),
+    c_function("mi_calloc_aligned_at", kAllocate, "nsao", kKeepsEmpty | kZeroes),
+    c_function("mi_realloc_aligned", kReallocate, "psa", kKeepsEmpty),
+    c_function("mi_realloc_aligned_at", kReallocate, "psao", kKeepsEmpty),
+    c_function("mi_rezalloc", kReallocate, "ps", kKeepsEmpty | kZeroes),
+    c_function("mi_rezalloc_aligned", kReallocate, "psa", kKeepsEmpty | kZeroes),
+    c_function("mi_rezalloc_aligned_at", kReallocate, "psao", kKeepsEmpty | kZeroes),
+    c_function("mi_recalloc", kReallocate, "pns", kKeepsEmpty | kZeroes),
+    c_function("mi_recalloc_aligned", kReallocate, "pnsa", kKeepsEmpty | kZeroes),
+    c_function("mi_recalloc_aligned_at", kReallocate, "pnsao", kKeepsEmpty | kZeroes),
+    c_function("mi_mallocn", kAllocate, "ns"),
+    c_function("mi_reallocn", kReallocate, "pns", kKeepsEmpty),
+    c_function("mi_reallocf", kReallocate, "ps", kKeepsEmpty | kFreesOnFailure),
+    c_function("mi_malloc_small", kAllocate, "s"),
+    c_function("mi_zalloc_small", kAllocate, "s", kZeroes),
+    c_function("mi_heap_malloc", kAllocate, "hs", kKeepsEmpty),
+    c_function("mi_heap_malloc_aligned", kAllocate, "hsa", kKeepsEmpty),
+    c_function("mi_heap_malloc_aligned_at", kAllocate, "hsao", kKeepsEmpty),
+    c_function("mi_heap_zalloc", kAllocate, "hs", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_zalloc_aligned", kAllocate, "hsa", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_zalloc_aligned_at", kAllocate, "hsao", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_calloc", kAllocate, "hns", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_calloc_aligned", kAllocate, "hnsa", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_calloc_aligned_at", kAllocate, "hnsao", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_realloc", kReallocate, "hps", kKeepsEmpty),
+    c_function("mi_heap_realloc_aligned", kReallocate, "hpsa", kKeepsEmpty),
+    c_function("mi_heap_realloc_aligned_at", kReallocate, "hpsao", kKeepsEmpty),
+    c_function("mi_heap_rezalloc", kReallocate, "hps", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_rezalloc_aligned", kReallocate, "hpsa", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_rezalloc_aligned_at", kReallocate, "hpsao", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_recalloc", kReallocate, "hpns", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_recalloc_aligned", kReallocate, "hpnsa", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_recalloc_aligned_at", kReallocate, "hpnsao", kKeepsEmpty | kZeroes),
+    c_function("mi_heap_mallocn", kAllocate, "hns"),
+    c_function("mi_heap_reallocn", kReallocate, "hpns", kKeepsEmpty),
+    c_function("mi_heap_reallocf", kReallocate, "hps", kKeepsEmpty | kFreesOnFailure),
+    c_function("mi_heap_malloc_small", kAllocate, "hs"),
+    c_function("mi_heap_zalloc_small", kAllocate, "hs", kZeroes),
+    c_function("mi_free_size", kFree, "p"),
+    c_function("mi_free_aligned", kFree, "p"),
+    c_function("mi_free_size_aligned", kFree, "p"),
+    c_function("mi_cfree", kFree, "p", kIgnoresStrangers),
+    c_function("mi_expand", kExpand, "ps"),
+    c_function("mi_is_in_heap_region", kOwns, "p"),
+    c_function("mi_heap_contains_block", kOwns, "hp"),
+    c_function("mi_heap_set_default", kSetDefaultPool, "h"),
+    c_function("mi_heap_delete", kDeletePool, "h"),
+    c_function("mi_heap_destroy", kDestroyPool, "h"),
+    c_function("mi_heap_next_block", kNextInPool, "hp"),
+    c_function("mi_heap_visit_blocks", kInGuest, "h"),
+    c_function("mi_strdup", kInGuest, ""),
+    c_function("mi_strndup", kInGuest, ""),
+    c_function("mi_heap_strdup", kInGuest, "h"),
+    c_function("mi_heap_strndup", kInGuest, "h"),
+    c_function("mi_reallocarr", kInGuest, ""),
+    mimalloc_new("mi_new", kAllocate, "s"),
+    mimalloc_new("mi_new_nothrow", kAllocate, "s"),
+    mimalloc_new("mi_new_n", kAllocate, "ns"),
+    mimalloc_new("mi_new_aligned", kAllocate, "sa"),
+    mimalloc_new("mi_new_aligned_nothrow", kAllocate, "sa"),
+    mimalloc_new("mi_new_realloc", kReallocate, "ps"),
+    mimalloc_new("mi_new_reallocn", kReallocate, "pns"),
+    mimalloc_new("mi_heap_alloc_new", kAllocate, "hs"),
+    mimalloc_new("mi_heap_alloc_new_n", kAllocate, "hns"),
+    c_function("_ZN22TCMallocImplementation16GetAllocatedSizeEPKv", kUsableSize, "tp"),
+    c_function("_ZN22TCMallocImplementation25GetEstimatedAllocatedSizeEm", kRoundSize, "ts"),
+    c_function("_ZN22TCMallocImplementation12GetOwnershipEPKv", kOwns, "tp"),
+    c_function("scalable_realloc", kReallocate, "ps", kGivesNullForEmpty),
+    c_function("scalable_aligned_malloc", kAllocate, "sa", kGivesNullForEmpty),
+    c_function("scalable_aligned_realloc", kReallocate, "psa", kGivesNullForEmpty),
+});
+static_assert(kFunctions.size() < UINT8_MAX);
+
+struct Alias {
+  std::string_view symbol, function;
+  AllocatorLibrary library;
+};
+constexpr auto kAliases = std::to_array<Alias>({
+    {"__libc_valloc", "valloc", kMimalloc},
+    {"__libc_pvalloc", "pvalloc", kMimalloc},
+    {"__libc_memalign", "memalign", kMimalloc},
+    {"__posix_memalign", "posix_memalign", kMimalloc},
+    {"_aligned_malloc", "aligned_alloc", kMimalloc},
+    {"vfree", "free", kMimalloc},
+    {"reallocf", "mi_reallocf", kMimalloc},
+    {"reallocarr", "mi_reallocarr", kMimalloc},
+    {"malloc_size", "malloc_usable_size", kMimalloc},
+    {"malloc_good_size", "nallocx", kMimalloc},
+    {"mi_usable_size", "malloc_usable_size", kMimalloc},
+    {"mi_malloc_size", "malloc_usable_size", kMimalloc},
+    {"mi_good_size", "nallocx", kMimalloc},
+    {"mi_malloc_good_size", "nallocx", kMimalloc},
+    {"mi__expand", "mi_expand", kMimalloc},
+    {"mi_aligned_recalloc", "mi_recalloc_aligned", kMimalloc},
+    {"mi_aligned_offset_recalloc", "mi_recalloc_aligned_at", kMimalloc},
+    {"mi_check_owned", "mi_is_in_heap_region", kMimalloc},
+    {"mi_heap_check_owned", "mi_heap_contains_block", kMimalloc},
+    {"tc_malloc_size", "malloc_usable_size", kTcmalloc},
+    {"tc_malloc_skip_new_handler", "malloc", kTcmalloc},
+    {"tc_new", "_Znwm", kTcmalloc},
+    {"tc_new_nothrow", "_ZnwmRKSt9nothrow_t", kTcmalloc},
+    {"tc_new_aligned", "_ZnwmSt11align_val_t", kTcmalloc},
+    {"tc_new_aligned_nothrow", "_ZnwmSt11align_val_tRKSt9nothrow_t", kTcmalloc},
+    {"tc_delete", "_ZdlPv", kTcmalloc},
+    {"tc_delete_sized", "_ZdlPvm", kTcmalloc},
+    {"tc_delete_nothrow", "_ZdlPvRKSt9nothrow_t", kTcmalloc},
+    {"tc_delete_aligned", "_ZdlPvSt11align_val_t", kTcmalloc},
+    {"tc_delete_sized_aligned", "_ZdlPvmSt11align_val_t", kTcmalloc},
+    {"tc_delete_aligned_nothrow", "_ZdlPvSt11align_val_tRKSt9nothrow_t", kTcmalloc},
+    {"tc_newarray", "_Znam", kTcmalloc},
+    {"tc_newarray_nothrow", "_ZnamRKSt9nothrow_t", kTcmalloc},
+    {"tc_newarray_aligned", "_ZnamSt11align_val_t", kTcmalloc},
+    {"tc_newarray_aligned_nothrow", "_ZnamSt11align_val_tRKSt9nothrow_t", kTcmalloc},
+    {"tc_deletearray", "_ZdaPv", kTcmalloc},
+    {"tc_deletearray_sized", "_ZdaPvm", kTcmalloc},
+    {"tc_deletearray_nothrow", "_ZdaPvRKSt9nothrow_t", kTcmalloc},
+    {"tc_deletearray_aligned", "_ZdaPvSt11align_val_t", kTcmalloc},
+    {"tc_deletearray_sized_aligned", "_ZdaPvmSt11align_val_t", kTcmalloc},
+    {"tc_deletearray_aligned_nothrow", "_ZdaPvSt11align_val_tRKSt9nothrow_t", kTcmalloc},
+    {"scalable_aligned_free", "free", kTbb},
+    {"scalable_msize", "malloc_usable_size", kTbb},
+    {"__TBB_malloc_safer_free", "free", kTbb},
+    {"__TBB_malloc_safer_msize", "malloc_usable_size", kTbb},
+    {"__TBB_malloc_safer_aligned_msize", "malloc_usable_size", kTbb},
+    {"__TBB_malloc_safer_realloc", "scalable_realloc", kTbb},
+    {"__TBB_malloc_safer_aligned_realloc", "scalable_aligned_realloc", kTbb},
 });
 
-// jemalloc's, its Rust crate's, tcmalloc's and mimalloc's.
-constexpr std::array<std::string_view, 4> kPrefixes{"je_", "_rjem_", "tc_", "mi_"};
+// Behind one of these, a name without one means the same. _rjem_ is that of jemalloc's Rust crate.
+constexpr auto kPrefixes = std::to_array<std::pair<std::string_view, AllocatorLibrary>>({
+    {"je_", kJemalloc},
+    {"_rjem_", kJemalloc},
+    {"tc_", kTcmalloc},
+    {"_ZN22TCMalloc", kTcmalloc},
+    {"mi_", kMimalloc},
+    {"scalable_", kTbb},
+});
 
-struct Match {
-  std::uint8_t function;
-  bool prefixed;
-};
-
-std::optional<Match> match_function(std::string_view name) {
-  static const auto by_symbol = [] {
-    std::unordered_map<std::string_view, std::uint8_t> table;
-    for (std::size_t index = 0; index < kFunctions.size(); ++index) table[kFunctions[index].symbol] = index;
-    for (const std::string_view alias : {"usable_size", "malloc_size"})
-      table[alias] = table["malloc_usable_size"];
-    return table;
-  }();
-  if (name.starts_with("_Z") && !name.starts_with("_Zn") && !name.starts_with("_Zd")) return std::nullopt;
-  const auto* prefix = std::find_if(kPrefixes.begin(), kPrefixes.end(),
-                                    [name](std::string_view each) { return name.starts_with(each); });
-  const bool prefixed = prefix != kPrefixes.end();
-  if (prefixed) name.remove_prefix(prefix->size());
-  const auto found = by_symbol.find(name);
-  if (found == by_symbol.end() || (!prefixed && kFunctions[found->second].symbol != name))
-    return std::nullopt;
-  return Match{found->second, prefixed};
+std::pair<std::string_view, AllocatorLibrary> prefix_of(std::string_view symbol) {
+  for (const auto& prefix : kPrefixes) {
+    if (symbol.starts_with(prefix.first)) return prefix;
+  }
+  return {"", kAny};
 }
 
 bool defines(const debuginfo::ElfImage::SymbolTable& table, std::string_view name) {
@@ -95,53 +239,32 @@ bool defines(const debuginfo::ElfImage::SymbolTable& table, std::string_view nam
 
 std::span<const AllocatorFunction> allocator_functions() { return kFunctions; }
 
+std::optional<AllocatorName> match_allocator_name(std::string_view symbol) {
+  static const auto by_symbol = [] {
+    std::unordered_map<std::string_view, AllocatorName> table(kFunctions.size() + kAliases.size());
+    std::uint8_t index = 0;
+    for (const AllocatorFunction& function : kFunctions)
+      table[function.symbol] = {index++, prefix_of(function.symbol).second};
+    for (const Alias& alias : kAliases)
+      table[alias.symbol] = {table.at(alias.function).function, alias.library};
+    return table;
+  }();
+  if (symbol.starts_with("_Z") && !symbol.starts_with("_Zn") && !symbol.starts_with("_Zd") &&
+      !symbol.starts_with("_ZN22TC"))
+    return std::nullopt;
+  if (const auto found = by_symbol.find(symbol); found != by_symbol.end()) return found->second;
+  const auto [prefix, library] = prefix_of(symbol);
+  const auto found = prefix.empty() ? by_symbol.end() : by_symbol.find(symbol.substr(prefix.size()));
+  if (found == by_symbol.end() || found->second.library != kAny) return std::nullopt;
+  return AllocatorName{found->second.function, library};
+}
+
 bool is_c_library(const guest::Module& module, const debuginfo::ElfImage& image) {
   using enum guest::Module::Role;
   if (module.role == kProgram)
     return image.interpreter().empty() && defines(image.static_symbols(), "__libc_start_main");
   if (module.role == kInterpreter) return defines(image.dynamic_symbols(), "__libc_start_main");
   return module.soname.starts_with("libc.so") || module.soname.starts_with("libc.musl");
-}
-
-std::vector<FoundAllocator> AllocatorFinder::find(const guest::Module& module,
-                                                  const debuginfo::ElfImage& image) {
-  const bool c_library = is_c_library(module, image);
-  if (module.role == guest::Module::Role::kOurs ||
-      (module.role == guest::Module::Role::kInterpreter && !c_library))
-    return {};
-  std::map<Address, FoundAllocator> by_address;
-  bool has_prefixed = false;
-  bool has_malloc = false;
-  image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
-    if (symbol.kind != debuginfo::SymbolKind::kFunction) return;
-    const auto match = match_function(symbol.unversioned_name());
-    if (!match || (symbol.binding == debuginfo::SymbolBinding::kLocal && !c_library && !match->prefixed))
-      return;
-    const AllocatorFunction& function = kFunctions[match->function];
-    has_prefixed |= match->prefixed || function.has(kJemallocFlags);
-    has_malloc |= match->function == 0;
-    const Address address = symbol.value + module.bias;
-    FoundAllocator& found =
-        by_address.try_emplace(address, FoundAllocator{address, match->function}).first->second;
-    const AllocatorFunction& other = kFunctions[found.function];
-    found.ambiguous |= other.family != function.family || other.size != function.size ||
-                       other.alignment != function.alignment;
-    found.function = std::min(found.function, match->function);
-  });
-
-  const bool standard_library = module.soname.starts_with("libstdc++") || module.soname.starts_with("libc++");
-  const bool owns_operators =
-      !standard_library && (!has_malloc || module.role == guest::Module::Role::kProgram);
-  std::vector<FoundAllocator> found;
-  for (auto [address, allocator] : by_address) {
-    const bool is_operator = kFunctions[allocator.function].family != kMalloc;
-    if (is_operator && owns_operators) program_has_operators_ = true;
-    // A lone `free` or `mi_realloc` is some other function of that name.
-    if (is_operator ? program_has_operators_ : !has_malloc) continue;
-    allocator.has_own_blocks = has_prefixed;
-    found.push_back(allocator);
-  }
-  return found;
 }
 
 }  // namespace mylna::tool

@@ -3,32 +3,45 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "debuginfo/elf_image.h"
 #include "guest/modules.h"
 
-// The malloc and new families, and where a program and its libraries define them.
+// The malloc and new families, and what jemalloc, tcmalloc, mimalloc and TBB add to them.
 namespace mylna::tool {
 
 enum class Family : std::uint8_t { kMalloc, kNew, kNewArray };
 
 struct AllocatorFunction {
+  // A pool is one of mimalloc's heaps or jemalloc's arenas: its blocks can be freed together.
   enum class Operation : std::uint8_t {
     kAllocate,
     kReallocate,
     kFree,
     kUsableSize,
     kRoundSize,
-    kResizeInPlace
+    kExpand,  // gives the pointer back if the block is large enough as it is
+    kOwns,
+    kSetDefaultPool,
+    kDeletePool,  // its blocks live on
+    kDestroyPool,
+    kControl,  // jemalloc's, which destroys pools too
+    kNextInPool,
+    kInGuest,  // intercepts/mimalloc_functions.c does it with the others
   };
-  enum Trait : std::uint8_t {
-    kZeroes = 1,
-    kStoresResult = 2,  // through its first argument, and returns an error number
-    kPageAligned = 4,
-    kWholePages = 8,
-    kLooseAlignment = 16,  // rounds it up to a power of two
-    kJemallocFlags = 32,   // the alignment argument holds them
+  enum Trait : std::uint16_t {
+    kZeroes = 1 << 0,
+    kStoresResult = 1 << 1,  // through its first argument, and returns an error number
+    kPageAligned = 1 << 2,
+    kWholePages = 1 << 3,
+    kLooseAlignment = 1 << 4,  // rounds it up to a power of two
+    kJemallocFlags = 1 << 5,   // the alignment argument holds them
+    kAnyFamily = 1 << 6,       // it fails like new, and free takes its blocks
+    kFreesOnFailure = 1 << 7,
+    kIgnoresStrangers = 1 << 8,  // a pointer from elsewhere is no error
+    // What a size of 0 means is up to the C library, unless one of these says it.
+    kKeepsEmpty = 1 << 9,
+    kGivesNullForEmpty = 1 << 10,
   };
   static constexpr std::int8_t kNo = -1;
 
@@ -36,33 +49,25 @@ struct AllocatorFunction {
   std::string_view display;  // in messages
   Operation operation;
   Family family;
-  // Which argument holds each. A pointer to free is always the first.
-  std::int8_t size = kNo, count = kNo, alignment = kNo;
-  std::uint8_t traits = 0;
+  // A letter for each: pointer, size, n (count), alignment, offset of the aligned byte, flags of jemalloc's,
+  // heap (pool), result, this.
+  std::string_view parameters;
+  std::int8_t pointer, size, count, alignment, offset, pool;  // their indexes
+  std::uint16_t traits;
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
+  bool defines_empty() const { return (traits & (kKeepsEmpty | kGivesNullForEmpty)) != 0; }
 };
 
 std::span<const AllocatorFunction> allocator_functions();
 
-struct FoundAllocator {
-  Address address;
-  std::uint8_t function;  // an index of allocator_functions()
-  // Several functions share the address, so that a call says nothing of family, size or alignment.
-  bool ambiguous;
-  // The allocator has other entry points, and their blocks are its own to free.
-  bool has_own_blocks;
-};
+enum class AllocatorLibrary : std::uint8_t { kAny, kJemalloc, kTcmalloc, kMimalloc, kTbb, kCount };
 
-// Sees the modules in the order that they are loaded.
-class AllocatorFinder {
- public:
-  std::vector<FoundAllocator> find(const guest::Module& module, const debuginfo::ElfImage& image);
-
- private:
-  // A program's own operators keep running, and so must the library's forms that call them.
-  bool program_has_operators_ = false;
+struct AllocatorName {
+  std::uint8_t function;     // an index of allocator_functions()
+  AllocatorLibrary library;  // the one that has this name for it
 };
+std::optional<AllocatorName> match_allocator_name(std::string_view symbol);
 
 // Whether the module holds a C library: it may be a static program, or musl's dynamic linker.
 bool is_c_library(const guest::Module& module, const debuginfo::ElfImage& image);

@@ -6,8 +6,6 @@
 #include <utility>
 
 #include "base/arena.h"
-#include "base/raw_syscall.h"
-#include "guest/memory_limits.h"
 
 namespace mylna::tool {
 namespace {
@@ -17,9 +15,7 @@ constexpr std::uint64_t kFineLimit = 1024;
 constexpr int kFineClasses = kFineLimit / Heap::kMinAlignment;
 constexpr std::uint64_t kLargestSlot = 128 * kKiB;
 constexpr std::uint64_t kSmallZoneBytes = 256 * kGiB;
-constexpr std::uint64_t kMappingStep = 2 * kMiB;
-// Below this, clearing a block costs less than faulting its pages in again.
-constexpr std::uint64_t kWorthDiscarding = 1 * kMiB;
+constexpr std::uint64_t kRecordCount = kSmallZoneBytes / Heap::kMinAlignment;
 constexpr std::uint64_t kBatchBytes = 64 * kKiB;
 constexpr int kClassShift = 56;
 constexpr int kCachedSlots = 63;
@@ -63,16 +59,19 @@ Heap::Heap(guest::AddressSpace& space, Settings settings)
           reserve_memory((guest::kHeapZone.size() >> kGranuleLog) * sizeof(Address)))),
       small_zone_{Range::sized(guest::kHeapZone.start, kSmallZoneBytes), guest::kHeapZone.start},
       large_zone_{{small_zone_.range.end, guest::kHeapZone.end}, small_zone_.range.end},
-      small_end_(small_zone_.range.start + kGranule),
-      next_record_(reinterpret_cast<BlockRecord*>(
-          reserve_memory(kSmallZoneBytes / kMinAlignment * sizeof(BlockRecord)))) {
-  large_free_.add({large_zone_.range.start + kGranule, large_zone_.range.end});
-  prefer_huge_pages(next_record_, 64 * kGiB);
+      records_(reinterpret_cast<BlockRecord*>(reserve_memory(kRecordCount * sizeof(BlockRecord)))) {
+  small_zone_.vacant.add(small_zone_.range);
+  // A zone's first granule stays empty, so that an underrun of its first block is no fault.
+  large_zone_.vacant.add({large_zone_.range.start + kGranule, large_zone_.range.end});
+  unused_records_.add({0, kRecordCount});
+  prefer_huge_pages(records_, 64 * kGiB);
 }
 
 Heap::Cache* Heap::open_cache() {
   const std::lock_guard lock(mutex_);
   if (closed_caches_.empty()) {
+    // The only other thread is waiting for this one to start.
+    if (caches_.size() == 1) has_threads_ = true;
     auto* cache = reinterpret_cast<Cache*>(reserve_memory(sizeof(Cache)));
     cache->batch = new Batch{};
     return caches_.emplace_back(cache);
@@ -87,56 +86,16 @@ void Heap::close_cache(Cache* cache) {
   closed_caches_.push_back(cache);
 }
 
-bool Heap::map_up_to(Zone& zone, Address end) {
-  if (end <= zone.mapped_end) return true;
-  const Range more{zone.mapped_end, align_up(end, kMappingStep)};
-  constexpr int kProtection = PROT_READ | PROT_WRITE;
-  if (more.end > zone.range.end || !guest::within_memory_limits(space_, more.size(), true) ||
-      syscall_failed(raw_syscall(SYS_mmap, more.start, more.size(), kProtection,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1))) {
-    return false;
-  }
-  space_.add({more, kProtection, guest::Mapping::Kind::kHeap});
-  zone.mapped_end = more.end;
-  if (&zone == &small_zone_ && more.start >= zone.range.start + 2 * kMappingStep) {
-    madvise(pointer_to(more.start), more.size(), MADV_HUGEPAGE);
-    if (settings_.on_dense) settings_.on_dense(more);
-  }
-  // The tool hears of small spans before they are carved, so that a stray access far from any block shows.
-  // A zone's first granule stays empty, so that an underrun of its first block is no fault.
-  if (settings_.on_span && (&zone == &small_zone_ || more.start == zone.range.start))
-    settings_.on_span(&zone == &small_zone_ ? more : Range::sized(more.start, kGranule));
-  return true;
+void Heap::list_spares(Span& span) {
+  std::vector<Span*>& spans = spans_with_spares_[span.size_class];
+  span.place = static_cast<std::uint32_t>(spans.size());
+  spans.push_back(&span);
 }
 
-void Heap::add_span(Span* span, std::uint64_t bytes) {
-  std::fill_n(&span_at(span->start), bytes >> kGranuleLog, span);
-}
-
-bool Heap::carve_span(int size_class) {
-  const std::uint64_t slot_size = slot_size_of(size_class);
-  const std::uint64_t bytes = align_up(4 * slot_size, kGranule);
-  if (!map_up_to(small_zone_, small_end_ + bytes)) return false;
-  const auto count = static_cast<std::uint32_t>(bytes / slot_size);
-  auto* span = new Span{.start = small_end_,
-                        .slot_size = slot_size,
-                        .reciprocal = (1ULL << 40) / slot_size + 1,
-                        .records = next_record_,
-                        .slot_count = count,
-                        .size_class = static_cast<std::uint8_t>(size_class),
-                        .spare_bits = new std::uint64_t[(count + 63) / 64]{}};
-  next_record_ += count;
-  small_end_ += bytes;
-  add_span(span, bytes);
-  for (std::uint64_t index = 0; index < count; ++index) span->add_spare(index);
-  spans_with_spares_[size_class].push_back(span);
-  return true;
-}
-
-bool Heap::refill(Cache& cache, int size_class) {
+[[gnu::noinline]] bool Heap::refill(Cache& cache, int size_class) {
   const std::lock_guard lock(mutex_);
   std::vector<Span*>& spans = spans_with_spares_[size_class];
-  if (spans.empty() && !carve_span(size_class)) return false;
+  if (spans.empty() && !carve_span(size_class, slot_size_of(size_class))) return false;
   Cache::Slots& slots = cache.slots[size_class];
   const std::uint64_t wanted = cache_limit(size_class);
   std::uint64_t taken = 0;
@@ -157,13 +116,15 @@ bool Heap::refill(Cache& cache, int size_class) {
   return true;
 }
 
-HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment) {
+HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset) {
   if (size >= guest::kHeapZone.size() || alignment > kGiB) return {};
-  const std::uint64_t slot_size = std::max<std::uint64_t>(size, 1) + 2 * settings_.red_zone +
-                                  (std::max(alignment, kMinAlignment) - kMinAlignment);
+  const std::uint64_t most_padding =
+      std::max(alignment, kMinAlignment) - kMinAlignment + -offset % kMinAlignment;
+  const std::uint64_t slot_size = std::max<std::uint64_t>(size, 1) + 2 * settings_.red_zone + most_padding;
   HeapBlock block;
-  if (slot_size > kLargestSlot) {
-    block = allocate_large(size, slot_size);
+  std::uint64_t padding = 0;
+  if (slot_size > kLargestSlot || most_padding >> BlockRecord::kPaddingBits != 0) [[unlikely]] {
+    block = allocate_large(size, alignment, offset);
     if (!block) return {};
   } else {
     const int size_class = class_of(slot_size);
@@ -171,39 +132,36 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
     if (slots.count == 0 && !refill(cache, size_class)) return {};
     const Address slot = slots.address[--slots.count];
     const Span& span = *span_at(slot);
-    block = {slot + settings_.red_zone, size, &span.records[span.index_of(slot)], span.size_class};
+    padding = -(slot + settings_.red_zone + offset) & (alignment - 1);
+    block = {slot + settings_.red_zone + padding, size, &span.records[span.index_of(slot)], span.size_class};
     // After the quarantine, nothing of a slot is in any cache.
     constexpr std::uint64_t kAhead = 4;
     const Address upcoming = slots.address[slots.count - std::min(slots.count, kAhead)] + settings_.red_zone;
     __builtin_prefetch(pointer_to(upcoming), 1);
     if (settings_.red_zone != 0) __builtin_prefetch(pointer_to(upcoming + guest::kShadowOffset), 1);
   }
-  block.start = align_up(block.start, alignment);
   *block.record = BlockRecord{.small_size = static_cast<std::uint32_t>(size),
+                              .padding = static_cast<std::uint32_t>(padding),
                               .allocated_at = 0,
                               .freed_at = 0,
-                              .state = BlockRecord::State::kLive,
-                              .alignment_log = static_cast<std::uint8_t>(std::countr_zero(alignment))};
+                              .state = BlockRecord::State::kLive};
   ++cache.totals.allocations;
   cache.totals.bytes += size;
   return block;
 }
 
-HeapBlock Heap::allocate_large(std::uint64_t size, std::uint64_t slot_size) {
-  // A page of red zone follows, since whoever overruns a large block often does so by a row.
-  const std::uint64_t bytes = align_up(slot_size + (settings_.red_zone == 0 ? 0 : kPageSize), kGranule);
+[[gnu::noinline]] HeapBlock Heap::allocate_large(std::uint64_t size, std::uint64_t alignment,
+                                                 std::uint64_t offset) {
+  // Whoever overruns a large block often does so by a row. The gap takes addresses, but no memory.
+  const std::uint64_t gap = settings_.red_zone == 0 ? 0 : std::clamp(size / 8, kPageSize, 16 * kMiB);
+  const std::uint64_t bytes = align_up(size + 2 * settings_.red_zone + alignment + gap, kGranule);
   const std::lock_guard lock(mutex_);
-  const auto start = large_free_.lowest_fit(large_zone_.range, bytes);
-  if (!start || !map_up_to(large_zone_, *start + bytes)) return {};
-  large_free_.remove(Range::sized(*start, bytes));
-  if (spare_spans_.empty()) spare_spans_.push_back(new Span{.records = next_record_++, .slot_count = 1});
-  Span* span = spare_spans_.back();
-  spare_spans_.pop_back();
-  span->start = *start;
-  span->slot_size = bytes;
-  span->large_size = size;
-  add_span(span, bytes);
-  return {*start + settings_.red_zone, size, span->records, kLarge};
+  const auto start = place_large(bytes);
+  if (!start) return {};
+  Span& span = open_span(Range::sized(*start, bytes), bytes, kLarge);
+  span.first_block += -(span.first_block + offset) & (alignment - 1);
+  span.large_size = size;
+  return {span.first_block, size, span.records, kLarge};
 }
 
 bool Heap::resize(HeapBlock& block, std::uint64_t size) {
@@ -242,15 +200,6 @@ Range Heap::slot_of(const HeapBlock& block) const {
   return Range::sized(span.start + (block.record - span.records) * span.slot_size, span.slot_size);
 }
 
-// Needs the lock.
-void Heap::release_large(Span* span) {
-  std::fill_n(&span_at(span->start), span->slot_size >> kGranuleLog, nullptr);
-  if (span->slot_size >= kWorthDiscarding) discard_memory(pointer_to(span->start), span->slot_size);
-  large_free_.add(Range::sized(span->start, span->slot_size));
-  spare_spans_.push_back(span);
-}
-
-// Needs the lock.
 void Heap::recycle(Cache& cache, std::uint64_t tagged_slot) {
   const auto size_class = static_cast<int>(tagged_slot >> kClassShift);
   const Address slot = tagged_slot & ((1ULL << kClassShift) - 1);
@@ -260,21 +209,22 @@ void Heap::recycle(Cache& cache, std::uint64_t tagged_slot) {
     slots.address[slots.count++] = slot;
   } else {
     Span* span = span_at(slot);
-    if (span->spare_count == 0) spans_with_spares_[size_class].push_back(span);
+    if (span->spare_count == 0) list_spares(*span);
     span->add_spare(span->index_of(slot));
+    if (span->spare_count == span->slot_count && !std::exchange(span->is_listed_as_emptied, true))
+      emptied_spans_.push_back(span);
   }
 }
 
-// Needs the lock.
 void Heap::trim_big_quarantine() {
   while (quarantined_bytes_ > settings_.quarantine_bytes && !big_quarantine_.empty()) {
     quarantined_bytes_ -= big_quarantine_.front()->large_size;
-    release_large(big_quarantine_.front());
+    expire_large(big_quarantine_.front());
     big_quarantine_.pop_front();
   }
 }
 
-void Heap::quarantine_batch(Cache& cache) {
+[[gnu::noinline]] void Heap::quarantine_batch(Cache& cache) {
   const std::lock_guard lock(mutex_);
   quarantined_bytes_ += cache.batch->bytes;
   quarantine_.push_back(std::exchange(cache.batch, nullptr));
@@ -292,17 +242,22 @@ void Heap::quarantine_batch(Cache& cache) {
   cache.batch->bytes = cache.batch->count = 0;
 }
 
-void Heap::free_large(const HeapBlock& block) {
+[[gnu::noinline]] void Heap::free_large(const HeapBlock& block) {
   const std::lock_guard lock(mutex_);
   Span* span = span_at(block.start);
+  if (block.size > settings_.quarantine_bytes) {
+    // It would empty the quarantine and still not fit.
+    discard_memory(pointer_to(span->start), span->slot_size);
+    if (oversized_ != nullptr) expired_.push_back(oversized_);
+    oversized_ = span;
+    return;
+  }
   quarantined_bytes_ += block.size;
   trim_big_quarantine();
   big_quarantine_.push_back(span);
-  if (block.size > settings_.quarantine_bytes) discard_memory(pointer_to(span->start), span->slot_size);
 }
 
 void Heap::free(Cache& cache, const HeapBlock& block) {
-  block.record->state = BlockRecord::State::kFreed;
   ++cache.totals.frees;
   if (block.size_class == kLarge && block.size >= settings_.big_block_bytes) return free_large(block);
   constexpr std::uint64_t kLeastCharge = 8;
@@ -322,6 +277,11 @@ void Heap::for_each_live(const std::function<void(const HeapBlock&)>& visit) con
       }
     }
   }
+}
+
+std::uint64_t Heap::footprint() const {
+  const std::lock_guard lock(mutex_);
+  return span_bytes_ + idle_bytes_;
 }
 
 Heap::Totals Heap::totals() const {

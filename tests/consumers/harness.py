@@ -26,6 +26,13 @@ def run(*command, **arguments):
                           text=True, errors="replace", timeout=PATIENCE, **arguments)
 
 
+def library_path(name):
+    path = run("gcc", f"-print-file-name={name}").stdout.strip()
+    if not os.path.isabs(path):
+        raise FileNotFoundError(f"{name} is not installed")
+    return path
+
+
 class Case(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

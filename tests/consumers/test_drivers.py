@@ -93,38 +93,5 @@ class EveryKindOfSuppression(Case):
             self.assertIn("ERROR SUMMARY: 0 errors", run(*checked, f"--suppressions={file}", program).stdout)
 
 
-class Allocators(Case):
-    def check(self, program, **arguments):
-        output = run(MYLNA, "--leak-check=full", program, **arguments).stdout
-        self.assert_in_order(output, "Invalid write of size 4", "overflow (faulty.c:10)",
-                             "0 bytes after a block of size 16", "decide (faulty.c:17)", "finished",
-                             "24 bytes in 1 blocks are definitely lost", "leak (faulty.c:22)",
-                             "ERROR SUMMARY: 3 errors from 3 contexts")
-
-    def check_library(self, name):
-        path = run("gcc", f"-print-file-name={name}").stdout.strip()
-        if not os.path.isabs(path):
-            self.skipTest(f"{name} is not installed")
-        with self.subTest("linked"):
-            self.check(self.build("faulty.c", path, name=f"with-{name}"))
-        with self.subTest("preloaded"):
-            self.check(self.build("faulty.c"), env={**os.environ, "LD_PRELOAD": path})
-
-    @needs("musl-gcc")
-    def test_musl(self):
-        for flags in ([], ["-static"]):
-            with self.subTest(flags):
-                self.check(self.build("faulty.c", *flags, compiler="musl-gcc", name=f"musl{len(flags)}"))
-
-    def test_jemalloc(self):
-        self.check_library("libjemalloc.so.2")
-
-    def test_tcmalloc(self):
-        self.check_library("libtcmalloc_minimal.so.4")
-
-    def test_mimalloc(self):
-        self.check_library("libmimalloc.so.2")
-
-
 if __name__ == "__main__":
     unittest.main()

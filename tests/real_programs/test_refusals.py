@@ -76,6 +76,7 @@ class Refusals(unittest.TestCase):
 
     def test_sanitizer_builds(self):
         for flags, name in ((["-fsanitize=address"], "AddressSanitizer"), (["-fsanitize=thread"], "ThreadSanitizer"),
+                            (["-fsanitize=leak"], "LeakSanitizer"),
                             (["-fsanitize=address", "-static-libasan"], "AddressSanitizer")):
             subprocess.run(["gcc", *flags, "-xc", "-", "-o", self.folder / "program"], check=True,
                            input=b"int main(void) { return 0; }")

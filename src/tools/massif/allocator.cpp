@@ -5,6 +5,7 @@
 
 #include "guest/memory.h"
 #include "tool/allocator_arguments.h"
+#include "tool/allocator_trace.h"
 
 namespace mylna::massif {
 
@@ -25,8 +26,19 @@ class Allocator::Call {
       case Operation::kAllocate: return serve<&Call::allocate>;
       case Operation::kFree: return serve<&Call::free>;
       case Operation::kReallocate: return serve<&Call::reallocate>;
-      default: return serve<&Call::tell_size>;
+      case Operation::kSetDefaultPool:
+      case Operation::kDeletePool:
+      case Operation::kDestroyPool:
+      case Operation::kControl: return serve<&Call::follow_pools>;
+      case Operation::kInGuest: return nullptr;
+      default: return serve<&Call::answer>;
     }
+  }
+
+  static void serve_and_trace(guest::Thread& thread, const tool::Site& site) {
+    const Call call(thread, site);
+    tool::trace_allocator_call(call.profiler_.process.log, call.function_,
+                               helper_for(call.function_.operation), thread, site);
   }
 
  private:
@@ -43,9 +55,11 @@ class Allocator::Call {
   void allocate() {
     const std::uint64_t alignment = requested_alignment();
     if (alignment == 0) return fail(EINVAL);
-    const HeapBlock block = owner_.heap_.allocate(cache(), arguments().size(), alignment);
+    const HeapBlock block =
+        owner_.heap_.allocate(cache(), arguments().size(), alignment, arguments().offset());
     if (!block) return fail(ENOMEM);
     if (arguments().wants_zeroes()) tool::Heap::zero(block);
+    join_pool(block);
     Change change;
     if (acquire(block, change)) profiler_.books.record(thread_, change);
     if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
@@ -53,23 +67,27 @@ class Allocator::Call {
   }
 
   void free() {
-    if (thread_.argument(0) == 0) return;
+    if (arguments().pointer() == 0) return;
     if (const HeapBlock block = live_block()) discard(block);
   }
 
   void reallocate() {
-    if (thread_.argument(0) == 0) return allocate();
+    if (arguments().pointer() == 0)
+      return entry_.found.keeps_pools ? tool::decline(thread_, site_) : allocate();
     const HeapBlock old = live_block();
     if (!old) return thread_.resume == site_.resume ? give(0) : void();
     const std::uint64_t size = arguments().size();
-    if (size == 0 && profiler_.process.options.realloc_zero_bytes_frees) {
+    if (size == 0 && arguments().frees_when_empty(profiler_.process.options.realloc_zero_bytes_frees)) {
       discard(old);
       return give(0);
     }
+    if (requested_alignment() == 0) return fail(EINVAL);
     Change change;
     const bool was_counted = release(old, change);
     const HeapBlock block = resize(old, size);
+    if (!block && function_.has(AllocatorFunction::kFreesOnFailure)) discard(old);
     if (!block) return fail(ENOMEM);
+    join_pool(block);
     if (arguments().wants_zeroes() && size > old.size)
       std::memset(pointer_to(block.start + old.size), 0, size - old.size);
     if (was_counted) {
@@ -81,31 +99,60 @@ class Allocator::Call {
     give(block.start);
   }
 
-  void tell_size() {
-    if (function_.operation == Operation::kRoundSize) return give(thread_.argument(0));
+  void answer() {
+    if (function_.operation == Operation::kRoundSize) return give(arguments().size());
+    if (function_.operation == Operation::kNextInPool)
+      return give(owner_.pools_.next(arguments().pool(), arguments().pointer()));
     const HeapBlock block = live_block();
-    if (thread_.resume == site_.resume) give(block.size);
+    if (thread_.resume != site_.resume) return;
+    if (function_.operation == Operation::kOwns)
+      return give(
+          block && (arguments().pool() == 0 || owner_.pools_.contains(arguments().pool(), block.start)) ? 1
+                                                                                                        : 0);
+    if (function_.operation == Operation::kExpand)
+      return give(arguments().size() <= block.size ? block.start : 0);
+    give(block.size);
+  }
+
+  // The library keeps its own books of the pools, so its function runs too.
+  void follow_pools() {
+    tool::decline(thread_, site_);
+    for (const Address start :
+         owner_.pools_.follow(function_.operation, arguments(), state_of(thread_).default_pool)) {
+      if (const HeapBlock block = owner_.heap_.find(start); block.is_live()) discard(block);
+    }
+  }
+
+  void join_pool(const HeapBlock& block) {
+    if (!entry_.found.has_own_blocks) return;
+    owner_.pools_.leave(block.start);  // it may have been resized where it lies
+    const Address pool = arguments().pool() != 0 ? arguments().pool() : state_of(thread_).default_pool;
+    if (pool != 0) owner_.pools_.join(pool, block.start);
   }
 
   HeapBlock resize(HeapBlock old, std::uint64_t size) {
     constexpr std::uint64_t kWorthRoom = 64 * kKiB;
     tool::Heap& heap = owner_.heap_;
     const std::uint64_t alignment = requested_alignment();
+    const std::uint64_t offset = arguments().offset();
     const bool wastes_room = size < old.size && size < heap.slot_of(old).size() / 2;
-    if (!wastes_room && old.start % alignment == 0 && heap.resize(old, size)) return old;
+    if (!wastes_room && (old.start + offset) % alignment == 0 && heap.resize(old, size)) return old;
     // What has grown will grow again, and pages that stay unused cost nothing.
     HeapBlock block;
     if (size > old.size && size >= kWorthRoom && size < guest::kHeapZone.size())
-      block = heap.allocate(cache(), 2 * size, alignment);
-    if (!block) block = heap.allocate(cache(), size, alignment);
+      block = heap.allocate(cache(), 2 * size, alignment, offset);
+    if (!block) block = heap.allocate(cache(), size, alignment, offset);
     if (!block) return block;
     heap.resize(block, size);
     tool::Heap::move_contents(Range::sized(old.start, std::min(old.size, size)), block.start);
-    heap.free(cache(), old);
+    owner_.pools_.leave(old.start);
+    if (heap.claim(old)) heap.free(cache(), old);
     return block;
   }
 
   void discard(const HeapBlock& block) {
+    if (!owner_.heap_.claim(block)) return;
+    owner_.pools_.leave(block.start);
     Change change{.short_lived = state_of(thread_).last_block == block.start};
     if (release(block, change)) profiler_.books.record(thread_, change);
     owner_.heap_.free(cache(), block);
@@ -136,11 +183,11 @@ class Allocator::Call {
 
   // A pointer that is no block is passed over, unless the program's own allocator may know it.
   HeapBlock live_block() {
-    const Address address = thread_.argument(0);
+    const Address address = arguments().pointer();
     const HeapBlock block = owner_.heap_.find(address);
     if (block.is_live() && block.start == address) [[likely]]
       return block;
-    if (entry_.has_own_blocks && !guest::kHeapZone.contains(address)) tool::decline(thread_, site_);
+    if (entry_.found.has_own_blocks && !guest::kHeapZone.contains(address)) tool::decline(thread_, site_);
     return {};
   }
 
@@ -155,8 +202,12 @@ class Allocator::Call {
   [[gnu::cold]] void fail(int error) {
     if (function_.has(AllocatorFunction::kStoresResult)) return give(error);
     // The library's own operator calls the new-handler and throws.
-    if (function_.family != tool::Family::kMalloc) return tool::decline(thread_, site_);
+    if (function_.family != tool::Family::kMalloc || entry_.found.fails_by_itself) {
+      tool::make_call_hopeless(function_, thread_);
+      return tool::decline(thread_, site_);
+    }
     thread_.gpr(x86::kRdi) = error;
+    thread_.gpr(x86::kRsi) = entry_.found.errno_location;
     thread_.redirect(owner_.fail_allocation_);
   }
 
@@ -175,12 +226,13 @@ Allocator::Allocator(Profiler& profiler)
     : profiler_(profiler),
       alignment_(profiler.process.options.alignment),
       admin_bytes_(profiler.options.heap_admin),
-      heap_(profiler.process.space, {.big_block_bytes = UINT64_MAX}) {}
+      heap_(profiler.process.space, {.big_block_bytes = UINT64_MAX}),
+      finder_(profiler.process.options) {}
 
 void Allocator::add_module(const guest::Module& module, const debuginfo::ElfImage& image) {
   const std::lock_guard lock(mutex_);
   if (module.role == guest::Module::Role::kOurs) {
-    return image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
+    image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
       if (symbol.name == "fail_allocation") fail_allocation_ = symbol.value + module.bias;
       if (symbol.name == "libc_errno_location") errno_location_slot_ = symbol.value + module.bias;
     });
@@ -191,11 +243,15 @@ void Allocator::add_module(const guest::Module& module, const debuginfo::ElfImag
         guest::write(errno_location_slot_, symbol.value + module.bias);
     });
   }
-  for (const tool::FoundAllocator& found : finder_.find(module, image)) {
+  const tool::ModuleAllocators allocators = finder_.find(module, image);
+  if (allocators.is_opaque) tool::warn_of_opaque_heap(profiler_.process.log, "profiled");
+  for (const tool::FoundAllocator& found : allocators.functions) {
     const Entry& entry =
-        entries_.emplace_back(Entry{this, tool::allocator_functions()[found.function], found.has_own_blocks});
+        entries_.emplace_back(Entry{this, tool::allocator_functions()[found.function], found});
+    const bool is_traced = profiler_.process.options.trace_malloc && found.replacement == 0;
     profiler_.process.translations->intercept(
-        found.address, {Call::helper_for(entry.function.operation), address_of(&entry)});
+        found.address, {is_traced ? Call::serve_and_trace : Call::helper_for(entry.function.operation),
+                        address_of(&entry), found.replacement});
   }
 }
 

@@ -3,7 +3,8 @@
 #include <deque>
 #include <mutex>
 
-#include "tool/allocator_functions.h"
+#include "tool/allocator_finder.h"
+#include "tool/block_pools.h"
 #include "tool/heap.h"
 #include "tools/massif/profiler.h"
 
@@ -24,13 +25,14 @@ class Allocator {
   struct Entry {
     Allocator* allocator;
     tool::AllocatorFunction function;
-    bool has_own_blocks;
+    tool::FoundAllocator found;
   };
 
   Profiler& profiler_;
   const std::uint64_t alignment_;
   const std::int64_t admin_bytes_;
   tool::Heap heap_;
+  tool::BlockPools pools_;
   // In mylna-intercepts.so.
   Address fail_allocation_ = 0;
   Address errno_location_slot_ = 0;

@@ -18,7 +18,8 @@ struct ThreadState {
 
   Account* account;
   tool::Heap::Cache* heap_cache;
-  Address last_block;  // that this thread allocated
+  Address default_pool;  // for mimalloc's calls that name no heap
+  Address last_block;    // that this thread allocated
 };
 
 inline ThreadState& state_of(guest::Thread& thread) { return thread.state<ThreadState>(); }

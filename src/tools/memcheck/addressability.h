@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "guest/layout.h"
 #include "tools/memcheck/register_shadow.h"
 
@@ -7,9 +9,11 @@
 // unmapped memory is defined.
 namespace mylna::memcheck {
 
-// Whether the address is in the thread's own stack, below its red zone.
+// Whether the address is in the thread's own stack, below its red zone, where no request has opened it.
 inline bool is_below_stack(const guest::Thread& thread, Address address) {
-  return address >= thread.stack_low && address + guest::kRedZone < thread.sp();
+  if (address < thread.stack_low || address + guest::kRedZone >= thread.sp()) return false;
+  const auto& opened = reinterpret_cast<const ThreadState*>(thread.tool_state.data())->opened_stack;
+  return std::none_of(opened.begin(), opened.end(), [address](Range each) { return each.contains(address); });
 }
 
 // A red zone that has been written is made undefined again at the next call or return.

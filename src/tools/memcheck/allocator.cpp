@@ -5,9 +5,11 @@
 
 #include "guest/memory.h"
 #include "tool/allocator_arguments.h"
+#include "tool/allocator_trace.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
+#include "tools/memcheck/heap_blocks.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/shadow.h"
 
@@ -29,26 +31,20 @@ struct Entry {
   std::uint64_t argument_slots;
 };
 
-// Most blocks are a few words, for which memset's dispatch is most of its time.
-inline void fill_block_shadow(const HeapBlock& block, std::uint8_t pattern) {
-  constexpr std::uint64_t kSmall = 256;
-  if (block.size > kSmall) return shadow::fill(block.range(), pattern);
-  // The red zone behind it is at least 16 bytes.
-  static constexpr auto kTailMask = [] {
-    std::array<std::uint8_t, 32> mask{};
-    std::fill_n(mask.begin(), 16, 0xFF);
-    return mask;
-  }();
-  auto* next = reinterpret_cast<__m128i*>(shadow::of(block.start));
-  const __m128i bytes = _mm_set1_epi8(static_cast<char>(pattern));
-  for (std::uint64_t whole = block.size / 16; whole > 0; --whole) {
-    _mm_store_si128(next++, bytes);
-    asm("" : "+r"(next));  // or the compiler calls memset after all
-  }
-  const __m128i mask = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&kTailMask[16 - block.size % 16]));
-  _mm_store_si128(next,
-                  _mm_or_si128(_mm_and_si128(mask, bytes),
-                               _mm_andnot_si128(mask, _mm_set1_epi8(static_cast<char>(shadow::kNoAccess)))));
+struct Allocators {
+  std::mutex mutex;
+  tool::AllocatorFinder finder{checker().process.options};
+  std::deque<Entry> entries;
+  RangeSet hiding_operators;  // the modules whose malloc and free may stand for new and delete
+};
+Allocators& allocators() {
+  static auto* const instance = new Allocators;
+  return *instance;
+}
+
+[[gnu::noinline]] bool hides_operators(Address pc) {
+  const std::lock_guard lock(allocators().mutex);
+  return allocators().hiding_operators.contains(Range::sized(pc, 1));
 }
 
 class AllocatorCall {
@@ -81,7 +77,8 @@ class AllocatorCall {
   }
 
   void free() {
-    const Address address = thread_.argument(0);
+    if (function_.alignment != kNo) check_alignment();
+    const Address address = arguments().pointer();
     if (address == 0) return;
     const HeapBlock block = live_block(address);
     if (!block) return;
@@ -90,36 +87,59 @@ class AllocatorCall {
   }
 
   void reallocate() {
-    const Address address = thread_.argument(0);
-    if (address == 0) return allocate();
+    const Address address = arguments().pointer();
+    if (address == 0) return entry_.found.keeps_pools && arguments().pool() != 0 ? decline() : allocate();
     const auto size = requested_size();
-    if (!size) return fail(ENOMEM);
+    if (!size && !function_.has(AllocatorFunction::kFreesOnFailure)) return fail(ENOMEM);
     const HeapBlock old = live_block(address);
     if (!old) return thread_.resume == site_.resume ? give(0) : void();
     check_pairing(old);
-    if (*size == 0) report_error(thread_, ZeroSize{address});
-    if (*size == 0 && shared_.process.options.realloc_zero_bytes_frees) {
+    if (size == 0 && !function_.defines_empty()) report_error(thread_, ZeroSize{address});
+    if (size == 0 && arguments().frees_when_empty(shared_.process.options.realloc_zero_bytes_frees)) {
       release(old);
       return give(0);
     }
+    const auto alignment = requested_alignment(size.value_or(1));
+    if (!alignment) return fail(EINVAL);
     // It always moves, so that a stale pointer shows.
-    const HeapBlock block =
-        make_block(*size, requested_alignment(*size).value_or(0), arguments().wants_zeroes());
-    if (!block) return fail(ENOMEM);
+    const HeapBlock block = size ? make_block(*size, *alignment, arguments().wants_zeroes()) : HeapBlock{};
+    if (!block) {
+      if (function_.has(AllocatorFunction::kFreesOnFailure)) release(old);
+      return fail(ENOMEM);
+    }
     const Range kept = Range::sized(old.start, std::min(old.size, block.size));
     if (shared_.options.track_origins) origins::copy(thread_, kept, block.start);
     shadow::copy(kept, block.start);
     tool::Heap::move_contents(kept, block.start);
-    release(old);
-    give(block.start);
+    if (release(old)) return give(block.start);
+    release(block);
+    give(0);
   }
 
-  void tell_size() {
-    if (function_.operation == Operation::kRoundSize) return give(thread_.argument(0));
-    const Address address = thread_.argument(0);
+  void answer() {
+    if (function_.operation == Operation::kRoundSize) return give(arguments().size());
+    const Address address = arguments().pointer();
+    if (function_.operation == Operation::kNextInPool)
+      return give(shared_.pools.next(arguments().pool(), address));
     const HeapBlock block = shared_.heap.find(address);
-    if (!block && is_foreign(address)) return tool::decline(thread_, site_);
-    give(block.is_live() && block.start == address ? block.size : 0);
+    const bool is_block = block.is_live() && block.start == address;
+    if (function_.operation == Operation::kOwns) {
+      if (!guest::kHeapZone.contains(address)) return decline();
+      return give(
+          is_block && (function_.pool == kNo || shared_.pools.contains(arguments().pool(), address)) ? 1 : 0);
+    }
+    if (!block && is_foreign(address)) return decline();
+    if (function_.operation == Operation::kExpand)
+      return give(is_block && arguments().size() <= block.size ? address : 0);
+    give(is_block ? block.size : 0);
+  }
+
+  // The library keeps its own books of the pools, so its function runs too.
+  void follow_pools() {
+    decline();
+    for (const Address start : shared_.pools.follow(function_.operation, arguments(), state_.default_pool)) {
+      if (const HeapBlock block = shared_.heap.find(start); block.is_live()) release(block);
+    }
   }
 
  private:
@@ -133,17 +153,33 @@ class AllocatorCall {
     state_.registers.define(x86::kRax);
   }
 
+  void decline() { tool::decline(thread_, site_); }
+
   [[gnu::cold]] void fail(int error) {
     if (function_.has(AllocatorFunction::kStoresResult)) return give(error);
-    if (function_.family == Family::kMalloc) {
+    if (function_.family == Family::kMalloc && !entry_.found.fails_by_itself) {
       thread_.gpr(x86::kRdi) = error;
+      thread_.gpr(x86::kRsi) = entry_.found.errno_location;
+      state_.registers.define(x86::kRsi);
       return thread_.redirect(shared_.fail_allocation);
     }
-    if (error == EINVAL && function_.symbol.ends_with("nothrow_t")) return give(0);
+    if (error == EINVAL && function_.symbol.find("nothrow") != std::string_view::npos) return give(0);
     // The library's own operator calls the new-handler and throws.
-    state_.retried_new = entry_.found.function;
-    state_.retried_new_size = thread_.argument(0);
-    tool::decline(thread_, site_);
+    if (function_.family != Family::kMalloc && !is_retry())
+      state_.retried_new = {entry_.found.function, arguments().size(), thread_.sp(), return_address()};
+    tool::make_call_hopeless(function_, thread_);
+    decline();
+  }
+
+  Address return_address() const { return guest::read<Address>(thread_.sp()).value_or(0); }
+
+  // Whether the call comes from inside an operator that has failed, which has been checked already.
+  [[gnu::cold]] bool is_retry() {
+    RetriedNew& retried = state_.retried_new;
+    if (retried.function != 0 && (retried.function == entry_.found.function || thread_.sp() > retried.sp ||
+                                  guest::read<Address>(retried.sp) != retried.return_address))
+      retried.function = 0;
+    return retried.function != 0;
   }
 
   [[gnu::cold]] void report_undefined_arguments() {
@@ -155,8 +191,7 @@ class AllocatorCall {
   bool is_fishy(std::string_view name, std::uint64_t value) {
     if (static_cast<std::int64_t>(value) >= 0) [[likely]]
       return false;
-    const bool is_retry = state_.retried_new != 0 && value - state_.retried_new_size < kGiB;
-    if (!is_retry)
+    if (!is_retry())
       report_error(thread_, FishySize{function_.display, name, static_cast<std::int64_t>(value)});
     return true;
   }
@@ -173,31 +208,40 @@ class AllocatorCall {
   // 0 for the default; nothing if the call must fail.
   std::optional<std::uint64_t> requested_alignment(std::uint64_t size) {
     if (!arguments().gives_alignment()) return arguments().alignment();
+    check_alignment();
+    if (size == 0 && function_.family == Family::kMalloc && !function_.defines_empty())
+      report_error(thread_, ZeroSize{});
+    return arguments().alignment();
+  }
+
+  void check_alignment() {
+    if (arguments().is_given_alignment_valid() || is_retry()) return;
     const char* rule = function_.has(AllocatorFunction::kStoresResult)
                            ? "non-zero, a power of 2 and a multiple of sizeof(void*)"
                        : function_.family == Family::kMalloc ? "power of 2"
                                                              : "non-zero and a power of 2";
-    if (!arguments().is_given_alignment_valid())
-      report_error(thread_, BadAlignment{arguments().given_alignment(), rule});
-    if (size == 0 && function_.family == Family::kMalloc) report_error(thread_, ZeroSize{});
-    return arguments().alignment();
+    report_error(thread_, BadAlignment{arguments().given_alignment(), rule});
   }
 
   HeapBlock make_block(std::uint64_t size, std::uint64_t alignment, bool zeroed) {
     const HeapBlock block = shared_.heap.allocate(
-        *state_.heap_cache, size, std::max<std::uint64_t>(alignment, shared_.process.options.alignment));
+        *state_.heap_cache, size, std::max<std::uint64_t>(alignment, shared_.process.options.alignment),
+        arguments().offset());
     if (!block) return block;
     tool::BlockRecord& record = *block.record;
     record.allocated_at = capture_stack();
     record.allocator = entry_.found.function;
     record.tool_bits = (entry_.found.ambiguous ? kAmbiguous : 0) | std::bit_width(alignment)
                                                                        << kAlignmentShift;
-    if (state_.retried_new != 0 && size - state_.retried_new_size <= alignment) [[unlikely]]
-      record.allocator = std::exchange(state_.retried_new, 0);
-    if (block.size_class == tool::Heap::kLarge) [[unlikely]] {
-      const Range slot = shared_.heap.slot_of(block);
-      shadow::fill({slot.start, block.start}, shadow::kNoAccess);
-      shadow::fill({block.range().end, slot.end}, shadow::kNoAccess);
+    if (state_.retried_new.function != 0 && is_retry() && size - state_.retried_new.size <= alignment)
+        [[unlikely]] {
+      record.allocator = std::exchange(state_.retried_new.function, 0);
+      if (tool::allocator_functions()[record.allocator].has(AllocatorFunction::kAnyFamily))
+        record.tool_bits |= kAmbiguous;
+    }
+    if (entry_.found.has_own_blocks) [[unlikely]] {
+      const Address pool = arguments().pool() != 0 ? arguments().pool() : state_.default_pool;
+      if (pool != 0) shared_.pools.join(pool, block.start);
     }
     fill_block_shadow(block,
                       zeroed || !shared_.options.undef_value_errors ? shadow::kDefined : shadow::kUndefined);
@@ -209,17 +253,16 @@ class AllocatorCall {
     return block;
   }
 
-  void release(const HeapBlock& block) {
-    block.record->freed_at = capture_stack();
-    block.record->deallocator = entry_.found.function;
-    if (shared_.options.free_fill)
-      std::memset(pointer_to(block.start), *shared_.options.free_fill, block.size);
-    fill_block_shadow(block, shadow::kNoAccess);
-    shared_.heap.free(*state_.heap_cache, block);
+  bool release(const HeapBlock& block) {
+    if (release_block(state_, block, capture_stack(), entry_.found.function)) [[likely]]
+      return true;
+    report_error(thread_, InvalidFree{block.start});
+    return false;
   }
 
   bool is_foreign(Address address) const {
     if (!entry_.found.has_own_blocks) return false;
+    if (function_.has(AllocatorFunction::kIgnoresStrangers)) return !guest::kHeapZone.contains(address);
     const auto mapping = shared_.process.space.find(address);
     return mapping &&
            (mapping->kind == guest::Mapping::Kind::kAnonymous ||
@@ -232,15 +275,21 @@ class AllocatorCall {
     const HeapBlock block = shared_.heap.find(address);
     if (block.is_live() && block.start == address) [[likely]]
       return block;
-    is_foreign(address) ? tool::decline(thread_, site_) : report_error(thread_, InvalidFree{address});
+    is_foreign(address) ? decline() : report_error(thread_, InvalidFree{address});
     return {};
   }
 
   void check_pairing(const HeapBlock& block) {
     const tool::BlockRecord& record = *block.record;
     if (entry_.found.ambiguous || (record.tool_bits & kAmbiguous) != 0) return;
-    if (tool::allocator_functions()[record.allocator].family != function_.family)
-      return report_error(thread_, MismatchedFree{block.start});
+    const Family family = tool::allocator_functions()[record.allocator].family;
+    if (family != function_.family) {
+      const bool is_operator_in_disguise =
+          family == Family::kMalloc
+              ? record.allocated_at != 0 && hides_operators(shared_.contexts.top(record.allocated_at))
+              : function_.family == Family::kMalloc && hides_operators(return_address());
+      return is_operator_in_disguise ? void() : report_error(thread_, MismatchedFree{block.start});
+    }
     if (function_.operation != Operation::kFree) return;
     if (function_.size != kNo && thread_.argument(function_.size) != block.size) {
       report_error(thread_, WrongSizeOrAlignment{function_, block.start, true,
@@ -272,33 +321,48 @@ tool::Helper helper_for(Operation operation) {
     case Operation::kAllocate: return serve<&AllocatorCall::allocate>;
     case Operation::kFree: return serve<&AllocatorCall::free>;
     case Operation::kReallocate: return serve<&AllocatorCall::reallocate>;
-    default: return serve<&AllocatorCall::tell_size>;
+    case Operation::kSetDefaultPool:
+    case Operation::kDeletePool:
+    case Operation::kDestroyPool:
+    case Operation::kControl: return serve<&AllocatorCall::follow_pools>;
+    case Operation::kInGuest: return nullptr;
+    default: return serve<&AllocatorCall::answer>;
   }
 }
 
+void serve_and_trace(guest::Thread& thread, const tool::Site& site) {
+  const AllocatorFunction& function =
+      *pointer_to<const Entry>(site.data_as<tool::InterceptedCall>().data)->function;
+  tool::trace_allocator_call(checker().process.log, function, helper_for(function.operation), thread, site);
+}
+
 std::uint64_t argument_slots(const AllocatorFunction& function) {
-  constexpr std::array kArguments{x86::kRdi, x86::kRsi, x86::kRdx};
-  std::uint64_t slots = slot_bit(x86::kRdi);
-  for (const int index : {function.size, function.count,
-                          function.has(AllocatorFunction::kJemallocFlags) ? kNo : function.alignment}) {
-    if (index != kNo) slots |= slot_bit(kArguments[index]);
+  constexpr std::array kArguments{x86::kRdi, x86::kRsi, x86::kRdx, x86::kRcx, x86::kR8, x86::kR9};
+  std::uint64_t slots = 0;
+  for (std::size_t index = 0; index < function.parameters.size(); ++index) {
+    // The flags are an int, and the rest of their register is anything.
+    if (function.parameters[index] != 'f') slots |= slot_bit(kArguments.at(index));
   }
   return slots;
 }
 
 }  // namespace
 
-void intercept_allocators(const guest::Module& module, const debuginfo::ElfImage& image) {
-  static std::mutex mutex;
-  static tool::AllocatorFinder finder;
-  static std::deque<Entry> entries;
-  const std::lock_guard lock(mutex);
-  for (const tool::FoundAllocator& found : finder.find(module, image)) {
+tool::ModuleAllocators intercept_allocators(const guest::Module& module, const debuginfo::ElfImage& image) {
+  const tool::Process& process = checker().process;
+  Allocators& all = allocators();
+  const std::lock_guard lock(all.mutex);
+  tool::ModuleAllocators result = all.finder.find(module, image);
+  result.hides_operators ? all.hiding_operators.add(module.range) : all.hiding_operators.remove(module.range);
+  for (const tool::FoundAllocator& found : result.functions) {
     const AllocatorFunction& function = tool::allocator_functions()[found.function];
-    const Entry& entry = entries.emplace_back(Entry{&function, found, argument_slots(function)});
-    checker().process.translations->intercept(found.address,
-                                              {helper_for(function.operation), address_of(&entry)});
+    const Entry& entry = all.entries.emplace_back(Entry{&function, found, argument_slots(function)});
+    const bool is_traced = process.options.trace_malloc && found.replacement == 0;
+    process.translations->intercept(
+        found.address, {is_traced ? serve_and_trace : helper_for(function.operation), address_of(&entry),
+                        found.replacement});
   }
+  return result;
 }
 
 }  // namespace mylna::memcheck

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "tool/allocator_functions.h"
+#include "tool/allocator_finder.h"
 
 namespace mylna::memcheck {
 
 // Replaces the malloc and new families wherever the module defines them.
-void intercept_allocators(const guest::Module& module, const debuginfo::ElfImage& image);
+tool::ModuleAllocators intercept_allocators(const guest::Module& module, const debuginfo::ElfImage& image);
 
 }  // namespace mylna::memcheck

@@ -17,7 +17,8 @@ tool::Heap::Settings heap_settings(const options::Options& options) {
             std::memset(shadow::of(span.start), shadow::kNoAccess, span.size());
           },
       // The shadow's huge pages straddle the heap's, so the advice runs ahead.
-      .on_dense = [](Range region) { madvise(shadow::of(region.start), 2 * region.size(), MADV_HUGEPAGE); }};
+      .on_dense = [](Range region) { madvise(shadow::of(region.start), 2 * region.size(), MADV_HUGEPAGE); },
+      .on_vacant = [](Range region) { shadow::fill(region, shadow::kNoAccess); }};
 }
 
 }  // namespace

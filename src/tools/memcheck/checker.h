@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 
 #include "base/range_set.h"
 #include "tool/allocator_functions.h"
+#include "tool/block_pools.h"
 #include "tool/process.h"
 #include "tools/memcheck/register_shadow.h"
 
@@ -28,6 +30,12 @@ struct Checker {
            options.keep_stacks != options::KeepStacks::kFree;
   }
 
+  // Whether it is in a search through memory that has no symbol to be replaced by. It uses no library.
+  bool is_nameless_scan(Address pc) const {
+    const auto after = std::ranges::upper_bound(nameless_scans, pc, {}, &Range::start);
+    return after != nameless_scans.begin() && after[-1].contains(pc);
+  }
+
   // Stores relative to the stack pointer go unchecked until a part of some stack is made unaddressable.
   void note_unaddressable(Range range);
 
@@ -35,12 +43,17 @@ struct Checker {
   const options::MemcheckOptions& options;
   tool::CallContexts contexts;
   tool::Heap heap;
+  tool::BlockPools pools;
   std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()
   Address fail_allocation = 0;
   Range intercepts;  // our guest object
   Range dynamic_linker;
-  RangeSet ignored;  // no address errors here; changed only with the world stopped
+  std::vector<Range> nameless_scans;  // of a static program without symbols, by address
+  RangeSet ignored;                   // no address errors here; changed only with the world stopped
   std::atomic<bool> check_stack_stores = false;
+  std::atomic<bool> marks_stack_growth = false;  // see stack_growth.h
+  bool has_opaque_heap = false;                  // the program's allocator has not been found
+  bool replaces_static_glibc = false;
   std::atomic<bool> saw_undefined = false;
 
   // For --stats.

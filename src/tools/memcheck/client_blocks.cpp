@@ -19,10 +19,11 @@ Range with_red_zones(const ClientBlock& block) {
 // The smallest that holds the address wins; then one whose red zone does.
 class NearestClientBlock {
  public:
-  explicit NearestClientBlock(Address address) : address_(address) {}
+  explicit NearestClientBlock(Address address, std::uint64_t least_reach = 1)
+      : address_(address), least_reach_(least_reach) {}
 
   void consider(const ClientBlock& block, std::string_view noun, std::string_view state) {
-    const std::uint64_t reach = std::max<std::uint64_t>(block.red_zone, 1);
+    const std::uint64_t reach = std::max(block.red_zone, least_reach_);
     if (address_ + reach < block.range.start || address_ >= block.range.end + reach) return;
     const std::uint64_t rank = block.range.size() + (block.range.contains(address_) ? 0 : 2 * reach);
     if (rank >= rank_) return;
@@ -44,6 +45,7 @@ class NearestClientBlock {
 
  private:
   Address address_;
+  std::uint64_t least_reach_;
   std::uint64_t rank_ = UINT64_MAX;
   const ClientBlock* block_ = nullptr;
   std::string_view noun_, state_;
@@ -215,8 +217,20 @@ std::vector<report::Note> ClientBlocks::describe(Address address) const {
     return block.range.contains(address);
   });
   const ClientBlock* live = nearest.block();
-  if (freed != freed_.rend() && (live == nullptr || live->range.contains(freed->range)))
-    nearest.consider(*freed, "block", "free'd");
+  if (freed == freed_.rend() || (live != nullptr && !live->range.contains(freed->range)))
+    return nearest.notes();
+  // So has a part of the freed block, and the access is more likely an overrun of that.
+  NearestClientBlock successor(address, freed->range.size());
+  const auto consider_successors = [&](const Table& table, std::string_view state) {
+    for (const auto& [start, block] : table) {
+      if (block.range.overlaps(freed->range) && !block.range.contains(address))
+        successor.consider(block, "block", state);
+    }
+  };
+  consider_successors(blocks_, "alloc'd");
+  for (const auto& [anchor, pool] : pools_) consider_successors(pool.chunks, "client-defined");
+  if (successor.block() != nullptr) return successor.notes();
+  nearest.consider(*freed, "block", "free'd");
   return nearest.notes();
 }
 

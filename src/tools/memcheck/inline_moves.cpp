@@ -177,7 +177,9 @@ bool emit_shadow_move(tool::BlockBuilder& block, const x86::Instruction& instruc
   if (!move || !is_plain(move->to) || !is_plain(move->from) ||
       (move->from.is_immediate() && !move->to.is_memory()))
     return false;
-  if (checker().options.track_origins || checker().dynamic_linker.contains(instruction.pc)) return false;
+  if (checker().options.track_origins || checker().dynamic_linker.contains(instruction.pc) ||
+      checker().is_nameless_scan(instruction.pc))
+    return false;
   MoveEmitter(block, instruction, give_up).emit(*move);
   return true;
 }

@@ -12,6 +12,7 @@
 #include "tools/memcheck/runtimes/stack_probes.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
+#include "tools/memcheck/stack_growth.h"
 #include "tools/memcheck/stack_marks.h"
 #include "tools/memcheck/step.h"
 
@@ -161,7 +162,9 @@ class Instrumenter {
     if ((crosses || final) && !std::exchange(red_zone_cleared_, true))
       emit_red_zone_clearing(block_, instruction);
     if (releases) emit_before_release(block_, instruction, effect);
+    emit_before_growth(block_, instruction, effect);
     block_.emit_guest(instruction);
+    emit_after_growth(block_, instruction, effect);
     if (releases) emit_after_release(block_, instruction, effect, final);
   }
 

@@ -144,7 +144,8 @@ std::string leak_check_command(Thread& thread, CommandWords& words) {
       query.shown = options::LeakKinds::of(LeakKind::kDefinite, LeakKind::kPossible);
     if (word == "definiteleak") query.shown = options::LeakKinds::of(LeakKind::kDefinite);
     if (word == "heuristics")
-      query.heuristics = {take_set(words, "stdstring|length64|newarray|multipleinheritance|all|none")};
+      query.heuristics = {
+          take_set(words, "stdstring|length64|newarray|multipleinheritance|hashbrown|all|none")};
     if (word == "increased") query.change = Change::kIncreased;
     if (word == "changed") query.change = Change::kChanged;
     if (word == "new") query.change = Change::kNew;

@@ -184,7 +184,9 @@ void report_heap_at_exit(guest::Thread& thread) {
   } else if (shared.options.leak_check == options::LeakCheck::kNo) {
     return shared.process.log.info("For a detailed leak analysis, rerun with: --leak-check=full\n");
   } else if (in_use.blocks == 0) {
-    return shared.process.log.info("All heap blocks were freed -- no leaks are possible\n");
+    return shared.process.log.info(shared.has_opaque_heap
+                                       ? "The heap was not checked -- leaks are possible\n"
+                                       : "All heap blocks were freed -- no leaks are possible\n");
   }
   check_for_leaks(thread, query);
 }

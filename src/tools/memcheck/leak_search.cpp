@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "base/cycle_clock.h"
@@ -67,7 +68,27 @@ bool looks_like_vtable(Address address) {
   return false;
 }
 
+// Rust's hash table has its buckets before the pointer, and behind it a control byte for each and a copy of
+// the first group of those. A control byte is a bucket's hash, or says that it is empty or deleted.
+bool is_hashbrown_table(Range control) {
+  constexpr std::uint64_t kGroup = 16;
+  constexpr std::uint8_t kEmpty = 0xFF, kDeleted = 0x80;
+  const std::uint64_t buckets = control.size() - kGroup;
+  if (control.start % kGroup != 0 || control.size() <= kGroup || !std::has_single_bit(buckets)) return false;
+  const std::uint64_t copied = std::min(buckets, kGroup);
+  using Group = std::array<std::uint8_t, kGroup>;
+  const auto first = guest::read<Group>(control.start), last = guest::read<Group>(control.end - kGroup);
+  if (!first || !last || !shadow::is_defined(control.start, kGroup)) return false;
+  for (std::uint64_t index = 0; index < kGroup; ++index) {
+    const std::uint8_t byte = (*first)[index];
+    if (index >= copied ? byte != kEmpty : byte != (*last)[kGroup - copied + index]) return false;
+    if (byte > kDeleted && byte != kEmpty) return false;
+  }
+  return *first != Group{};
+}
+
 bool explains(Heuristic heuristic, const SearchedBlock& block, Address pointer) {
+  if (heuristic == Heuristic::kHashbrown) return is_hashbrown_table({pointer, block.start + block.size});
   const std::uint64_t offset = pointer - block.start;
   const auto first = offset % kWord == 0 ? defined_word(block.start) : std::nullopt;
   if (!first) return false;
@@ -110,7 +131,9 @@ class Search {
 
   std::vector<Address> pointers_into(Range range) {
     std::vector<Address> places;
-    const auto note = [&](Address /*pointer*/, Address place) { places.push_back(place); };
+    const auto note = [&](Address /*pointer*/, Address place) {
+      if (places.empty() || places.back() != place) places.push_back(place);
+    };
     candidates_ = range;
     scan_mappings(note);
     shared_.heap.for_each_live([&](const tool::HeapBlock& block) { scan(block.range(), true, note); });
@@ -150,9 +173,16 @@ class Search {
       if ((skips_untouched && !touched_.has(page_down(start))) || !guest::copy_in(page_.data(), start, size))
         continue;
       for (std::uint64_t index = 0; index < size / kWord; ++index) {
-        const bool is_candidate = candidates_.contains(page_[index]);
-        if (is_candidate && *reinterpret_cast<const std::uint64_t*>(shadow::of(start + index * kWord)) == 0)
-          visit(page_[index], start + index * kWord);
+        const Address place = start + index * kWord;
+        if (!candidates_.contains(page_[index]) ||
+            *reinterpret_cast<const std::uint64_t*>(shadow::of(place)) != 0)
+          continue;
+        visit(page_[index], place);
+        // glibc's header of a thread points to itself, to the second entry of its table of thread-local
+        // blocks, and to itself again.
+        if (index != 0 && index + 1 < size / kWord && page_[index - 1] == place - kWord &&
+            page_[index + 1] == place - kWord)
+          visit(page_[index] - 2 * kWord, place);
       }
     }
   }
@@ -166,7 +196,7 @@ class Search {
     }
     bool is_start = pointer == block->start;
     for (const Heuristic heuristic : {Heuristic::kStdString, Heuristic::kLength64, Heuristic::kNewArray,
-                                      Heuristic::kMultipleInheritance}) {
+                                      Heuristic::kMultipleInheritance, Heuristic::kHashbrown}) {
       if (is_start || !is_certain || !heuristics_.has(heuristic) || !explains(heuristic, *block, pointer))
         continue;
       is_start = true;

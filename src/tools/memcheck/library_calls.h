@@ -4,7 +4,7 @@
 
 namespace mylna::memcheck {
 
-// Answers mallinfo from our heap, and learns of coroutines' stacks from makecontext.
-void intercept_library_calls(const guest::Module& c_library, const debuginfo::ElfImage& image);
+// Answers mallinfo from our heap.
+void intercept_library_calls(const guest::Module& allocator, const debuginfo::ElfImage& image);
 
 }  // namespace mylna::memcheck

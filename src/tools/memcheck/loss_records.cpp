@@ -17,7 +17,7 @@ namespace {
 
 using options::LeakKind;
 
-constexpr std::array kHeuristicNames{"stdstring", "length64", "newarray", "multipleinheritance"};
+constexpr std::array kHeuristicNames{"stdstring", "length64", "newarray", "multipleinheritance", "hashbrown"};
 
 // "definitely lost" in the log, and "definitely_lost" in JSON and XML.
 std::string leak_phrase(int kind, char space) {

@@ -11,7 +11,7 @@
 // change.
 namespace mylna::memcheck {
 
-inline constexpr int kLeakKindCount = 4, kHeuristicCount = 4;
+inline constexpr int kLeakKindCount = 4, kHeuristicCount = 5;
 
 struct LeakAmount {
   std::uint64_t bytes = 0, blocks = 0;

@@ -9,6 +9,7 @@
 #include "base/install_paths.h"
 #include "base/text.h"
 #include "guest/memory.h"
+#include "tool/stripped_glibc.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
 #include "tools/memcheck/bit_rules.h"
@@ -25,6 +26,7 @@
 #include "tools/memcheck/runtimes/handled_faults.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
 #include "tools/memcheck/shadow.h"
+#include "tools/memcheck/stack_growth.h"
 #include "tools/memcheck/stack_marks.h"
 
 namespace mylna::memcheck {
@@ -88,27 +90,42 @@ class Memcheck final : public tool::Tool {
 
   void on_stack_created(Range range) override { mark_new_stack(range); }
   void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
+  void on_frames_parked(Thread& thread, std::span<guest::Frame> /*frames*/) override {
+    note_stack_switch(thread, thread.sp());
+  }
 
-  // A static program's C library takes its own memory from there, and counts on the zeros.
   void on_mapped(const guest::Mapping& mapping) override {
-    if (mapping.kind == guest::Mapping::Kind::kBreak && !checker_.dynamic_linker.empty() &&
-        checker_.options.undef_value_errors)
+    if (mapping.kind == guest::Mapping::Kind::kStack) note_stack_mapping(mapping.range);
+    if (mapping.kind == guest::Mapping::Kind::kBreak && is_break_undefined())
       shadow::fill(mapping.range, shadow::kUndefined);
   }
-  void on_unmapped(Range range) override { shadow::reset(range); }
+  void on_unmapped(Range range) override {
+    shadow::reset(range);
+    forget_stack_mapping(range);
+  }
   void on_moved(Range from, Address to) override { shadow::copy(from, to); }
 
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
     using Role = guest::Module::Role;
+    const tool::ModuleAllocators allocators = intercept_allocators(module, image);
     if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
+    if (!allocators.functions.empty() && !module.soname.starts_with("libstdc++"))
+      intercept_library_calls(module, image);
+    if (allocators.is_opaque) {
+      checker_.has_opaque_heap = true;
+      tool::warn_of_opaque_heap(process_.log, "checked");
+    }
+    if (allocators.is_stripped_glibc || allocators.is_opaque) {
+      for (const Range scan : tool::find_scanning_functions(image))
+        checker_.nameless_scans.push_back({scan.start + module.bias, scan.end + module.bias});
+    }
+    checker_.replaces_static_glibc |= allocators.is_static_glibc;
     if (tool::is_c_library(module, image)) {
       intercept_string_functions(module, image);
-      intercept_library_calls(module, image);
     } else if (module.role == Role::kInterpreter) {
       checker_.dynamic_linker = module.range;
     }
     intercept_linker_calls(module, image);
-    intercept_allocators(module, image);
     note_runtime_module(module, image);
   }
   void on_module_unloaded(const guest::Module& module) override { forget_runtime_module(module); }
@@ -139,8 +156,11 @@ class Memcheck final : public tool::Tool {
     ThreadState& state = state_of(thread);
     note_handler_entered(thread, frame.start);
     shadow::define_addressable(frame);
-    if (const Range alternate = alternate_stack_in(frame); alternate.contains(frame.start))
-      mark_own_stack({alternate.start, frame.start});
+    if (const Range alternate = alternate_stack_in(frame); alternate.contains(frame.start)) {
+      note_stack_switch(thread, frame.start);
+      const Range red_zone = alternate.clipped_to({frame.start - guest::kRedZone, frame.start});
+      if (shadow::addressable_prefix(red_zone) == red_zone.size()) shadow::fill(red_zone, shadow::kUndefined);
+    }
     // A handler that left by longjmp never returned.
     std::erase_if(*state.interrupted,
                   [&](const InterruptedShadow& old) { return frame.start - old.frame < frame.size(); });
@@ -218,6 +238,15 @@ class Memcheck final : public tool::Tool {
   }
 
  private:
+  // A C library counts on its zeros: musl for its own records, and a static glibc for the first thread's
+  // storage and, unless that is replaced, in calloc.
+  bool is_break_undefined() const {
+    const Thread* thread = Thread::current();
+    return checker_.options.undef_value_errors &&
+           (!checker_.dynamic_linker.empty() ||
+            (checker_.replaces_static_glibc && thread != nullptr && thread->regs.fs_base != 0));
+  }
+
   static Address check_addressable(Thread& thread, tool::Parameter by, Range range, int access) {
     const Address end = first_inaccessible(thread, range, access);
     if (end != range.end && !checker().ignored.contains(Range::sized(end, 1)))

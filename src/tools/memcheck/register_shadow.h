@@ -65,6 +65,13 @@ struct InterruptedShadow {
 
 struct WaitingFault;
 
+// An operator new that has failed, and whose own code is running: it calls the new-handler and asks again.
+struct RetriedNew {
+  std::uint8_t function;  // 0 if there is none
+  std::uint64_t size;
+  Address sp, return_address;
+};
+
 // Memcheck's part of a thread.
 struct ThreadState {
   RegisterShadow registers;
@@ -74,9 +81,10 @@ struct ThreadState {
   tool::Heap::Cache* heap_cache;
   std::vector<InterruptedShadow>* interrupted;
   WaitingFault* fault;  // owned; see runtimes/handled_faults.h
-  // An operator new that has failed asks malloc again, once the new-handler has run.
-  std::uint64_t retried_new_size;
-  std::uint8_t retried_new;
+  RetriedNew retried_new;
+  Address default_pool;  // for mimalloc's calls that name no heap
+  // The latest ranges below the stack pointer that the program has declared addressable.
+  std::array<Range, 4> opened_stack;
   Activities activities;
 };
 

@@ -7,20 +7,22 @@
 #include <bit>
 #include <map>
 #include <mutex>
-#include <set>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "base/arena.h"
+#include "base/range_set.h"
 
 namespace mylna::memcheck::shadow {
 namespace {
 
 constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-// Each lazy range splits the kernel's mapping, of which a process may have 65,530.
-constexpr std::size_t kMaxPieces = 12000;
+constexpr std::uint64_t kSmallestChunk = 64 * kKiB;
+// Each graft is a mapping of its own, until a sweep joins it to its neighbours.
+constexpr std::size_t kGraftsToJoin = 2048, kMaxGrafts = 4 * kGraftsToJoin;
+constexpr char kTooManyMappings[] = "the process has too many mappings: raise vm.max_map_count";
 constexpr std::uint64_t kSweepStep = 64 * kMiB;
 
 // Pages that are inaccessible until a fault fills a chunk of them. All addresses are the guest's.
@@ -33,7 +35,8 @@ struct Pending {
 struct LazyPages {
   std::mutex mutex;
   std::map<Address, Pending> pending;
-  std::set<Address> grafted;          // chunks that are mappings of their own
+  RangeSet grafted;
+  std::size_t graft_count = 0;        // since they were last joined
   std::map<Address, Address> filled;  // undefined when they were filled, and not yet given back
   std::uint64_t filled_bytes = 0;
   std::atomic<bool> wants_sweep = false;
@@ -54,6 +57,32 @@ bool map_fresh(Range pages, int protection) {
   madvise(of(pages.start), pages.size(), MADV_DONTDUMP);
   madvise(of(pages.start), pages.size(), MADV_NOHUGEPAGE);
   return true;
+}
+
+// Each pending range splits the kernel's mapping, of which a process may have 65,530. As they run short,
+// the small ranges do without first.
+bool is_crowded(const LazyPages& lazy, std::uint64_t size) {
+  constexpr std::size_t kForAny = 8000, kForEachDoubling = 700, kMost = 16000;
+  return lazy.graft_count >= kMaxGrafts ||
+         lazy.pending.size() >=
+             std::min(kMost, kForAny + kForEachDoubling * std::bit_width(size / kSmallestChunk));
+}
+
+void add_pending(LazyPages& lazy, Range pages, std::uint8_t pattern) {
+  constexpr std::uint64_t kChunksPerRange = 256;
+  Pending added{pages.end, std::max(kSmallestChunk, std::bit_floor(pages.size() / kChunksPerRange)), pattern};
+  if (pattern == kNoAccess) {  // only stray accesses touch it, and it lies beside more of its kind
+    added.chunk = kSmallestChunk;
+    auto next = lazy.pending.lower_bound(pages.end);
+    if (next != lazy.pending.end() && next->first == pages.end && next->second.pattern == pattern) {
+      added.end = next->second.end;
+      next = lazy.pending.erase(next);
+    }
+    if (next != lazy.pending.begin() && (--next)->second.end == pages.start &&
+        next->second.pattern == pattern)
+      pages.start = next->first;
+  }
+  lazy.pending[pages.start] = added;
 }
 
 // Returns whether any of the range was pending.
@@ -85,6 +114,69 @@ bool graft(Range chunk, std::uint8_t pattern) {
     return true;
   munmap(pages, chunk.size());
   return false;
+}
+
+// The world must be stopped. Fresh mappings merge, where those that were moved in never do.
+void join_grafts(LazyPages& lazy) {
+  std::vector<std::uint8_t> saved(kMiB);
+  for (const Range run : std::exchange(lazy.grafted, {}).ranges()) {
+    for (Address start = run.start; start < run.end; start += saved.size()) {
+      const Range part = run.clipped_to(Range::sized(start, saved.size()));
+      const std::uint64_t skipped = page_down(defined_prefix(start, part.size()));
+      std::memcpy(saved.data(), of(start + skipped), part.size() - skipped);
+      require(map_fresh(part, kReadWrite), kTooManyMappings);
+      std::memcpy(of(start + skipped), saved.data(), part.size() - skipped);
+    }
+  }
+  lazy.graft_count = 0;
+}
+
+void fill_pages(Range pages, std::uint8_t pattern) {
+  LazyPages& lazy = lazy_pages();
+  const std::lock_guard lock(lazy.mutex);
+  const bool was_pending = drop_pending(lazy, pages);
+  if (pattern == kDefined && !was_pending && !lazy.grafted.lowest_fit(pages, 1))
+    return discard_memory(of(pages.start), pages.size());
+  lazy.grafted.remove(pages);
+  if (pattern != kDefined && !is_crowded(lazy, pages.size()) && map_fresh(pages, PROT_NONE))
+    return add_pending(lazy, pages, pattern);
+  require(map_fresh(pages, kReadWrite), kTooManyMappings);
+  if (pattern != kDefined) populate(of(pages.start), pages.size(), pattern);
+}
+
+// Fills the chunk that holds the address, if it is pending. Of a page that no other thread has any business
+// with, the page alone is enough.
+bool fill_pending(Address address, bool is_private_page) {
+  LazyPages& lazy = lazy_pages();
+  const std::lock_guard lock(lazy.mutex);
+  const auto after = lazy.pending.upper_bound(address);
+  if (after == lazy.pending.begin() || std::prev(after)->second.end <= address) return true;
+  const auto [start, pending] = *std::prev(after);
+  const Range whole{start, pending.end};
+  const std::uint64_t size = is_private_page ? kPageSize : pending.chunk;
+  Range chunk = whole.clipped_to(Range::sized(align_down(address, size), size));
+  if (is_crowded(lazy, whole.size()) || whole.size() <= kSmallestChunk / 2) chunk = whole;
+  if (!lazy.single_threaded && !is_private_page && graft(chunk, pending.pattern)) {
+    lazy.grafted.add(chunk);
+    if (++lazy.graft_count >= kGraftsToJoin) lazy.wants_sweep = true;
+  } else {
+    if (mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) chunk = whole;
+    if (chunk == whole && mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) return false;
+    populate(of(chunk.start), chunk.size(), pending.pattern);
+  }
+  drop_pending(lazy, chunk);
+  if (pending.pattern == kUndefined && guest::kHeapZone.contains(address)) {
+    lazy.filled[chunk.start] = chunk.end;
+    lazy.filled_bytes += chunk.size();
+    if (lazy.filled_bytes >= lazy.next_sweep) lazy.wants_sweep = true;
+  }
+  return true;
+}
+
+bool is_mostly_pending(Range range) {
+  std::uint64_t bytes = 0;
+  for_each_piece(range, [&bytes](Range piece, int pattern) { bytes += pattern >= 0 ? piece.size() : 0; });
+  return bytes > range.size() / 2;
 }
 
 std::uint64_t unreserved_prefix(Address start, std::uint64_t size) {
@@ -119,54 +211,28 @@ void detail::fill_large(Range range, std::uint8_t pattern) {
   const Range pages{page_up(range.start), page_down(range.end)};
   std::memset(of(range.start), pattern, pages.start - range.start);
   std::memset(of(pages.end), pattern, range.end - pages.end);
-  LazyPages& lazy = lazy_pages();
-  const std::lock_guard lock(lazy.mutex);
-  const bool was_pending = drop_pending(lazy, pages);
-  const auto first_graft = lazy.grafted.lower_bound(pages.start);
-  const auto last_graft = lazy.grafted.lower_bound(pages.end);
-  if (pattern == kDefined && !was_pending && first_graft == last_graft)
-    return discard_memory(of(pages.start), pages.size());
-  lazy.grafted.erase(first_graft, last_graft);
-  if (pattern != kDefined && lazy.pending.size() + lazy.grafted.size() < kMaxPieces &&
-      map_fresh(pages, PROT_NONE)) {
-    constexpr std::uint64_t kSmallestChunk = 64 * kKiB, kChunksPerRange = 256;
-    lazy.pending[pages.start] = {
-        pages.end, std::max(kSmallestChunk, std::bit_floor(pages.size() / kChunksPerRange)), pattern};
-    return;
-  }
-  require(map_fresh(pages, kReadWrite), "the process has too many mappings: raise vm.max_map_count");
-  if (pattern != kDefined) populate(of(pages.start), pages.size(), pattern);
+  fill_pages(pages, pattern);
 }
 
-void reset(Range pages) { detail::fill_large(pages, kDefined); }
+void fill_large_block(Range block, std::uint8_t pattern) {
+  // Memory that the program is using is quicker filled than faulted in again.
+  if (block.size() < kLazyBytes && (block.size() < kSmallestChunk || !is_mostly_pending(block)))
+    return fill(block, pattern);
+  if (pattern == kNoAccess) return fill_pages({page_down(block.start), page_up(block.end)}, pattern);
+  const Range pages{page_up(block.start), page_down(block.end)};
+  fill_pages(pages, pattern);
+  for (const Range edge : {Range{block.start, pages.start}, Range{pages.end, block.end}}) {
+    if (!edge.empty()) fill_pending(edge.start, true);
+    fill(edge, pattern);
+  }
+}
 
+void reset(Range pages) { fill_pages(pages, kDefined); }
+
+// If nothing is pending there, another thread was first.
 bool fill_on_fault(Address host_address) {
   const Address address = host_address - guest::kShadowOffset;
-  if (address >= guest::kGuestEnd) return false;
-  LazyPages& lazy = lazy_pages();
-  const std::lock_guard lock(lazy.mutex);
-  const auto after = lazy.pending.upper_bound(address);
-  if (after == lazy.pending.begin() || std::prev(after)->second.end <= address)
-    return true;  // another thread was first
-  const auto [start, pending] = *std::prev(after);
-  const Range whole{start, pending.end};
-  const bool crowded = lazy.pending.size() + lazy.grafted.size() >= kMaxPieces;
-  Range chunk =
-      crowded ? whole : whole.clipped_to(Range::sized(align_down(address, pending.chunk), pending.chunk));
-  if (!lazy.single_threaded && graft(chunk, pending.pattern)) {
-    lazy.grafted.insert(chunk.start);
-  } else {
-    if (mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) chunk = whole;
-    if (chunk == whole && mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) return false;
-    populate(of(chunk.start), chunk.size(), pending.pattern);
-  }
-  drop_pending(lazy, chunk);
-  if (pending.pattern == kUndefined && guest::kHeapZone.contains(address)) {
-    lazy.filled[chunk.start] = chunk.end;
-    lazy.filled_bytes += chunk.size();
-    if (lazy.filled_bytes >= lazy.next_sweep) lazy.wants_sweep = true;
-  }
-  return true;
+  return address < guest::kGuestEnd && fill_pending(address, false);
 }
 
 bool wants_sweep() { return lazy_pages().wants_sweep; }
@@ -186,6 +252,7 @@ void sweep() {
     lazy.filled_bytes += end - defined_end;
   }
   lazy.next_sweep = lazy.filled_bytes + std::max(kSweepStep, lazy.filled_bytes / 4);
+  if (lazy.graft_count >= kGraftsToJoin) join_grafts(lazy);
 }
 
 void for_each_piece(Range range, const std::function<void(Range, int)>& visit) {

@@ -69,6 +69,8 @@ inline void fill(Range range, std::uint8_t pattern) {
   if (range.size() >= kLazyBytes) return detail::fill_large(range, pattern);
   std::memset(of(range.start), pattern, range.size());
 }
+// For a heap block of many pages, which it shares with nothing but its own unaddressable surroundings.
+void fill_large_block(Range block, std::uint8_t pattern);
 // For whole pages that are unmapped.
 void reset(Range pages);
 // The number of addressable bytes at the start. It fills no lazy page.
@@ -88,9 +90,10 @@ void for_each_piece(Range range, const std::function<void(Range, int)>& visit);
 
 // For the host's fault handler.
 bool fill_on_fault(Address host_address);
-// Whether so much has been filled that it is worth looking for pages that are all defined again.
+// Whether so much has been filled that it is worth looking for pages that are all defined again, or
+// for mappings to join.
 bool wants_sweep();
-// Gives those back. The world must be stopped.
+// Does so. The world must be stopped.
 void sweep();
 void set_single_threaded(bool single);
 

@@ -19,29 +19,21 @@ Range top_of(Range stack) {
   return {std::max(stack.start, page_down(stack.end) - std::min(stack.size(), 16 * kKiB)), stack.end};
 }
 
-// `size` bytes from rsp + `offset`.
-void emit_undefine(tool::BlockBuilder& block, int offset, int size) {
-  constexpr int kByWords = 56, kByVectors = 320;
-  x86::Emitter& code = block.code();
-  if (size <= kByWords) return emit_shadow_fill(block, stack_shadow(offset), size, -1);
-  if (size <= kByVectors) {
-    // Legacy SSE leaves the upper bits of the register alone.
-    const x86::Mem slot = x86::resized(MYLNA_CONTEXT(vector_spill), 16);
-    block.restore_vector();
-    code.movaps(slot, reg::xmm15);
-    code.pcmpeqd(reg::xmm15, reg::xmm15);
-    for (int done = 0; done < size; done += 16)
-      code.movups(x86::resized(stack_shadow(offset + std::min(done, size - 16)), 16), reg::xmm15);
-    code.movaps(reg::xmm15, slot);
-    return;
-  }
-  for (const x86::Gpr used : {x86::kRax, x86::kRcx, x86::kRdi}) block.spill(used);
-  code.mov(reg::rdi, guest::kShadowOffset + offset);
-  code.lea(reg::rdi, asmjit::x86::ptr(reg::rsp, reg::rdi));
-  code.mov(reg::ecx, size);
-  code.mov(reg::eax, -1);
-  code.rep().stosb();
-  block.restore_gprs();
+// The stacks that the C library has mapped for threads, under the address space's lock.
+RangeSet& library_stacks() {
+  static auto* const stacks = new RangeSet;
+  return *stacks;
+}
+
+// The library uses a stack of its own for nothing but another thread. The program may do with one what it
+// likes.
+bool is_library_stack(Range stack) {
+  const guest::AddressSpace& space = checker().process.space;
+  const auto lock = space.lock();
+  if (!checker().dynamic_linker.empty()) return library_stacks().contains(stack);
+  // In a static program, it is the one that begins with its guard.
+  const auto bottom = space.find(stack.start);
+  return bottom && bottom->kind == guest::Mapping::Kind::kStack && bottom->protection == PROT_NONE;
 }
 
 void follow_large_release(guest::Thread& thread, const tool::Site& /*site*/) {
@@ -78,6 +70,30 @@ void emit_computed_release(tool::BlockBuilder& block, const x86::Instruction& in
 }
 
 }  // namespace
+
+void emit_undefine(tool::BlockBuilder& block, int offset, int size) {
+  constexpr int kByWords = 56, kByVectors = 320;
+  x86::Emitter& code = block.code();
+  if (size <= kByWords) return emit_shadow_fill(block, stack_shadow(offset), size, -1);
+  if (size <= kByVectors) {
+    // Legacy SSE leaves the upper bits of the register alone.
+    const x86::Mem slot = x86::resized(MYLNA_CONTEXT(vector_spill), 16);
+    block.restore_vector();
+    code.movaps(slot, reg::xmm15);
+    code.pcmpeqd(reg::xmm15, reg::xmm15);
+    for (int done = 0; done < size; done += 16)
+      code.movups(x86::resized(stack_shadow(offset + std::min(done, size - 16)), 16), reg::xmm15);
+    code.movaps(reg::xmm15, slot);
+    return;
+  }
+  for (const x86::Gpr used : {x86::kRax, x86::kRcx, x86::kRdi}) block.spill(used);
+  code.mov(reg::rdi, guest::kShadowOffset + offset);
+  code.lea(reg::rdi, asmjit::x86::ptr(reg::rsp, reg::rdi));
+  code.mov(reg::ecx, size);
+  code.mov(reg::eax, -1);
+  code.rep().stosb();
+  block.restore_gprs();
+}
 
 void emit_red_zone_note(tool::BlockBuilder& block) {
   block.code().mov(tool::tool_slot(offsetof(ThreadState, red_zone_written), 1), 1);
@@ -140,23 +156,23 @@ void mark_new_stack(Range stack) {
   shadow::fill(top_of(stack), shadow::kUndefined);
 }
 
-// Making a frame marks nothing, so a stack in static or mapped memory would hand out defined locals.
-// Only the top is marked: programs have many such stacks, and keep canaries at the bottom.
-void mark_own_stack(Range unused) {
-  const Range top{unused.end - std::min(unused.size() / 2, 8 * kKiB), unused.end};
-  if (shadow::addressable_prefix(top) == top.size()) shadow::fill(top, shadow::kUndefined);
+void note_stack_mapping(Range range) {
+  const guest::Thread* thread = guest::Thread::current();
+  if (thread == nullptr || thread->calls.frames().empty()) return;
+  const auto caller = checker().process.modules.find(thread->calls.frames().back().return_address);
+  if (caller && (caller->soname.starts_with("libc.so") || caller->soname.starts_with("libpthread.so")))
+    library_stacks().add(range);
 }
+
+void forget_stack_mapping(Range range) { library_stacks().remove(range); }
 
 void retire_stack(guest::Thread& thread) {
   // The top of the first thread's stack holds the environment.
   const Range home = thread.calls.home();
   if (thread.number == 1 || !home.contains(thread.sp())) return;
+  if (is_library_stack(home)) return shadow::fill(home, shadow::kNoAccess);
   // Its last frames would keep blocks reachable.
   shadow::fill(home.clipped_to({thread.sp() - guest::kRedZone, home.end}), shadow::kUndefined);
-  // A stack that begins with its guard is the C library's, which uses it for nothing but another thread.
-  const auto bottom = checker().process.space.find(home.start);
-  if (bottom && bottom->kind == guest::Mapping::Kind::kStack && bottom->protection == PROT_NONE)
-    shadow::fill(top_of(home), shadow::kNoAccess);
 }
 
 void release_stack(guest::Thread& thread, Range range) {

@@ -9,6 +9,8 @@
 // The red zone is left alone until the next call or return, and cleared then only if it was written.
 namespace mylna::memcheck {
 
+// `size` bytes from rsp + `offset`. It leaves the flags alone.
+void emit_undefine(tool::BlockBuilder& block, int offset, int size);
 void emit_red_zone_note(tool::BlockBuilder& block);
 
 // Goes on only if the memory is not dead stack; `fail(condition)` emits the branch for when it is.
@@ -26,8 +28,9 @@ void emit_after_release(tool::BlockBuilder& block, const x86::Instruction& instr
 void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& instruction);
 
 void mark_new_stack(Range stack);
-// The unused part of a stack that the program has supplied: a coroutine's, or that of signal handlers.
-void mark_own_stack(Range unused);
+// A mapping with MAP_STACK has been made, or any has gone.
+void note_stack_mapping(Range range);
+void forget_stack_mapping(Range range);
 // The thread is about to end.
 void retire_stack(guest::Thread& thread);
 // For a release that the engine has seen.

@@ -133,6 +133,7 @@ VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
   if (plan.blind_load != nullptr &&
       is_blind(thread, instruction, *plan.blind_load, Range::sized(from, bytes)))
     return undefined;
+  if (checker().is_nameless_scan(instruction.pc)) return undefined;
   if (shadow::has_reserved(from, bytes) || is_below_stack(thread, from)) {
     load_checked(from, bytes, active, undefined);
   } else {

@@ -7,7 +7,7 @@
 #include "support.h"
 
 static void* return_local(void* unused) {
-  volatile long local[64];
+  volatile long local[8192];  // far more than most threads use
   for (int index = 0; index < 64; index++) local[index] = index;
   CHECK(local[63] == 63);
   return (void*)OPAQUE(local);
@@ -24,7 +24,7 @@ int main(void) {
   KEEP(*run_thread(NULL));  // EXPECT: InvalidRead size=8
   *run_thread(NULL) = 1;    // EXPECT: InvalidWrite size=8
 
-  enum { kSize = 1 << 16 };
+  enum { kSize = 1 << 18 };
   char* own = mmap(NULL, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

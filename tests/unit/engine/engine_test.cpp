@@ -123,6 +123,7 @@ TEST_F(HeapTest, KeepsBlocksApartAndFreedOnesInQuarantine) {
     unused.add(with_red_zones(live.back()));
     freed_volume += std::max<std::uint64_t>(live.back().size, 8);
     volume_when_freed[live.back().start] = freed_volume;
+    ASSERT_TRUE(heap.claim(live.back()));
     heap.free(cache, live.back());
     live.pop_back();
   }
@@ -144,7 +145,10 @@ TEST_F(HeapTest, PutsSuccessiveBlocksSideBySideAfterFreesInAnyOrder) {
       near += blocks[index].start - blocks[index - 1].start <= 256 ? 1 : 0;
     EXPECT_GT(near, blocks.size() * 9 / 10) << "in round " << round;
     std::shuffle(blocks.begin(), blocks.end(), random);
-    for (const tool::HeapBlock& block : blocks) heap.free(cache, block);
+    for (const tool::HeapBlock& block : blocks) {
+      ASSERT_TRUE(heap.claim(block));
+      heap.free(cache, block);
+    }
   }
 }
 
