@@ -24,5 +24,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 and an HTML viewer. Valgrind's command names are in /usr/libexec/mylna/compat.")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libc6-dbg")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libc6-dbg, libdebuginfod1")
 include(CPack)

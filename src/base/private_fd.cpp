@@ -11,7 +11,7 @@
 namespace mylna {
 namespace {
 
-constexpr int kMaxPrivateFds = 16;
+constexpr int kMaxPrivateFds = PrivateFd::kMost;
 // Higher numbers make the kernel's descriptor table, which every fork copies, larger.
 constexpr rlim_t kHighestUsefulBase = 8192;
 
@@ -35,9 +35,12 @@ int duplicate_high(int fd) {
 
 bool PrivateFd::duplicate(int fd) {
   const int copy = duplicate_high(fd);
-  if (copy < 0) return false;
+  return copy >= 0 && hold(copy);
+}
+
+bool PrivateFd::hold(int fd) {
   reset();
-  fd_ = copy;
+  fd_ = fd;
   for (auto& owner : owners) {
     PrivateFd* none = nullptr;
     if (owner.compare_exchange_strong(none, this)) return true;
@@ -48,11 +51,14 @@ bool PrivateFd::duplicate(int fd) {
 }
 
 bool PrivateFd::adopt(int fd) {
-  const bool copied = duplicate(fd);
-  const int cause = errno;
-  if (fd >= 0) close(fd);
-  errno = cause;
-  return copied;
+  if (fd < 0) return false;
+  const int copy = duplicate_high(fd);
+  if (copy >= 0) {
+    close(fd);
+    return hold(copy);
+  }
+  // It has taken the last free number.
+  return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && hold(fd);
 }
 
 void PrivateFd::reset() {

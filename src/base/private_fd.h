@@ -9,13 +9,15 @@ namespace mylna {
 // is closed on exec, and moves if the guest asks for that number: call get() at every use.
 class PrivateFd {
  public:
+  static constexpr int kMost = 32;
+
   PrivateFd() = default;
   ~PrivateFd() { reset(); }
   PrivateFd(const PrivateFd&) = delete;
   PrivateFd& operator=(const PrivateFd&) = delete;
 
   // Both return false, and leave errno set, if `fd` is bad or no number is free.
-  bool adopt(int fd);      // closes `fd`
+  bool adopt(int fd);      // takes `fd` over; a negative one leaves errno as it is
   bool duplicate(int fd);  // leaves `fd` open
   void reset();
 
@@ -28,6 +30,8 @@ class PrivateFd {
   static void vacate(int fd);
 
  private:
+  bool hold(int fd);
+
   std::atomic<int> fd_ = -1;
 };
 

@@ -35,15 +35,15 @@ mylna_command(mylna-report mylna_report.cpp USES mylna_viewer
 mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous ALIASES vgdb)
 mylna_helper(mylna-runtime mylna_runtime.cpp mylna_runtime mylna_tools)
 mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler)
-mylna_helper(mylna-symbolizer mylna_symbolizer.cpp mylna_dwarf)
+mylna_helper(mylna-broker mylna_broker.cpp mylna_dwarf)
 
 # Static, so that LD_PRELOAD and its kin reach the guest alone.
 target_link_options(mylna PRIVATE -static)
 # Lazy binding would run in helpers that have not saved the vector registers. The C++ library is
 # linked in because loading it takes a millisecond.
 target_link_options(mylna-runtime PRIVATE -Wl,-z,now -static-libstdc++ -static-libgcc)
-add_dependencies(mylna mylna-runtime mylna-symbolizer mylna-intercepts mylna-control mylna-vgdb)
-add_dependencies(mylna-sample mylna-symbolizer)
+add_dependencies(mylna mylna-runtime mylna-broker mylna-intercepts mylna-control mylna-vgdb)
+add_dependencies(mylna-sample mylna-broker)
 
 add_custom_command(TARGET mylna-report POST_BUILD
   COMMAND mylna-report --man-page > ${man_folder}/mylna-report.1

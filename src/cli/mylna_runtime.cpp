@@ -9,11 +9,14 @@
 #include "base/error.h"
 #include "base/fatal.h"
 #include "base/install_paths.h"
+#include "base/own_limits.h"
+#include "broker/broker.h"
 #include "cli/launch_protocol.h"
 #include "cli/run_main.h"
 #include "options/help.h"
 #include "options/parser.h"
 #include "os/exec.h"
+#include "os/handover.h"
 #include "runtime/runtime.h"
 #include "tools/callgrind/callgrind.h"
 #include "tools/massif/massif.h"
@@ -25,6 +28,7 @@ namespace {
 struct Inheritance {
   std::vector<const char*> environment;  // ends with a null
   std::optional<std::string> exec_name;
+  std::vector<std::string_view> handover;
 };
 
 Inheritance unwrap_launch() {
@@ -41,6 +45,8 @@ Inheritance unwrap_launch() {
     variable.remove_prefix(std::strlen(MYLNA_GUEST_PREFIX));
     if (variable.starts_with(os::kExecNameVariable)) {
       inherited.exec_name = variable.substr(os::kExecNameVariable.size());
+    } else if (os::is_handover_variable(variable)) {
+      inherited.handover.push_back(variable);
     } else {
       inherited.environment.push_back(variable.data());
     }
@@ -83,8 +89,13 @@ int start(int argc, char** argv) {
   if (inherited.exec_name && program.executable == program.named_path)
     program.arguments.front() = *inherited.exec_name;
   libexec_path("");  // while /proc is sure to be there
-  runtime::run(options, choose_tool(options.tool), program,
-               std::span(inherited.environment).first(inherited.environment.size() - 1));
+  options::adapt_to_program(options, program.executable, program.executable != program.named_path);
+  const auto variables = std::span(inherited.environment).first(inherited.environment.size() - 1);
+  broker::the_broker().configure({.environment = broker::variables_for_broker(variables),
+                                  .output_prefixes = options::output_prefixes(options)});
+  for (const std::string_view variable : inherited.handover) os::take_over(variable, options);
+  reserve_descriptors();
+  runtime::run(options, choose_tool(options.tool), program, variables);
 }
 
 }  // namespace

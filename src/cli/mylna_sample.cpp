@@ -7,8 +7,10 @@
 
 #include <csignal>
 
+#include "broker/broker.h"
 #include "cli/run_main.h"
 #include "options/parser.h"
+#include "report/run_status.h"
 #include "sampler/session.h"
 
 namespace {
@@ -31,8 +33,13 @@ int main(int argc, char** argv) {
   using namespace mylna;
   return run_main("mylna", [&] {
     const options::Options options = options::parse(arguments_of(argc, argv), options::Environment(environ));
-    const int status = sampler::run_session(options, report::Log(options));
+    char** end = environ;
+    while (*end != nullptr) ++end;
+    broker::the_broker().configure({.environment = broker::variables_for_broker({environ, end})});
+    const report::Log log(options);
+    const int status = sampler::run_session(options, log);
     if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status)
+                               : report::final_status(options, log, WEXITSTATUS(status));
   });
 }

@@ -61,7 +61,24 @@ std::uint64_t symbol_count_of_gnu_hash(std::span<const std::uint8_t> table) {
   return last + 1;
 }
 
+FileStamp stamp_in(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
 }  // namespace
+
+std::optional<FileStamp> FileStamp::of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return stamp_in(status);
+}
+
+std::optional<FileStamp> FileStamp::of(int fd) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return stamp_in(status);
+}
 
 std::optional<ElfImage> ElfImage::open(const std::string& path) {
   const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -72,14 +89,23 @@ std::optional<ElfImage> ElfImage::open(const std::string& path) {
 }
 
 std::optional<ElfImage> ElfImage::from_descriptor(int fd) {
-  struct stat status {};
-  if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  const auto size = static_cast<std::size_t>(status.st_size);
+  const auto stamp = FileStamp::of(fd);
+  if (!stamp) return std::nullopt;
+  const std::size_t size = stamp->size;
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (start == MAP_FAILED) return std::nullopt;
   std::shared_ptr<void> mapping(start, [size](void* bytes) { munmap(bytes, size); });
   auto image = from_memory({static_cast<const std::uint8_t*>(start), size});
-  if (image) image->mapping_ = std::move(mapping);
+  if (!image) return std::nullopt;
+  image->mapping_ = std::move(mapping);
+  image->stamp_ = *stamp;
+  return image;
+}
+
+std::optional<ElfImage> ElfImage::from_bytes(std::vector<std::uint8_t> bytes) {
+  const auto owned = std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes));
+  auto image = from_memory(*owned);
+  if (image) image->mapping_ = owned;
   return image;
 }
 

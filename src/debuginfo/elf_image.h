@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/address.h"
 
@@ -26,6 +27,18 @@ struct ElfSymbol {
   std::string_view unversioned_name() const { return name.substr(0, name.find('@')); }
 };
 
+// Which file it is, and when it was last written.
+struct FileStamp {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+
+  static std::optional<FileStamp> of(const std::string& path);
+  static std::optional<FileStamp> of(int fd);  // nothing unless it is a regular file
+  auto operator<=>(const FileStamp&) const = default;
+};
+
 // A read-only view of an x86-64 ELF file. It holds no descriptor and checks every offset, so a
 // damaged part reads as absent. Copies share the mapping; views are valid while any copy lives.
 class ElfImage {
@@ -34,7 +47,9 @@ class ElfImage {
   static std::optional<ElfImage> open(const std::string& path);
   static std::optional<ElfImage> from_descriptor(int fd);                           // leaves `fd` open
   static std::optional<ElfImage> from_memory(std::span<const std::uint8_t> bytes);  // borrowed, 8-aligned
+  static std::optional<ElfImage> from_bytes(std::vector<std::uint8_t> bytes);
 
+  const FileStamp& stamp() const { return stamp_; }  // zeros unless a file is mapped
   std::span<const std::uint8_t> bytes() const { return bytes_; }
   const Elf64_Ehdr& header() const { return *reinterpret_cast<const Elf64_Ehdr*>(bytes_.data()); }
   std::span<const Elf64_Phdr> program_headers() const { return program_headers_; }
@@ -96,6 +111,7 @@ class ElfImage {
   std::string_view dynamic_strings() const;
 
   std::shared_ptr<const void> mapping_;
+  FileStamp stamp_;
   std::span<const std::uint8_t> bytes_;
   std::span<const Elf64_Phdr> program_headers_;
   std::span<const Elf64_Shdr> sections_;

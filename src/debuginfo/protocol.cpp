@@ -1,7 +1,6 @@
 #include "debuginfo/protocol.h"
 
 #include <array>
-#include <cstdlib>
 #include <cstring>
 
 namespace mylna::debuginfo::protocol {
@@ -42,6 +41,7 @@ struct MessageReader {
       std::memcpy(&value, taken.data(), sizeof value);
     return value;
   }
+  bool flag() { return number<std::uint8_t>() != 0; }
   std::string_view text() { return take(number<std::uint32_t>()); }
 };
 
@@ -59,48 +59,58 @@ void read_frame(MessageReader& in, Frame& frame) {
   frame.line = in.number<int>();
   frame.function_start = in.number<Address>();
   for (const auto text : kFrameTexts) {
-    if (in.number<std::uint8_t>() != 0) frame.*text = in.text();
+    if (in.flag()) frame.*text = in.text();
   }
 }
 
 }  // namespace
 
-std::vector<std::string> Arguments::encode() const {
-  return {settings.debug_root,
-          settings.extra_debuginfo_path,
-          settings.inlined_frames ? "1" : "0",
-          settings.name_plt_stubs ? "1" : "0",
-          working_directory,
-          std::to_string(patience_ms)};
-}
-
-std::optional<Arguments> Arguments::decode(std::span<const char* const> words) {
-  if (words.size() != Arguments().encode().size()) return std::nullopt;
-  return Arguments{{words[0], words[1], *words[2] == '1', *words[3] == '1'},
-                   words[4],
-                   std::strtoull(words[5], nullptr, 10)};
-}
-
-std::string encode_request(const Request& request) {
+std::string Greeting::encode() const {
   MessageWriter out;
-  out.number(request.kind);
-  out.text(request.module.path);
-  out.number(request.module.range);
-  out.number(request.module.bias);
-  for (const Address address : request.addresses) out.number(address);
+  out.text(settings.debug_root);
+  out.text(settings.extra_debuginfo_path);
+  out.number(settings.inlined_frames);
+  out.number(settings.name_plt_stubs);
+  out.text(working_directory);
+  out.number(patience_ms);
   return std::move(out.bytes);
 }
 
-std::optional<std::string> answer(std::string_view request, Symbolizer& symbolizer) {
-  MessageReader in{request};
-  const auto kind = in.number<Request::Kind>();
-  const Module module{std::string(in.text()), in.number<Range>(), in.number<Address>()};
-  std::vector<Address> addresses;
-  while (!in.rest.empty()) addresses.push_back(in.number<Address>());
-  if (in.failed || addresses.empty()) return std::nullopt;
+Greeting Greeting::decode(std::string_view bytes) {
+  MessageReader in{bytes};
+  return {{std::string(in.text()), std::string(in.text()), in.flag(), in.flag()},
+          std::string(in.text()),
+          in.number<std::uint64_t>()};
+}
 
+std::string Request::encode() const {
   MessageWriter out;
-  if (kind == Request::kFrames) {
+  out.number(kind);
+  out.text(module.path);
+  out.number(module.range);
+  out.number(module.bias);
+  out.number(version.has_value());
+  if (version) {
+    out.number(version->stamp);
+    out.text(version->build_id);
+  }
+  for (const Address address : addresses) out.number(address);
+  return std::move(out.bytes);
+}
+
+std::optional<Request> Request::decode(std::string_view bytes) {
+  MessageReader in{bytes};
+  Request request{in.number<Kind>(), {std::string(in.text()), in.number<Range>(), in.number<Address>()}};
+  if (in.flag()) request.version = {in.number<FileStamp>(), std::string(in.text())};
+  while (!in.rest.empty()) request.addresses.push_back(in.number<Address>());
+  if (in.failed || request.addresses.empty()) return std::nullopt;
+  return request;
+}
+
+std::string answer(const Request& request, Symbolizer& symbolizer) {
+  const auto& [kind, module, addresses, version] = request;
+  MessageWriter out{std::string(1, kAnswer)};
+  if (kind != Request::kDataSymbol) {
     std::vector<Frame> previous;  // outermost first
     symbolizer.resolve_each(module, addresses, [&](std::size_t, std::span<const Frame> frames) {
       if (previous.size() < frames.size()) previous.resize(frames.size());

@@ -7,35 +7,45 @@
 #include <string_view>
 #include <vector>
 
+#include "debuginfo/mapped_file.h"
 #include "debuginfo/symbolizer.h"
 
-// What RemoteSymbolizer and mylna-symbolizer say to each other: one answer for each request, each
-// preceded by its length.
+// What RemoteSymbolizer and mylna-broker say to each other. The client sends a request, and reads replies
+// until one is the answer.
 namespace mylna::debuginfo::protocol {
 
-inline constexpr int kHelperFd = 3;
-inline constexpr std::uint64_t kMaxMessageSize = 1 * kGiB;
-
-struct Request {
-  enum Kind : std::uint8_t { kFrames, kDataSymbol };
-  Kind kind = kFrames;
-  Module module;
-  std::vector<Address> addresses;
-};
-
-// The helper's command line, without its name.
-struct Arguments {
+// With which a connection is made.
+struct Greeting {
   SymbolizerSettings settings;
   std::string working_directory;
   std::uint64_t patience_ms = 0;
 
-  std::vector<std::string> encode() const;
-  static std::optional<Arguments> decode(std::span<const char* const> words);
+  std::string encode() const;
+  static Greeting decode(std::string_view bytes);
 };
 
-std::string encode_request(const Request& request);
-// The helper's side: nothing if the request is malformed.
-std::optional<std::string> answer(std::string_view request, Symbolizer& symbolizer);
+struct Request {
+  enum Kind : std::uint8_t { kFrames, kDataSymbol, kPrepare /* which gets no reply */ };
+  Kind kind = kFrames;
+  Module module;
+  std::vector<Address> addresses;
+  std::optional<FileVersion> version;  // stands for the module's `file`
+
+  std::string encode() const;
+  static std::optional<Request> decode(std::string_view bytes);
+};
+
+// The first byte of a reply.
+enum Reply : char {
+  kAnswer = 'a',
+  // The path no longer leads to the file. The client sends its bytes in pieces, and then an empty message.
+  kSendFile = 'f',
+  kStillWorking = 'w',
+};
+
+// The broker's side: the whole reply.
+std::string answer(const Request& request, Symbolizer& symbolizer);
+// Both take the reply without its first byte.
 // Returns how many addresses were visited, which is all of them unless the answer is malformed.
 std::size_t decode_frames(std::string_view answer, const Request& request, const Symbolizer::Visitor& visit);
 std::optional<DataSymbol> decode_data_symbol(std::string_view answer);

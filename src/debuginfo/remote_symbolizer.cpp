@@ -4,15 +4,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
-#include <cstdlib>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
-#include "base/install_paths.h"
-#include "debuginfo/channel.h"
-#include "debuginfo/hidden_process.h"
+#include "broker/channel.h"
 #include "debuginfo/protocol.h"
 #include "debuginfo/symbol_index.h"
 
@@ -21,82 +18,91 @@ namespace {
 
 // Bounds an answer's size and the time for it.
 constexpr std::size_t kAddressesPerRequest = 4096;
-// Few enough to fit the socket, so that neither side waits for the other.
-constexpr int kMaxUnreadAnswers = 32;
+constexpr std::size_t kBytesPerPiece = 1 * kMiB;
+
+protocol::Request request_for(protocol::Request::Kind kind, const Module& module,
+                              std::span<const Address> addresses) {
+  protocol::Request request{kind, module, {addresses.begin(), addresses.end()}};
+  if (module.file != nullptr) request.version = module.file->version();
+  return request;
+}
+
+bool send_contents(const broker::Channel& channel, const Module& module) {
+  const auto image = module.image();
+  std::string_view rest;
+  if (image) rest = {reinterpret_cast<const char*>(image->bytes().data()), image->bytes().size()};
+  for (; !rest.empty(); rest.remove_prefix(std::min(rest.size(), kBytesPerPiece))) {
+    if (!channel.send(rest.substr(0, kBytesPerPiece))) return false;
+  }
+  return channel.send("");
+}
 
 }  // namespace
 
 struct RemoteSymbolizer::State {
   struct File {
-    std::unique_ptr<SymbolIndex> symbols;  // set once the helper has failed on this file
+    std::unique_ptr<SymbolIndex> symbols;  // set once the broker has failed on this file
     std::map<std::pair<Address, Address>, std::vector<Frame>> frames_by_bias_and_pc;
   };
 
-  std::string helper_path;
-  protocol::Arguments arguments;
+  broker::Broker& broker;
+  protocol::Greeting greeting;
   std::mutex mutex;
-  HiddenProcess helper;
-  Channel channel;
-  int unread_answers = 0;  // to prepare()
-  std::unordered_map<std::string, File> files;
+  PrivateFd connection;
+  const broker::Channel channel{connection};
+  std::map<std::pair<const MappedFile*, std::string>, File> files;
 
-  State(std::string path, protocol::Arguments helper_arguments)
-      : helper_path(std::move(path)), arguments(std::move(helper_arguments)) {}
-  ~State() { stop_helper(); }
+  State(broker::Broker& its_broker, protocol::Greeting its_greeting)
+      : broker(its_broker), greeting(std::move(its_greeting)) {}
+  ~State() { disconnect(); }
 
-  void stop_helper() {
-    // Unlike close, this reaches the helper even if a child of the guest holds a copy.
-    if (channel.socket) shutdown(channel.socket.get(), SHUT_RDWR);
-    channel.socket.reset();
-    helper.release();
+  File& file_of(const Module& module) {
+    return files[{module.file, module.file != nullptr ? "" : module.path}];
   }
 
-  bool start_helper() {
-    if (channel.socket) return true;
-    unread_answers = 0;
-    std::vector<std::string> command = arguments.encode();
-    command.insert(command.begin(), helper_path);
-    return helper.start(std::move(command), channel.socket);
+  void disconnect() {
+    // Unlike close, this reaches the broker even if a child of the guest holds a copy.
+    if (connection) shutdown(connection.get(), SHUT_RDWR);
+    connection.reset();
   }
 
-  std::chrono::steady_clock::time_point next_deadline() const {
-    return std::chrono::steady_clock::now() + std::chrono::milliseconds(arguments.patience_ms);
+  bool connect() {
+    if (connection) return true;
+    if (!broker.connect(broker::Service::kSymbols, greeting.encode(), connection)) return false;
+    channel.set_patience(std::chrono::milliseconds(greeting.patience_ms));
+    return true;
   }
 
-  std::optional<std::string> ask_once(const std::string& request, bool& timed_out) {
-    if (!start_helper()) return std::nullopt;
-    const auto deadline = next_deadline();
-    while (unread_answers > 0 && channel.receive(deadline)) --unread_answers;
-    auto answer =
-        unread_answers == 0 && channel.send(request, deadline) ? channel.receive(deadline) : std::nullopt;
-    if (answer) return answer;
-    timed_out = std::chrono::steady_clock::now() > deadline;
-    if (timed_out) helper.kill();
-    stop_helper();
+  std::optional<std::string> ask_once(const protocol::Request& request, bool& timed_out) {
+    if (!connect()) return std::nullopt;
+    for (bool sent = channel.send(request.encode()); sent;) {
+      const auto reply = channel.receive();
+      if (!reply) break;
+      if (reply->starts_with(protocol::kAnswer)) return reply->substr(1);
+      if (reply->starts_with(protocol::kSendFile)) sent = send_contents(channel, request.module);
+    }
+    timed_out = errno == EAGAIN;
+    disconnect();
     return std::nullopt;
   }
 
   std::optional<std::string> ask(const protocol::Request& request) {
-    if (files[request.module.path].symbols) return std::nullopt;
-    const std::string encoded = protocol::encode_request(request);
-    const bool was_running = static_cast<bool>(channel.socket);
+    if (file_of(request.module).symbols) return std::nullopt;
+    const bool was_connected = static_cast<bool>(connection);
     bool timed_out = false;
-    auto answer = ask_once(encoded, timed_out);
-    // An old helper may have died of something other than this file.
-    if (!answer && was_running && !timed_out) answer = ask_once(encoded, timed_out);
+    auto answer = ask_once(request, timed_out);
+    // An old connection may have broken over something other than this file.
+    if (!answer && was_connected && !timed_out) answer = ask_once(request, timed_out);
     return answer;
   }
 
   SymbolIndex& fall_back_to_symbols(const Module& module) {
-    auto& symbols = files[module.path].symbols;
-    if (!symbols) {
-      const bool relative = !module.path.starts_with('/') && module.path != kVdsoPath;
-      std::vector<ElfImage> images;
-      if (auto image =
-              open_module_image(relative ? arguments.working_directory + '/' + module.path : module.path)) {
-        images.push_back(*image);
-      }
-      symbols = std::make_unique<SymbolIndex>(std::move(images), arguments.settings.name_plt_stubs);
+    auto& symbols = file_of(module).symbols;
+    const auto image = module.image();
+    // An index of a file that has been overwritten since would be read from the new one.
+    if (!symbols || !image) {
+      symbols = std::make_unique<SymbolIndex>(image ? std::vector{*image} : std::vector<ElfImage>(),
+                                              greeting.settings.name_plt_stubs);
     }
     return *symbols;
   }
@@ -105,7 +111,7 @@ struct RemoteSymbolizer::State {
     std::size_t done = 0;
     while (done < pcs.size()) {
       const auto part = pcs.subspan(done, std::min(kAddressesPerRequest, pcs.size() - done));
-      const protocol::Request request{protocol::Request::kFrames, module, {part.begin(), part.end()}};
+      const protocol::Request request = request_for(protocol::Request::kFrames, module, part);
       const std::size_t visited = protocol::decode_frames(
           ask(request).value_or(""), request,
           [&](std::size_t index, std::span<const Frame> frames) { visit(done + index, frames); });
@@ -122,23 +128,20 @@ struct RemoteSymbolizer::State {
   }
 };
 
-RemoteSymbolizer::RemoteSymbolizer(const SymbolizerSettings& settings)
-    : RemoteSymbolizer(settings, Helper()) {}
-
-RemoteSymbolizer::RemoteSymbolizer(const SymbolizerSettings& settings, const Helper& helper) {
+RemoteSymbolizer::RemoteSymbolizer(const SymbolizerSettings& settings, broker::Broker& broker,
+                                   std::chrono::milliseconds patience) {
   std::array<char, PATH_MAX> folder{};
-  protocol::Arguments arguments{settings, getcwd(folder.data(), folder.size()) ? folder.data() : "/",
-                                static_cast<std::uint64_t>(helper.patience.count())};
-  arguments.settings.debug_root = settings.effective_debug_root();
-  state_ = std::make_unique<State>(helper.path.empty() ? libexec_path("mylna-symbolizer") : helper.path,
-                                   arguments);
+  protocol::Greeting greeting{settings, getcwd(folder.data(), folder.size()) ? folder.data() : "/",
+                              static_cast<std::uint64_t>(patience.count())};
+  greeting.settings.debug_root = settings.effective_debug_root();
+  state_ = std::make_unique<State>(broker, greeting);
 }
 
 RemoteSymbolizer::~RemoteSymbolizer() = default;
 
 std::vector<Frame> RemoteSymbolizer::resolve(const Module& module, Address pc) {
   const std::lock_guard lock(state_->mutex);
-  std::vector<Frame>& cached = state_->files[module.path].frames_by_bias_and_pc[{module.bias, pc}];
+  std::vector<Frame>& cached = state_->file_of(module).frames_by_bias_and_pc[{module.bias, pc}];
   if (cached.empty()) {
     state_->resolve_each(module, {&pc, 1}, [&](std::size_t, std::span<const Frame> frames) {
       cached.assign(frames.begin(), frames.end());
@@ -155,32 +158,30 @@ void RemoteSymbolizer::resolve_each(const Module& module, std::span<const Addres
 
 std::optional<DataSymbol> RemoteSymbolizer::data_symbol(const Module& module, Address address) {
   const std::lock_guard lock(state_->mutex);
-  const auto answer = state_->ask({protocol::Request::kDataSymbol, module, {address}});
+  const auto answer = state_->ask(request_for(protocol::Request::kDataSymbol, module, {&address, 1}));
   if (answer) return protocol::decode_data_symbol(*answer);
   return state_->fall_back_to_symbols(module).data_symbol(module, address);
 }
 
 void RemoteSymbolizer::prepare(const Module& module, Address pc) {
   const std::lock_guard lock(state_->mutex);
-  if (!state_->start_helper() || state_->unread_answers == kMaxUnreadAnswers) return;
-  const protocol::Request request{protocol::Request::kFrames, module, {pc}};
-  if (state_->channel.send(protocol::encode_request(request), state_->next_deadline())) {
-    ++state_->unread_answers;
-  } else {
-    state_->stop_helper();
-  }
+  if (!state_->connect()) return;
+  if (!state_->channel.send(request_for(protocol::Request::kPrepare, module, {&pc, 1}).encode()))
+    state_->disconnect();
+}
+
+// A connection that the child made would be missing from the parent's descriptors.
+void RemoteSymbolizer::before_vfork() {
+  const std::lock_guard lock(state_->mutex);
+  state_->connect();
 }
 
 void RemoteSymbolizer::after_fork() {
-  state_->channel.socket.reset();
-  if (state_->mutex.try_lock()) {
-    state_->helper.release();
-    state_->mutex.unlock();
-    return;
-  }
+  state_->connection.reset();
+  if (state_->mutex.try_lock()) return state_->mutex.unlock();
   // A thread that the child does not have was in a lookup: its half-changed state is abandoned.
   const State* abandoned = state_.release();
-  state_ = std::make_unique<State>(abandoned->helper_path, abandoned->arguments);
+  state_ = std::make_unique<State>(abandoned->broker, abandoned->greeting);
 }
 
 }  // namespace mylna::debuginfo

@@ -2,7 +2,14 @@
 
 #include <cstdlib>
 
+#include "debuginfo/mapped_file.h"
+#include "debuginfo/symbol_index.h"
+
 namespace mylna::debuginfo {
+
+std::optional<ElfImage> Module::image() const {
+  return file != nullptr ? file->image() : open_module_image(path);
+}
 
 std::string SymbolizerSettings::effective_debug_root() const {
   if (!debug_root.empty()) return debug_root;

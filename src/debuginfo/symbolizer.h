@@ -11,12 +11,17 @@
 
 namespace mylna::debuginfo {
 
+class ElfImage;
+class MappedFile;
+
 // One load of an ELF file. Lookups read the file and not the process, so they work after an unload.
 struct Module {
-  std::string path;  // kVdsoPath for the kernel's vDSO
-  Range range;       // where it lies, or lay, in the process
-  Address bias = 0;  // address in the process minus address in the file
+  std::string path;            // kVdsoPath for the kernel's vDSO
+  Range range;                 // where it lies, or lay, in the process
+  Address bias = 0;            // address in the process minus address in the file
+  MappedFile* file = nullptr;  // if null, whatever the path leads to
 
+  std::optional<ElfImage> image() const;
   bool operator==(const Module&) const = default;
 };
 
@@ -77,6 +82,8 @@ class Symbolizer {
   // A hint that `pc` will be looked up, so that the module can be read meanwhile.
   virtual void prepare(const Module& /*module*/, Address /*pc*/) {}
 
+  // Call before a child is made that shares the memory but not the descriptors.
+  virtual void before_vfork() {}
   // Call in the child of a fork, before any other use.
   virtual void after_fork() {}
 };

@@ -2,17 +2,8 @@
 
 #include <dwarf.h>
 
-#include "dwarf/dwarf_file.h"
-
 namespace mylna::dwarf {
 namespace {
-
-std::optional<Dwarf_Word> number_of(Dwarf_Die& die, unsigned attribute_name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  if (dwarf_formudata(dwarf_attr(&die, attribute_name, &attribute), &value) != 0) return std::nullopt;
-  return value;
-}
 
 bool may_hold_functions(int tag) {
   switch (tag) {
@@ -31,10 +22,15 @@ bool may_hold_functions(int tag) {
 
 }  // namespace
 
-CompileUnit::CompileUnit(Dwarf_Die unit, FunctionNames& names) : unit_(unit), names_(names) {
+CompileUnit::CompileUnit(Dwarf_Die unit, FunctionNames& names, DwarfPackage* package)
+    : unit_(unit), names_(names) {
   std::uint8_t type = 0;
   Dwarf_Die split{};
   dwarf_cu_info(unit_.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
+  if (type == DW_UT_skeleton && split.addr == nullptr && package != nullptr) {
+    packaged_ = package->unit_for(unit_);
+    if (packaged_) split = packaged_->root;
+  }
   Dwarf_Die& root = type == DW_UT_skeleton && split.addr != nullptr ? split : unit_;
   language_ = dwarf_srclang(&root);
   std::vector<Range> ranges;
@@ -53,7 +49,7 @@ void CompileUnit::collect_scopes(Dwarf_Die& parent, std::optional<std::uint32_t>
     if (!inlined && tag != DW_TAG_subprogram) return;
 
     const std::size_t first_range = ranges.size();
-    for_each_range(child, [&](Range range) { ranges.push_back(range); });
+    for_each_range(child, packaged_ ? &*packaged_ : nullptr, [&](Range range) { ranges.push_back(range); });
     const bool has_code = ranges.size() > first_range;
     // A function without code can still enclose a lambda or a nested function that has some.
     if (!has_code && !inlined) return collect_scopes(child, std::nullopt, depth + 1, ranges);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "debuginfo/range_map.h"
+#include "dwarf/dwarf_package.h"
 #include "dwarf/function_names.h"
 
 namespace mylna::dwarf {
@@ -34,7 +35,8 @@ class CompileUnit {
     const FunctionName* name = nullptr;  // filled at first use
   };
 
-  CompileUnit(Dwarf_Die unit, FunctionNames& names);
+  // `package` may be null.
+  CompileUnit(Dwarf_Die unit, FunctionNames& names, DwarfPackage* package);
 
   SourceLine line_at(Address address);
   Scope* innermost_scope(Address address);
@@ -48,6 +50,7 @@ class CompileUnit {
   const SourceFile* file_named(const char* path);
 
   Dwarf_Die unit_;  // of split DWARF the skeleton, which owns the line table
+  std::optional<PackagedUnit> packaged_;
   FunctionNames& names_;
   int language_ = 0;
   std::vector<Scope> scopes_;

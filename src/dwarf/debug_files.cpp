@@ -1,6 +1,8 @@
 #include "dwarf/debug_files.h"
+#include "dwarf/entries.h"
 
 #include <fmt/core.h>
+#include <lzma.h>
 #include <zlib.h>
 
 #include <array>
@@ -22,15 +24,43 @@ struct Link {
   std::string_view identity;
 };
 
+std::string_view section_text(const ElfImage& image, std::string_view name) {
+  const Elf64_Shdr* section = image.find_section(name);
+  const Bytes bytes = section != nullptr ? image.contents(*section) : Bytes();
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 std::optional<Link> read_link(const ElfImage& image, std::string_view section_name) {
-  const Elf64_Shdr* section = image.find_section(section_name);
-  if (section == nullptr) return std::nullopt;
-  const auto bytes = image.contents(*section);
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view text = section_text(image, section_name);
   const std::size_t end = text.find('\0');
   if (end == 0 || end == std::string_view::npos || text.size() - end <= sizeof(std::uint32_t))
     return std::nullopt;
   return Link{std::string(text.substr(0, end)), text.substr(end + 1)};
+}
+
+// DWARF 5's .debug_sup, in a file and in its supplement: a version, a flag, a name, and a checksum behind its
+// length.
+std::optional<Link> read_supplement_link(const ElfImage& image) {
+  constexpr std::size_t kNameOffset = 3;
+  const std::string_view text = section_text(image, ".debug_sup");
+  const std::size_t end = text.find('\0', kNameOffset);
+  if (end == std::string_view::npos || end + 2 > text.size()) return std::nullopt;
+  return Link{std::string(text.substr(kNameOffset, end - kNameOffset)), text.substr(end + 2)};
+}
+
+std::optional<ElfFile> open_first(const std::vector<std::string>& paths,
+                                  const std::function<bool(const ElfFile&)>& is_right) {
+  for (const std::string& path : paths) {
+    const auto image = ElfImage::open(path);
+    if (image && is_right({path, *image})) return ElfFile{path, *image};
+  }
+  return std::nullopt;
+}
+
+std::optional<ElfFile> fetch(Debuginfod* debuginfod, const std::string& build_id,
+                             const std::function<bool(const ElfFile&)>& is_right) {
+  const auto path = debuginfod != nullptr ? debuginfod->fetch(build_id) : std::nullopt;
+  return path ? open_first({*path}, is_right) : std::nullopt;
 }
 
 bool has_checksum(const ElfImage& image, const Link& link) {
@@ -72,7 +102,7 @@ bool ElfFile::has_dwarf() const {
   return (info != nullptr && info->sh_type != SHT_NOBITS) || image.find_section(".zdebug_info") != nullptr;
 }
 
-std::optional<ElfFile> find_debug_file(const ElfFile& module, const debuginfo::SymbolizerSettings& settings) {
+std::optional<ElfFile> DebugFiles::debug_file(const ElfFile& module) const {
   const std::string id = module.image.build_id();
   const auto link = read_link(module.image, ".gnu_debuglink");
   const std::string path = real_path(module.path);
@@ -95,19 +125,18 @@ std::optional<ElfFile> find_debug_file(const ElfFile& module, const debuginfo::S
     if (link) candidates.push_back(settings.extra_debuginfo_path + '/' + link->name);
   }
 
-  for (const std::string& candidate : candidates) {
-    const auto image = ElfImage::open(candidate);
-    if (!image || real_path(candidate) == path) continue;
-    const std::string its_id = image->build_id();
-    const bool same_build =
-        !id.empty() && !its_id.empty() ? id == its_id : link && has_checksum(*image, *link);
-    if (same_build) return ElfFile{candidate, *image};
-  }
-  return std::nullopt;
+  const auto is_right = [&](const ElfFile& file) {
+    if (real_path(file.path) == path) return false;
+    const std::string its_id = file.image.build_id();
+    return !id.empty() && !its_id.empty() ? id == its_id : link && has_checksum(file.image, *link);
+  };
+  const auto found = open_first(candidates, is_right);
+  return found ? found : fetch(debuginfod, id, is_right);
 }
 
-std::optional<ElfFile> find_alt_file(const ElfFile& file, const debuginfo::SymbolizerSettings& settings) {
-  const auto link = read_link(file.image, ".gnu_debugaltlink");
+std::optional<ElfFile> DebugFiles::supplement(const ElfFile& file) const {
+  auto link = read_link(file.image, ".gnu_debugaltlink");
+  if (!link) link = read_supplement_link(file.image);
   if (!link) return std::nullopt;
   std::string id;
   for (const char byte : link->identity) id += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
@@ -123,9 +152,38 @@ std::optional<ElfFile> find_alt_file(const ElfFile& file, const debuginfo::Symbo
   if (!settings.extra_debuginfo_path.empty())
     candidates.push_back(settings.extra_debuginfo_path + '/' + link->name);
 
-  for (const std::string& candidate : candidates) {
-    const auto image = ElfImage::open(candidate);
-    if (image && image->build_id() == id) return ElfFile{candidate, *image};
+  const auto is_right = [&](const ElfFile& candidate) {
+    const auto own = read_supplement_link(candidate.image);
+    return own ? own->name.empty() && own->identity == link->identity : candidate.image.build_id() == id;
+  };
+  const auto found = open_first(candidates, is_right);
+  return found ? found : fetch(debuginfod, id, is_right);
+}
+
+std::optional<ElfFile> DebugFiles::package(const std::string& module_path, const ElfFile& file) const {
+  std::vector<std::string> candidates{module_path + ".dwp", file.path + ".dwp"};
+  for (const std::string& root : debug_roots(settings)) {
+    candidates.push_back(root + module_path + ".dwp");
+    candidates.push_back(fmt::format("{}/{}.dwp", root, module_path.substr(module_path.rfind('/') + 1)));
+  }
+  return open_first(candidates,
+                    [](const ElfFile& each) { return each.image.find_section(".debug_cu_index"); });
+}
+
+std::optional<ElfImage> embedded_symbols(const ElfImage& image) {
+  constexpr std::size_t kLargest = 1 * kGiB;
+  const Elf64_Shdr* section = image.find_section(".gnu_debugdata");
+  if (section == nullptr) return std::nullopt;
+  const Bytes packed = image.contents(*section);
+  for (std::size_t room = 8 * packed.size() + kPageSize; room <= kLargest; room *= 4) {
+    std::vector<std::uint8_t> bytes(room);
+    std::uint64_t memory_limit = kLargest;
+    std::size_t read = 0, written = 0;
+    const lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &read,
+                                                      packed.size(), bytes.data(), &written, room);
+    if (result == LZMA_BUF_ERROR) continue;
+    bytes.resize(written);
+    return result == LZMA_OK ? ElfImage::from_bytes(std::move(bytes)) : std::nullopt;
   }
   return std::nullopt;
 }

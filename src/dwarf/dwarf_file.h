@@ -3,10 +3,12 @@
 #include <elfutils/libdw.h>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "base/address.h"
 #include "dwarf/debug_files.h"
+#include "dwarf/entries.h"
 
 namespace mylna::dwarf {
 
@@ -14,38 +16,27 @@ namespace mylna::dwarf {
 class DwarfFile {
  public:
   explicit DwarfFile(const ElfFile& file);
+  // As if a file had just these sections. Their bytes are borrowed.
+  struct Section {
+    std::string name;
+    Bytes bytes;
+  };
+  explicit DwarfFile(const std::vector<Section>& sections);
   ~DwarfFile();
   DwarfFile(const DwarfFile&) = delete;
   DwarfFile& operator=(const DwarfFile&) = delete;
 
   Dwarf* dwarf() const { return dwarf_; }  // null if the file has none that can be read
+  // Unpacked; empty if there is none. A change is seen by elfutils and does not reach the file.
+  std::span<std::uint8_t> section(std::string_view name);
 
  private:
   void unpack_zstd_sections();
 
   Elf* elf_ = nullptr;
   Dwarf* dwarf_ = nullptr;
+  std::vector<char> contents_;  // unless the file is mapped
   std::vector<std::vector<std::uint8_t>> unpacked_;
 };
-
-// Deeper nesting of debug entries is taken for damage and not read.
-inline constexpr int kMaxDieDepth = 1000;
-
-template <class Visitor>
-void for_each_child(Dwarf_Die& parent, Visitor&& visit) {
-  Dwarf_Die child;
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child))
-    visit(child);
-}
-
-// The addresses of an entry's code. Linkers leave code that they dropped at address 0 or 1.
-template <class Visitor>
-void for_each_range(Dwarf_Die& die, Visitor&& visit) {
-  Dwarf_Addr base = 0;
-  Range range;
-  for (std::ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &range.start, &range.end)) > 0;) {
-    if (range.start > 1 && !range.empty()) visit(range);
-  }
-}
 
 }  // namespace mylna::dwarf

@@ -6,6 +6,7 @@
 
 #include "debuginfo/symbol_index.h"
 #include "dwarf/compile_unit.h"
+#include "dwarf/dropped_lines.h"
 #include "dwarf/dwarf_file.h"
 
 namespace mylna::dwarf {
@@ -15,17 +16,19 @@ using debuginfo::Module;
 
 class DwarfSymbolizer::File {
  public:
-  File(const std::string& path, const debuginfo::SymbolizerSettings& settings) : settings_(settings) {
+  File(const std::string& path, const std::optional<debuginfo::ElfImage>& image,
+       const DebugFiles& debug_files)
+      : path_(path), debug_files_(debug_files) {
     std::vector<debuginfo::ElfImage> images;
-    if (const auto image = debuginfo::open_module_image(path)) {
+    if (image) {
       images.push_back(*image);
       unread_ = ElfFile{path, *image};
       if (!unread_->has_dwarf()) {
-        unread_ = find_debug_file(*unread_, settings);
-        if (unread_) images.push_back(unread_->image);
+        unread_ = debug_files.debug_file(*unread_);
+        if (const auto more = unread_ ? unread_->image : embedded_symbols(*image)) images.push_back(*more);
       }
     }
-    symbols_.emplace(std::move(images), settings.name_plt_stubs);
+    symbols_.emplace(std::move(images), debug_files.settings.name_plt_stubs);
   }
 
   debuginfo::SymbolIndex& symbols() { return *symbols_; }
@@ -51,7 +54,7 @@ class DwarfSymbolizer::File {
       return frame;
     };
     for (; scope != nullptr && scope->caller; scope = unit->caller_of(*scope)) {
-      if (!settings_.inlined_frames) continue;
+      if (!debug_files_.settings.inlined_frames) continue;
       if (count + 1 < debuginfo::kMaxFramesPerAddress) {
         Frame& frame = add_frame(true);
         set_names(frame, unit->name_of(*scope));
@@ -79,6 +82,15 @@ class DwarfSymbolizer::File {
     frame.linkage_name = name.linkage;
   }
 
+  static Address start_of_code(const debuginfo::ElfImage& image) {
+    std::optional<Address> start;
+    for (const Elf64_Shdr& section : image.sections()) {
+      if ((section.sh_flags & SHF_EXECINSTR) != 0)
+        start = std::min(start.value_or(~Address{0}), section.sh_addr);
+    }
+    return start.value_or(0);
+  }
+
   CompileUnit* unit_at(Address address) {
     if (unread_) {
       if (unread_->has_dwarf()) index_units(*unread_);
@@ -87,7 +99,10 @@ class DwarfSymbolizer::File {
     const auto range = unit_ranges_.find(address);
     if (!range) return nullptr;
     LazyUnit& lazy = units_[unit_of_range_[*range]];
-    if (!lazy.unit) lazy.unit = std::make_unique<CompileUnit>(lazy.die, names_);
+    if (lazy.unit) return lazy.unit.get();
+    if (const auto lines = number_of(lazy.die, DW_AT_stmt_list))
+      move_dropped_lines(file_->section(".debug_line"), *lines, code_start_);
+    lazy.unit = std::make_unique<CompileUnit>(lazy.die, names_, package_ ? &*package_ : nullptr);
     return lazy.unit.get();
   }
 
@@ -95,44 +110,59 @@ class DwarfSymbolizer::File {
   void index_units(const ElfFile& file) {
     Dwarf* dwarf = file_.emplace(file).dwarf();
     if (dwarf == nullptr) return;
-    if (const auto alt = find_alt_file(file, settings_)) dwarf_setalt(dwarf, alt_file_.emplace(*alt).dwarf());
+    if (const auto alt = debug_files_.supplement(file)) dwarf_setalt(dwarf, alt_file_.emplace(*alt).dwarf());
+    code_start_ = start_of_code(file.image);
 
     std::vector<Range> ranges;
+    bool has_skeletons = false;
     std::uint8_t type = 0;
     Dwarf_Die die;
     for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0;) {
       if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
-      for_each_range(die, [&](Range range) { ranges.push_back(range); });
+      has_skeletons |= type == DW_UT_skeleton;
+      for_each_range(die, nullptr, [&](Range range) { ranges.push_back(range); });
       unit_of_range_.resize(ranges.size(), units_.size());
       units_.push_back({die});
     }
+    if (const auto package = has_skeletons ? debug_files_.package(path_, file) : std::nullopt)
+      package_.emplace(*package, *file_);
     // Every unit that had a copy of an inline function may claim it; the linker kept the first.
     std::reverse(ranges.begin(), ranges.end());
     std::reverse(unit_of_range_.begin(), unit_of_range_.end());
     unit_ranges_ = debuginfo::RangeMap(ranges);
   }
 
-  const debuginfo::SymbolizerSettings& settings_;
+  std::string path_;
+  const DebugFiles& debug_files_;
   std::optional<debuginfo::SymbolIndex> symbols_;
   std::optional<ElfFile> unread_;  // where the DWARF is, until code is first looked up
   std::optional<DwarfFile> alt_file_;
   std::optional<DwarfFile> file_;
+  std::optional<DwarfPackage> package_;
+  Address code_start_ = 0;
   FunctionNames names_;
   std::vector<LazyUnit> units_;
   std::vector<std::size_t> unit_of_range_;
   debuginfo::RangeMap unit_ranges_;
 };
 
-DwarfSymbolizer::DwarfSymbolizer(debuginfo::SymbolizerSettings settings) : settings_(std::move(settings)) {
+DwarfSymbolizer::DwarfSymbolizer(debuginfo::SymbolizerSettings settings, Debuginfod* debuginfod)
+    : settings_(std::move(settings)), debug_files_{settings_, debuginfod} {
   settings_.debug_root = settings_.effective_debug_root();
 }
 
 DwarfSymbolizer::~DwarfSymbolizer() = default;
 
+void DwarfSymbolizer::select(const std::string& path, const std::optional<debuginfo::ElfImage>& image) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<File>& file = files_[{path, image ? image->bytes().data() : nullptr}];
+  if (!file) file = std::make_unique<File>(path, image, debug_files_);
+  selected_[path] = file.get();
+}
+
 DwarfSymbolizer::File& DwarfSymbolizer::file_of(const Module& module) {
-  std::unique_ptr<File>& file = files_[module.path];
-  if (!file) file = std::make_unique<File>(module.path, settings_);
-  return *file;
+  if (!selected_.contains(module.path)) select(module.path, debuginfo::open_module_image(module.path));
+  return *selected_.at(module.path);
 }
 
 void DwarfSymbolizer::resolve_each(const Module& module, std::span<const Address> pcs, const Visitor& visit) {

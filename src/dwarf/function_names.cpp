@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 #include "debuginfo/names.h"
-#include "dwarf/dwarf_file.h"
+#include "dwarf/entries.h"
 
 namespace mylna::dwarf {
 namespace {
@@ -11,25 +11,25 @@ namespace {
 // Bounds the work on references that form a cycle.
 constexpr int kMaxReferenceChain = 32;
 
-bool follow(Dwarf_Die& die, unsigned attribute_name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Die target;
-  if (dwarf_formref_die(dwarf_attr(&die, attribute_name, &attribute), &target) == nullptr) return false;
-  die = target;
-  return true;
+bool follow_to_origin(Dwarf_Die& die) {
+  return follow(die, DW_AT_abstract_origin) || follow(die, DW_AT_specification);
 }
 
 // The entry that stands inside the function's namespace or class.
 Dwarf_Die declaration_of(Dwarf_Die die) {
   for (int step = 0; step < kMaxReferenceChain; ++step) {
-    if (!follow(die, DW_AT_abstract_origin) && !follow(die, DW_AT_specification)) break;
+    if (!follow_to_origin(die)) break;
   }
   return die;
 }
 
-std::string text_of(Dwarf_Die& die, unsigned attribute_name) {
+// Of the entry, or of one that it completes.
+std::string text_of(Dwarf_Die die, unsigned attribute_name) {
   Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&die, attribute_name, &attribute));
+  for (int step = 0; dwarf_attr(&die, attribute_name, &attribute) == nullptr; ++step) {
+    if (step == kMaxReferenceChain || !follow_to_origin(die)) return "";
+  }
+  const char* text = dwarf_formstring(&attribute);
   return text != nullptr ? text : "";
 }
 

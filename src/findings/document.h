@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "findings/finding.h"
@@ -24,6 +25,9 @@ struct UsedSuppression {
   std::uint64_t count = 0;
 };
 
+inline constexpr std::string_view kErrorLimitNotice =
+    "The error limit was reached, so later errors are missing.";
+
 // The results of one process, as its XML or JSON holds them.
 struct Document {
   std::string tool;
@@ -34,10 +38,10 @@ struct Document {
   ErrorCounts counts;
   std::map<std::string, std::uint64_t> totals;
   std::vector<UsedSuppression> used_suppressions;
-
-  // Of one that was read.
-  std::string file;
+  bool reached_error_limit = false;
   bool breaks_off = false;  // the process was killed before it finished the file
+
+  std::string file;  // of one that was read
 };
 
 }  // namespace mylna::findings

@@ -145,6 +145,8 @@ void fields(auto& io, Document& document) {
   io.always("summary", document.counts);
   io.always("totals", document.totals);
   io.always("used_suppressions", document.used_suppressions);
+  io.if_known("reached_error_limit", document.reached_error_limit);
+  io.if_known("unfinished", document.breaks_off);
 }
 
 struct JsonWriter {

@@ -198,6 +198,8 @@ Document parse_document(std::string_view text, std::string_view name, std::size_
   Document process = document_in(root);
   process.file = name;
   process.breaks_off = !complete;
+  process.reached_error_limit =
+      text.find(fmt::format("<!-- {} -->", kErrorLimitNotice)) != std::string_view::npos;
   return process;
 }
 

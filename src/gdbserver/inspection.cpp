@@ -27,7 +27,7 @@ std::optional<std::uint32_t> module_id_offset() {
   std::optional<std::uint32_t> offset;
   for (const auto& module : os::process().modules.loaded()) {
     if (!module->soname.starts_with("libc.so") && !module->soname.starts_with("libpthread.so")) continue;
-    const auto image = debuginfo::ElfImage::open(module->path);
+    const auto image = module->image();
     if (!image) continue;
     image->for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
       if (symbol.name == "_thread_db_link_map_l_tls_modid")
@@ -38,7 +38,7 @@ std::optional<std::uint32_t> module_id_offset() {
 }
 
 Address dynamic_section(const guest::Module& module) {
-  const auto image = debuginfo::ElfImage::open(module.path);
+  const auto image = module.image();
   if (!image) return 0;
   for (const Elf64_Phdr& segment : image->program_headers()) {
     if (segment.p_type == PT_DYNAMIC) return module.bias + segment.p_vaddr;

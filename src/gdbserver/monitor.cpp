@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "gdbserver/inspection.h"
 #include "gdbserver/server.h"
-#include "options/parser.h"
 #include "os/kernel.h"
 #include "os/proc_self.h"
 #include "tool/command_words.h"
@@ -139,7 +138,7 @@ std::string execute_command(Thread& thread, std::string_view command) {
   if (name == "v.kill") kill_program("a monitor command");
   if (name == "v.clo") {
     if (words.empty()) throw Error("v.clo needs an option: see --help-dyn-options");
-    while (!words.empty()) options::change(os::process().options, words.take());
+    while (!words.empty()) os::process().change_option(words.take());
     return {};
   }
   if (auto answer = os::tool().on_monitor_command(thread, command)) return *answer;

@@ -16,7 +16,8 @@ void set_tool(O o, V v) {
 }
 
 void set_strict(O o, V v) {
-  if (!v.yes()) return;
+  o.strict = v.yes();
+  if (!o.strict) return;
   if (o.error_exitcode == 0) o.error_exitcode = 1;
   o.memcheck.leak_check = LeakCheck::kFull;
   o.memcheck.errors_for_leak_kinds = LeakKinds::of(LeakKind::kDefinite);
@@ -122,8 +123,8 @@ constexpr Row kLogRows[] = {
 
 constexpr Row kErrorRows[] = {
     ours({"--strict[=no|yes]", "no",
-          "fail on any error or definite leak: --error-exitcode=1 --leak-check=full "
-          "--errors-for-leak-kinds=definite",
+          "fail on any error or definite leak of any checked process, and follow wrapper scripts; implies "
+          "--error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite",
           set_strict}),
     {"--error-exitcode=<number>", "0", "exit with this status if there were errors; 0 keeps the program's",
      [](O o, V v) { o.error_exitcode = v.integer(-255); }},
@@ -158,8 +159,8 @@ constexpr Row kErrorRows[] = {
 };
 
 constexpr Row kSuppressionRows[] = {
-    {"--suppressions=<file>", "", "hide the errors that this file describes; may be repeated",
-     [](O o, V v) { o.suppression_files.push_back(v.path()); }},
+    dynamic({"--suppressions=<file>", "", "hide the errors that this file describes; may be repeated",
+             [](O o, V v) { o.suppression_files.push_back(v.path()); }}),
     {"--default-suppressions=no|yes", "yes", "hide what language runtimes do on purpose or keep for life",
      [](O o, V v) { o.default_suppressions = v.yes(); }},
     {"--gen-suppressions=no|yes|all", "no", "print a suppression after each error; yes asks first",

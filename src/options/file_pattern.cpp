@@ -78,9 +78,15 @@ std::string FilePattern::expand(int pid) const {
   return name;
 }
 
-bool FilePattern::names_process() const {
+std::string FilePattern::fixed_start() const {
+  std::string start;
+  for (std::size_t i = 0; i < text_.size() && (text_[i] != '%' || text_[++i] == '%'); ++i) start += text_[i];
+  return start;
+}
+
+bool FilePattern::holds(char letter) const {
   for (std::size_t i = 0; i < text_.size(); ++i) {
-    if (text_[i] == '%' && text_[++i] == 'p') return true;
+    if (text_[i] == '%' && text_[++i] == letter) return true;
   }
   return false;
 }

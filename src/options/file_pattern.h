@@ -23,10 +23,16 @@ class FilePattern {
   // Each call that meets a %n takes the next number.
   std::string expand(int pid) const;
 
+  // What all its expansions start with.
+  std::string fixed_start() const;
+
   bool empty() const { return text_.empty(); }
-  bool names_process() const;  // whether it holds a %p
+  bool names_process() const { return holds('p'); }
+  bool is_numbered() const { return holds('n'); }
 
  private:
+  bool holds(char letter) const;
+
   std::string text_;
 };
 

@@ -161,10 +161,13 @@ struct Options {
   std::vector<std::string> arguments;  // every option as given, those of files and the environment first
   bool traced_child = false;           // started by --trace-children
   int first_pid = 0;                   // of the first process of the run
+  unsigned earlier_reports = 0;        // programs of this process that left findings before an exec
   std::string first_directory;         // where that process started
 
   // The process.
   bool trace_children = false;
+  bool follows_own_exec = false;  // --strict follows the first process, unless --trace-children=no is given
+  bool is_wrapper = false;        // then: the program is a shell that runs a script
   std::vector<std::string> trace_children_skip;
   std::vector<std::string> trace_children_skip_by_arg;
   TrackFds track_fds = TrackFds::kNo;
@@ -197,6 +200,7 @@ struct Options {
   bool error_limit = true;
   bool exit_on_first_error = false;
   int error_exitcode = 0;
+  bool strict = false;
   std::string error_begin_marker;
   std::string error_end_marker;
   ErrorList show_error_list = ErrorList::kNo;

@@ -147,6 +147,7 @@ void add_implied(const Parser& parser, Options& options, const Environment& envi
   if (lists_leaks && memcheck.leak_check == LeakCheck::kSummary) memcheck.leak_check = LeakCheck::kFull;
   // Protocol 4 has no errors about descriptors.
   if (options.track_fds != TrackFds::kNo && !parser.given("--xml-protocol")) options.xml_protocol = 6;
+  options.follows_own_exec = options.strict && !parser.given("--trace-children");
   if (options.gdb && options.vgdb == Vgdb::kNo) options.vgdb = Vgdb::kYes;
   if (options.gdb && !parser.given("--vgdb-error")) options.vgdb_error = 1;
   if (options.verbosity > 1 && options.show_error_list == ErrorList::kNo &&
@@ -272,8 +273,28 @@ void change(Options& options, std::string_view argument) {
   options.arguments.emplace_back(argument);
 }
 
+std::vector<std::string> output_prefixes(Options& options) {
+  std::vector<std::string> prefixes;
+  for (const FilePattern* file : output_files(options)) {
+    if (!file->empty()) prefixes.push_back(file->fixed_start());
+  }
+  return prefixes;
+}
+
+void adapt_to_program(Options& options, std::string_view executable, bool is_script) {
+  const std::string_view name = executable.substr(executable.rfind('/') + 1);
+  options.is_wrapper = options.follows_own_exec && (is_script || options.traced_child) &&
+                       matches_any({"sh", "ash", "bash", "dash", "ksh", "mksh", "zsh"}, name);
+  // Shells leak, and a subshell that failed over that would send the script another way.
+  if (options.is_wrapper) options.memcheck.leak_check = LeakCheck::kNo;
+}
+
+bool may_follow_exec(const Options& options) {
+  return options.trace_children || (options.follows_own_exec && options.first_pid == getpid());
+}
+
 bool follows_exec(const Options& options, std::string_view path, const std::vector<std::string>& argv) {
-  if (!options.trace_children || matches_any(options.trace_children_skip, path)) return false;
+  if (!may_follow_exec(options) || matches_any(options.trace_children_skip, path)) return false;
   return argv.empty() || std::none_of(argv.begin() + 1, argv.end(), [&](const std::string& argument) {
            return matches_any(options.trace_children_skip_by_arg, argument);
          });

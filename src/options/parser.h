@@ -22,4 +22,13 @@ bool follows_exec(const Options& options, std::string_view path, const std::vect
 // The options, without a command, that make such a child behave as its parent.
 std::vector<std::string> child_arguments(const Options& options);
 
+// Whether follows_exec() can be true in this process.
+bool may_follow_exec(const Options& options);
+
+// Settles what depends on the ELF file that runs. `is_script`: a #! line led to it.
+void adapt_to_program(Options& options, std::string_view executable, bool is_script);
+
+// Each output's path starts with one of these, in every process.
+std::vector<std::string> output_prefixes(Options& options);
+
 }  // namespace mylna::options

@@ -16,6 +16,7 @@
 #include "os/clone_request.h"
 #include "os/debugger.h"
 #include "os/memory_advice.h"
+#include "os/seccomp.h"
 #include "os/signals.h"
 #include "os/task.h"
 
@@ -79,6 +80,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
   const auto calls = thread.calls.snapshot();
   const ThreadSignals signals = thread_signals();
   const Task own_task = task;
+  const SeccompChain* const own_filters = seccomp_chain;
   const int own_tid = thread.tid;
   const std::unique_ptr<std::array<std::uint8_t, kHostStackBytes>> stack(
       new std::array<std::uint8_t, kHostStackBytes>);
@@ -96,6 +98,7 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
   thread.signal_pending = false;
   thread_signals() = signals;
   task = own_task;
+  seccomp_chain = own_filters;
   tool().on_thread_returned(thread);
   return result;
 }
@@ -104,6 +107,7 @@ struct ThreadStart {
   CloneRequest request;
   Thread& parent;
   const ThreadSignals& parent_signals;
+  const SeccompChain* parent_filters = seccomp_chain;
   std::atomic<int> result = 0;  // the id, or minus errno; the parent's stack frame ends soon after it is set
 };
 
@@ -126,6 +130,7 @@ void* thread_main(void* data) {
   use_host_signal_stack(signal_stack);
   thread_signals().actions = start.parent_signals.actions;
   thread_signals().mask = start.parent_signals.mask;
+  seccomp_chain = start.parent_filters;
   thread.regs = start.parent.regs;
   guest::load_extended_image(thread, guest::extended_image(start.parent));
   process().world.add(thread);

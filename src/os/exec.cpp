@@ -10,7 +10,9 @@
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "options/parser.h"
+#include "os/confinement.h"
 #include "os/debugger.h"
+#include "os/handover.h"
 #include "os/limits.h"
 #include "os/proc_self.h"
 #include "os/program.h"
@@ -79,7 +81,8 @@ long replace_process(Thread& thread, const Call& call, bool traced, bool limited
   }
   raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals.mask, nullptr, sizeof(SignalSet));
   if (limited) pass_on_memory_limits();
-  const long result = blocking_syscall(thread, call);
+  if (traced) enforce_hard_limits();
+  const long result = traced ? blocking_syscall(thread, call) : execute_natively(thread, call);
   if (limited) take_back_memory_limits();
 
   raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kFaultSignals, nullptr, sizeof(SignalSet));
@@ -104,11 +107,13 @@ long execute(Thread& thread, const Call& call) {
   // A search of PATH fails many times, and should not end the report each time.
   if (call.number == SYS_execve && raw_syscall(SYS_access, path.c_str(), F_OK) == -ENOENT) return -ENOENT;
 
-  if (process().options.trace_children) {
+  bool was_to_be_followed = false;
+  if (options::may_follow_exec(process().options)) {
     auto arguments = read_strings(call.args[first + 1]);
     auto environment = read_strings(call.args[first + 2]);
     if (!arguments || !environment) return -EFAULT;
-    if (options::follows_exec(process().options, path, *arguments) && can_follow(path)) {
+    was_to_be_followed = options::follows_exec(process().options, path, *arguments);
+    if (was_to_be_followed && can_hand_over() && can_follow(path)) {
       std::vector<std::string> command = options::child_arguments(process().options);
       command.insert(command.begin(), libexec_path("../../bin/mylna"));
       command.push_back(path);
@@ -116,6 +121,7 @@ long execute(Thread& thread, const Call& call) {
         environment->push_back(std::string(kExecNameVariable) + arguments->front());
         command.insert(command.end(), arguments->begin() + 1, arguments->end());
       }
+      const Handover handover(*environment);
       const auto argv = pointers_to(command);
       const auto envp = pointers_to(*environment);
       return replace_process(
@@ -127,6 +133,7 @@ long execute(Thread& thread, const Call& call) {
   if (names_own_executable(*given)) native.args[first] = address_of(path.c_str());
   // A hard limit cannot be taken back if the call fails.
   const bool may_succeed = given->empty() || raw_syscall(SYS_access, path.c_str(), X_OK) == 0;
+  if (may_succeed) announce_native_exec(path, was_to_be_followed);
   return replace_process(thread, native, false, may_succeed);
 }
 

@@ -5,12 +5,13 @@
 
 #include <vector>
 
+#include "base/proc_files.h"
 #include "base/raw_syscall.h"
 
 namespace mylna::os {
 
 std::string read_host_maps(std::size_t expected_size) {
-  const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+  const int fd = open_in_proc("self/maps", O_RDONLY);
   std::string text;
   text.reserve(expected_size);
   std::array<char, 8192> piece;

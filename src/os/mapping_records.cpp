@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "debuginfo/mapped_file.h"
 #include "guest/layout.h"
 #include "os/memory_advice.h"
 
@@ -31,6 +32,7 @@ void drop_code(Range range) {
   for (const auto& module : process().modules.unload(range)) {
     kernel().on_module_unloaded(*module);
     tool().on_module_unloaded(*module);
+    if (module->file != nullptr) module->file->unload();
   }
   process().translations->forget(range);
 }

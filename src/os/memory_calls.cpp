@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/raw_syscall.h"
+#include "debuginfo/mapped_file.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "guest/memory_limits.h"
@@ -62,10 +63,12 @@ guest::Module::Role role_of(const debuginfo::ElfImage& image) {
 
 void add_module(const debuginfo::ElfImage& image, const std::string& path, Address bias) {
   const Range unbiased = image.load_range();
-  const auto module = process().modules.add({{path, {unbiased.start + bias, unbiased.end + bias}, bias},
-                                             role_of(image),
-                                             std::string(image.soname())});
-  if (!module) return;
+  debuginfo::MappedFile& file = debuginfo::MappedFile::load(path, image);
+  const auto module =
+      process().modules.add({{path, {unbiased.start + bias, unbiased.end + bias}, bias, &file},
+                             role_of(image),
+                             std::string(image.soname())});
+  if (!module) return file.unload();
   note_cleanup_functions(*module, image);
   kernel().on_module_loaded(*module, image);
   tool().on_module_loaded(*module, image);

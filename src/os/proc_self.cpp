@@ -10,6 +10,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "base/proc_files.h"
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
@@ -121,12 +122,7 @@ std::optional<long> write_own_memory(Thread& thread, const Call& call) {
 
 }  // namespace
 
-std::string path_of_descriptor(int fd) {
-  std::array<char, PATH_MAX> path;
-  const ssize_t length =
-      readlink(fmt::format("/proc/thread-self/fd/{}", fd).c_str(), path.data(), path.size());
-  return {path.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
-}
+std::string path_of_descriptor(int fd) { return read_link_in_proc(fmt::format("thread-self/fd/{}", fd)); }
 
 bool names_own_executable(std::string_view path) { return names_own_file(path, "/exe"); }
 

@@ -65,14 +65,14 @@ void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
   }
 }
 
+}  // namespace
+
 void deliver_fault(Thread& thread, const ReceivedSignal& fault) {
   // Other signals must not slip in between the guest's new mask and the host's.
   set_host_mask(~SignalSet{0});
   deliver(thread, fault, true);
   thread.signal_pending = true;
 }
-
-}  // namespace
 
 void raise_fault(Thread& thread, int signal, int code, Address address) {
   ReceivedSignal fault{.trap_number = signal == SIGILL    ? 6

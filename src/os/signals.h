@@ -87,6 +87,8 @@ long return_from_signal(Thread& thread);
 // The thread has come to the dispatcher through a host handler.
 void complete_interruption(Thread& thread);
 void deliver_pending_signals(Thread& thread);
+// A signal that cannot be blocked or ignored.
+void deliver_fault(Thread& thread, const ReceivedSignal& fault);
 // As if the instruction at the thread's rip had faulted.
 void raise_fault(Thread& thread, int signal, int code, Address address);
 

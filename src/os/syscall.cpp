@@ -13,6 +13,7 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/clone.h"
+#include "os/confinement.h"
 #include "os/descriptor_checks.h"
 #include "os/descriptors.h"
 #include "os/exec.h"
@@ -114,6 +115,7 @@ void warn_once_of_unknown(std::uint64_t number) {
 
 long perform(Thread& thread, const Call& call) {
   if (const auto result = syscall_while_ending(thread, call)) return *result;
+  if (const auto result = attend_to_confinement(thread, call)) return *result;
   if (names_private_descriptor(call)) return -EBADF;
   const auto& args = call.args;
   switch (call.number) {

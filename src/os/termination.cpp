@@ -14,6 +14,7 @@
 #include "os/descriptor_checks.h"
 #include "os/signals.h"
 #include "os/task.h"
+#include "report/run_status.h"
 
 namespace mylna::os {
 namespace {
@@ -42,7 +43,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   if (process().options.stats) process().log.debug(kernel().statistics());
   reporter.finish();
   if (ending->signal != 0) die_of_signal(ending->signal);
-  _exit(reporter.exit_status(ending->status));
+  _exit(report::final_status(process().options, process().log, reporter.exit_status(ending->status)));
 }
 
 void run_next_cleanup(Thread& thread) {

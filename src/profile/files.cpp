@@ -83,16 +83,6 @@ void write_file(const std::string& path, std::string_view bytes, bool append) {
   if (error != 0) fail_on_file("write", path, std::strerror(error));
 }
 
-void require_writable(const std::string& path) {
-  const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
-  const bool is_folder = access((path + "/.").c_str(), F_OK) == 0;
-  if (is_folder) errno = EISDIR;
-  if (!is_folder &&
-      (access(path.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0)))
-    return;
-  throw Error(fmt::format("cannot write the profile to {}: {}", path, std::strerror(errno)));
-}
-
 FileKind detect_kind(std::string_view bytes) {
   if (looks_like_protobuf(bytes)) return FileKind::kPprof;
   LineReader lines(bytes, "");

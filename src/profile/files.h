@@ -18,9 +18,6 @@ std::string read_file(const std::string& path);
 // Replaces the file, or appends to it.
 void write_file(const std::string& path, std::string_view bytes, bool append = false);
 
-// Fails as write_file() would, but leaves the file alone.
-void require_writable(const std::string& path);
-
 enum class FileKind { kCallgrind, kPprof, kMassif, kUnknown };  // kCallgrind covers Cachegrind's format
 FileKind detect_kind(std::string_view bytes);
 

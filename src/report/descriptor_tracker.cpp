@@ -13,6 +13,7 @@
 #include <cstdlib>
 
 #include "base/private_fd.h"
+#include "base/proc_files.h"
 
 namespace mylna::report {
 namespace {
@@ -20,7 +21,7 @@ namespace {
 // The guest's, the highest first.
 std::vector<int> open_descriptors() {
   std::vector<int> fds;
-  DIR* const folder = opendir("/proc/self/fd");
+  DIR* const folder = fdopendir(open_in_proc("self/fd", O_RDONLY | O_DIRECTORY));
   if (folder == nullptr) return fds;
   while (const dirent* const entry = readdir(folder)) {
     const int fd = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
@@ -33,9 +34,8 @@ std::vector<int> open_descriptors() {
 
 // Empty for a pipe or a socket.
 std::string path_of_descriptor(int fd) {
-  char path[PATH_MAX];
-  const ssize_t length = readlink(fmt::format("/proc/self/fd/{}", fd).c_str(), path, sizeof path);
-  return length > 0 && path[0] == '/' ? std::string(path, length) : "";
+  const std::string path = read_link_in_proc(fmt::format("self/fd/{}", fd));
+  return path.starts_with('/') ? path : "";
 }
 
 union SocketAddress {

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "report/json_formats.h"
 #include "report/xml_format.h"
 
 namespace mylna::report {
@@ -24,23 +23,22 @@ Documents::Documents(const Run& run, const Log& log)
   if (!is_first_) return;
   if (options_.xml) {
     try {
-      xml_.open(xml, Sink::Mode::kReplace, "the XML");
+      xml.kind == DestinationKind::kFile ? xml_.open_file(path_of(xml.file), Sink::Mode::kReplace, "the XML")
+                                         : xml_.open(xml, Sink::Mode::kReplace, "the XML");
     } catch (const Error& error) {
       if (!options_.traced_child) throw;
       log_.print(error.what());
       xml_state_ = XmlState::kNone;
     }
   }
-  if (!options_.json_file.empty()) {
-    Sink().open_file(json_path_ = path_of(options_.json_file), Sink::Mode::kReplace, "the JSON");
-  }
-  if (!options_.sarif_file.empty()) {
-    Sink().open_file(sarif_path_ = path_of(options_.sarif_file), Sink::Mode::kReplace, "the SARIF");
+  for (JsonOutput& output : json_outputs_) {
+    if (!output.pattern.empty()) output.file.emplace(path_of(output.pattern), output.format, run_).catch_up();
   }
 }
 
 std::string Documents::path_of(const options::FilePattern& file) const {
-  return file.expand(getpid()) + (has_own(file) ? "" : fmt::format(".{}", getpid()));
+  return file.expand(getpid()) + (has_own(file) ? "" : fmt::format(".{}", getpid())) +
+         (earlier_reports_ == 0 ? "" : fmt::format(".exec{}", earlier_reports_));
 }
 
 void Documents::start() {
@@ -86,45 +84,58 @@ void Documents::program_ended() {
   ended_ = true;
 }
 
-void Documents::write_whole(const options::FilePattern& file, std::string& path,
-                            std::string (*format)(const Run&)) {
-  const bool wanted = is_first_ || (ended_ && file.names_process()) || !run_.own_findings().empty();
-  if (file.empty() || silent_ || !wanted) return;
-  if (path.empty()) path = path_of(file);
+void Documents::write_json(JsonOutput& output, void (JsonFile::*write)()) {
+  if (output.pattern.empty() || output.failed || silent_) return;
   try {
-    Sink sink;
-    sink.open_file(path, Sink::Mode::kReplace, "the errors");
-    if (sink.write(format(run_))) return;
-    log_.print(fmt::format("cannot write the errors to '{}': {}", path, std::strerror(errno)));
+    if (!output.file) output.file.emplace(path_of(output.pattern), output.format, run_);
+    (*output.file.*write)();
   } catch (const Error& error) {
     log_.print(error.what());
+    output.failed = true;
   }
 }
 
-void Documents::write_json_and_sarif() {
-  write_whole(options_.json_file, json_path_, json_document);
-  write_whole(options_.sarif_file, sarif_path_, sarif_document);
+void Documents::save_findings() {
+  // A vfork child leaves that to its parent, which would lack the descriptor.
+  if (ended_ || pid_ != getpid()) return;
+  for (JsonOutput& output : json_outputs_) write_json(output, &JsonFile::catch_up);
+}
+
+void Documents::reached_error_limit() {
+  write_xml(fmt::format("<!-- {} -->\n\n", findings::kErrorLimitNotice));
+  save_findings();
+}
+
+void Documents::finish_json() {
+  for (JsonOutput& output : json_outputs_) {
+    if (output.file || (ended_ && output.pattern.names_process()) || !run_.own_findings().empty())
+      write_json(output, &JsonFile::write_finished);
+  }
 }
 
 void Documents::finish() {
   program_ended();
   if (xml_state_ == XmlState::kOpen) write_xml(xml::tail(run_));
   xml_state_ = XmlState::kFinished;
-  write_json_and_sarif();
+  finish_json();
 }
 
 void Documents::after_fork() {
   is_first_ = false;
+  earlier_reports_ = 0;
   silent_ |= options_.child_silent_after_fork;
   const bool to_file = options_.xml && options_.xml_destination.kind == DestinationKind::kFile;
   xml_state_ = to_file && !silent_ ? XmlState::kUnopened : XmlState::kNone;
   xml_.close();
-  json_path_.clear();
-  sarif_path_.clear();
+  pid_ = getpid();
+  for (JsonOutput& output : json_outputs_) {
+    output.file.reset();
+    output.failed = false;
+  }
 }
 
 void Documents::before_exec(bool traced) {
-  write_json_and_sarif();
+  finish_json();
   if (xml_state_ != XmlState::kOpen || (traced && options_.xml_destination.kind == DestinationKind::kFd))
     return;
   const std::string end = xml::status("FINISHED", log_.elapsed()) + xml::tail(run_);
@@ -136,6 +147,9 @@ void Documents::before_exec(bool traced) {
 void Documents::exec_failed() {
   if (provisional_bytes_ != 0 && xml_.unwrite(provisional_bytes_)) xml_state_ = XmlState::kOpen;
   provisional_bytes_ = 0;
+  for (JsonOutput& output : json_outputs_) {
+    if (output.file) write_json(output, &JsonFile::catch_up);
+  }
 }
 
 }  // namespace mylna::report

@@ -67,7 +67,7 @@ Death death_by(const FatalSignal& signal, Frames stack) {
 std::vector<const Finding*> Run::own_findings() const {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (finding.suppressed_by == nullptr && !finding.inherited) own.push_back(&finding);
+    if (is_own(finding)) own.push_back(&finding);
   }
   return own;
 }

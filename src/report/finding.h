@@ -24,13 +24,17 @@ struct Run {
   const options::Options& options;
   ToolInfo tool;
   std::deque<Finding> findings;
-  std::vector<Suppression> suppressions;
+  std::deque<Suppression> suppressions;
   ErrorCounts counts;
   std::map<std::string, std::uint64_t> totals;
   std::optional<Death> death;
+  bool past_limit = false;  // new errors are no longer recorded
 
   // Those that were shown by this process, in their order.
   std::vector<const Finding*> own_findings() const;
+  static bool is_own(const Finding& finding) {
+    return finding.suppressed_by == nullptr && !finding.inherited;
+  }
   std::vector<std::string> banner() const;
 };
 

@@ -100,16 +100,27 @@ Json sarif_result(const Finding& finding, const options::Options& options) {
   return result;
 }
 
-}  // namespace
+Json sarif_invocation(const Run& run, bool finished) {
+  Json invocation = {{"executionSuccessful", finished}};
+  const auto notify = [&](std::string_view text) {
+    invocation["toolExecutionNotifications"].push_back(
+        {{"level", "warning"}, {"message", sarif_message(text)}});
+  };
+  if (!finished) notify("The process was killed, or still runs: later errors and leaks are missing.");
+  if (run.past_limit) notify(findings::kErrorLimitNotice);
+  return invocation;
+}
 
-std::string json_document(const Run& run) {
+std::string json_document(const Run& run, std::span<const Finding* const> shown, bool finished) {
   findings::Document document{.tool = run.tool.name,
                               .pid = static_cast<std::uint64_t>(getpid()),
                               .command = run.options.command,
                               .death = run.death,
                               .counts = run.counts,
-                              .totals = run.totals};
-  for (const Finding* finding : run.own_findings()) {
+                              .totals = run.totals,
+                              .reached_error_limit = run.past_limit,
+                              .breaks_off = !finished};
+  for (const Finding* finding : shown) {
     document.findings.push_back(as_shown(*finding, deep_frames, run.options));
     document.findings.back().suppression = short_suppression(*finding).text();
   }
@@ -121,25 +132,31 @@ std::string json_document(const Run& run) {
   return write_json(std::move(document));
 }
 
-std::string sarif_document(const Run& run) {
+std::string sarif_document(const Run& run, std::span<const Finding* const> shown, bool finished) {
   Json results = Json::array();
   Json rules = Json::array();
   std::set<findings::Kind> kinds;
   const auto add = [&](const Finding& finding) {
     results.push_back(sarif_result(finding, run.options));
-    if (!kinds.insert(finding.kind).second) return;
+    if (!finished || !kinds.insert(finding.kind).second) return;
     rules.push_back(
         {{"id", finding.kind_name()}, {"shortDescription", sarif_message(row_of(finding.kind).title)}});
   };
-  for (const Finding* finding : run.own_findings()) add(*finding);
-  if (run.death) add(run.death->as_finding());
+  for (const Finding* finding : shown) add(*finding);
+  if (run.death && finished) add(run.death->as_finding());
   Json sarif_run;
   sarif_run["tool"]["driver"] = {{"name", "mylna"}, {"version", MYLNA_VERSION}, {"rules", std::move(rules)}};
   sarif_run["originalUriBaseIds"]["SRCROOT"]["uri"] = "file://" + uri_path(source_root(run.options));
   sarif_run["results"] = std::move(results);
+  sarif_run["invocations"].push_back(sarif_invocation(run, finished));
   Json document = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
   document["runs"].push_back(std::move(sarif_run));
   return dump(document);
 }
+
+}  // namespace
+
+const JsonFormat kJsonFormat{"the JSON", json_document, "\n \"errors\": [", "\n ]"};
+const JsonFormat kSarifFormat{"the SARIF", sarif_document, "\n   \"results\": [", "\n   ]"};
 
 }  // namespace mylna::report

@@ -12,6 +12,19 @@
 #include "base/text.h"
 
 namespace mylna::report {
+namespace {
+
+// Names and arguments come from the program, and must not steer a terminal.
+std::string with_colors_alone(std::string_view line) {
+  std::string safe = printable(line);
+  for (std::size_t at = 0; (at = line.find("\033[", at)) != std::string_view::npos; ++at) {
+    const std::size_t end = line.find_first_not_of("0123456789;", at + 2);
+    if (end != std::string_view::npos && line[end] == 'm') safe[at] = '\033';
+  }
+  return safe;
+}
+
+}  // namespace
 
 Log::Log(const options::Options& options) : options_(options) {
   using options::When;
@@ -39,7 +52,8 @@ std::string Log::prefixed(std::string_view text, char mark) const {
       fmt::format("{0}{0}{1}{2}{0}{0} ", mark, options_.time_stamp ? elapsed() + ' ' : "", getpid());
   if (color_) prefix = fmt::format("\033[2m{}\033[0m", prefix);
   std::string lines;
-  for (const std::string_view line : split(text, '\n')) lines.append(prefix).append(line) += '\n';
+  for (const std::string_view line : split(text, '\n'))
+    lines.append(prefix).append(color_ ? with_colors_alone(line) : printable(line)) += '\n';
   return lines;
 }
 
@@ -47,7 +61,9 @@ void Log::write(std::string_view bytes) const {
   if (!sink_.is_open() || sink_.write(bytes)) return;
   // Otherwise a full disk would look like a run without errors.
   static std::atomic_flag warned;
-  if (options_.log.kind != options::Destination::Kind::kFd && !warned.test_and_set())
+  const bool is_standard_error =
+      options_.log.kind == options::Destination::Kind::kFd && options_.log.fd == STDERR_FILENO;
+  if (!is_standard_error && !warned.test_and_set())
     dprintf(STDERR_FILENO, "mylna: cannot write the log: %s\n", std::strerror(errno));
 }
 

@@ -26,6 +26,8 @@ class Log {
   std::string prefixed(std::string_view text, char mark = '=') const;
   void write(std::string_view bytes) const;
 
+  void restore_if_deleted() const { sink_.restore_if_deleted(); }
+
   // Call in the child. True if it has a file of its own from now on.
   bool after_fork();
 

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "findings/suppression_generator.h"
 #include "report/xml_format.h"
@@ -127,6 +129,16 @@ void Presenter::list_suppressions() {
                          with_commas(entry.leaked_blocks));
   }
   if (!lines.empty()) log_.write(log_.prefixed(lines, '-') + log_.prefixed(""));
+}
+
+void Presenter::restore_deleted_files() {
+  try {
+    documents_.restore_if_deleted();
+    if (written_) written_->restore_if_deleted();
+    log_.restore_if_deleted();
+  } catch (const Error& error) {
+    dprintf(STDERR_FILENO, "mylna: %s\n", error.what());
+  }
 }
 
 void Presenter::summary() {

@@ -25,6 +25,8 @@ class Presenter {
   void end_client_line();
   void death(const Death& death, const std::string& remark);
   void summary();
+  // The last step, for the files that are written a piece at a time.
+  void restore_deleted_files();
 
   Documents& documents() { return documents_; }
   TextFormat& text() { return text_; }

@@ -10,6 +10,7 @@
 #include "findings/suppression_matcher.h"
 #include "report/error_switch.h"
 #include "report/presenter.h"
+#include "report/run_status.h"
 
 namespace mylna::report {
 namespace {
@@ -30,7 +31,7 @@ struct Reporter::State {
         symbolizer(given_symbolizer),
         run{given, std::move(tool)},
         presenter(run, log) {
-    run.suppressions = load_suppressions(options);
+    std::ranges::move(load_suppressions(options), std::back_inserter(run.suppressions));
   }
 
   Frames frames_of(const Stack& stack) const { return resolve(stack, symbolizer, options); }
@@ -73,13 +74,14 @@ struct Reporter::State {
     const bool suppressed = finding.suppressed_by != nullptr;
     if (finding.count++ == 0) ++(suppressed ? run.counts.suppressed_contexts : run.counts.contexts);
     ++(suppressed ? run.counts.suppressed : run.counts.errors);
+    if (!suppressed && run.counts.errors == 1) note_in_run(RunEvent::kError);
     if (suppressed) ++finding.suppressed_by->uses;
   }
 
   bool count_repeat(const ContextKey& key) {
     const auto known = contexts.find(key);
     if (known != contexts.end()) count(*known->second);
-    return known != contexts.end() || past_limit;
+    return known != contexts.end() || run.past_limit;
   }
 
   bool reaches_limit() {
@@ -89,7 +91,8 @@ struct Reporter::State {
         "\nMore than {} errors detected.  I'm not reporting any more.\n"
         "The final counts leave out new ones. Rerun with --error-limit=no to see them all.\n",
         too_various ? fmt::format("{} different", kMostContexts) : fmt::format("{} total", kMostErrors)));
-    past_limit = true;
+    run.past_limit = true;
+    presenter.documents().reached_error_limit();
     return true;
   }
 
@@ -104,6 +107,7 @@ struct Reporter::State {
 
   Verdict show(const Finding& finding) {
     if (finding.suppressed_by != nullptr) return Verdict::kGoOn;
+    presenter.documents().save_findings();
     presenter.show(finding);
     presenter.write_suppression(finding);
     last_shown = finding;
@@ -111,6 +115,7 @@ struct Reporter::State {
     if (options.exit_on_first_error && finding.count > 0) {
       if (!options.xml) log.print("\nExit program on first error (--exit-on-first-error=yes)");
       presenter.documents().finish();
+      presenter.restore_deleted_files();
       finished = true;
       return Verdict::kExit;
     }
@@ -129,7 +134,6 @@ struct Reporter::State {
   std::uint64_t next_id = 0;
   std::uint64_t shown = 0;           // leaks and descriptors included
   std::uint64_t contexts_shown = 0;  // not included
-  bool past_limit = false;
   bool finished = false;
 };
 
@@ -141,7 +145,7 @@ Reporter::~Reporter() = default;
 
 unsigned Reporter::frames_to_record() const {
   const options::Options& options = state_->options;
-  const std::vector<Suppression>& entries = state_->run.suppressions;
+  const std::deque<Suppression>& entries = state_->run.suppressions;
   // A short entry skips any number of library frames on its way to the user's.
   const bool entries_reach_deep = std::any_of(entries.begin(), entries.end(), [](const Suppression& entry) {
     return !entry.is_default &&
@@ -151,6 +155,12 @@ unsigned Reporter::frames_to_record() const {
                     !options.sarif_file.empty() || !options.write_suppressions.empty() ||
                     entries_reach_deep || options.merge_recursive_frames != 0;
   return deep ? std::max(options.num_callers, kDeepStack) : options.num_callers;
+}
+
+void Reporter::add_suppressions(const std::string& path) {
+  std::vector<Suppression> entries = findings::read_suppressions(path);
+  const State::Lock lock(state_->mutex);
+  std::ranges::move(entries, std::back_inserter(state_->run.suppressions));
 }
 
 void Reporter::start() {
@@ -262,6 +272,7 @@ void Reporter::finish() {
   if (std::exchange(state_->finished, true)) return;
   state_->presenter.summary();
   state_->presenter.documents().finish();
+  state_->presenter.restore_deleted_files();
 }
 
 ErrorCounts Reporter::counts() const {
@@ -289,6 +300,12 @@ void Reporter::after_fork(bool in_child) {
 void Reporter::before_exec(bool traced) {
   const State::Lock lock(state_->mutex);
   if (!state_->finished) state_->presenter.documents().before_exec(traced);
+  state_->presenter.restore_deleted_files();
+}
+
+unsigned Reporter::reports_left_by_process() const {
+  const State::Lock lock(state_->mutex);
+  return state_->presenter.documents().reports_left_by_process();
 }
 
 void Reporter::exec_failed() {

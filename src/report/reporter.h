@@ -44,6 +44,8 @@ class Reporter {
   unsigned frames_to_record() const;
 
   void start();
+  // For errors from now on. Throws Error.
+  void add_suppressions(const std::string& path);
 
   // If the error is known already, or too many have been shown, counts it and returns true.
   // Otherwise build the Report and pass it to error() with the same key.
@@ -90,6 +92,8 @@ class Reporter {
   // Not for a vfork child, which shares the parent's Reporter.
   void before_exec(bool traced);
   void exec_failed();
+  // How many programs of this process, this one included, have left documents with findings.
+  unsigned reports_left_by_process() const;
 
  private:
   struct State;

@@ -12,6 +12,11 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/own_limits.h"
+#include "base/proc_files.h"
+#include "broker/broker.h"
+#include "report/output_file.h"
+#include "report/run_status.h"
 
 namespace mylna::report {
 
@@ -19,6 +24,7 @@ void Sink::open(const options::Destination& destination, Mode mode, std::string_
   using Kind = options::Destination::Kind;
   close();
   is_socket_ = destination.kind == Kind::kSocket;
+  is_standard_error_ = destination.kind == Kind::kFd && destination.fd == STDERR_FILENO;
   if (destination.kind == Kind::kFile) open_file(destination.file.expand(getpid()), mode, what);
   // A program may well be started with its standard error closed.
   if (destination.kind == Kind::kFd && !fd_.duplicate(destination.fd) && destination.fd != STDERR_FILENO) {
@@ -40,15 +46,19 @@ void Sink::open(const options::Destination& destination, Mode mode, std::string_
 
 // Always appending lets the processes that share a file add to it without overwriting each other.
 void Sink::open_file(const std::string& path, Mode mode, std::string_view what) {
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND | (mode == Mode::kReplace ? O_TRUNC : 0);
-  const int fd = ::open(path.c_str(), flags, 0666);
-  if (fd < 0 || !fd_.adopt(fd)) {
+  struct stat status {};
+  if (!broker::the_broker().open_output(path, true, fd_) || fstat(fd_.get(), &status) != 0 ||
+      (mode == Mode::kReplace && status.st_size != 0 && ftruncate(fd_.get(), 0) != 0)) {
+    note_in_run(RunEvent::kOutputLost);
     throw Error(fmt::format("cannot write {} to '{}': {}", what, path, std::strerror(errno)));
   }
   is_socket_ = false;
+  path_ = broker::names_own_descriptor(path) ? "" : path;
+  what_ = what;
 }
 
 bool Sink::write(std::string_view bytes) const {
+  const UnlimitedFileSize unlimited;
   while (!bytes.empty()) {
     const ssize_t count = is_socket_ ? send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL)
                                      : ::write(fd_.get(), bytes.data(), bytes.size());
@@ -58,6 +68,9 @@ bool Sink::write(std::string_view bytes) const {
       pollfd waiting{fd_.get(), POLLOUT, 0};
       poll(&waiting, 1, -1);
     } else if (count == 0 || errno != EINTR) {
+      // Nobody asked for a standard error that is closed, or whose reader has had enough.
+      if (!is_standard_error_ || errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        note_in_run(RunEvent::kOutputLost);
       return false;
     }
   }
@@ -69,6 +82,19 @@ bool Sink::unwrite(std::size_t count) const {
   if (fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
   const off_t end = status.st_size - static_cast<off_t>(count);
   return ftruncate(fd_.get(), end) == 0 && lseek(fd_.get(), end, SEEK_SET) == end;
+}
+
+void Sink::restore_if_deleted() const {
+  struct stat status {};
+  if (path_.empty() || fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 0)
+    return;
+  std::string bytes(status.st_size, '\0');
+  const int reader = open_in_proc(fmt::format("self/fd/{}", fd_.get()), O_RDONLY);
+  const bool was_read = reader >= 0 && read(reader, bytes.data(), bytes.size()) == status.st_size;
+  if (reader >= 0) ::close(reader);
+  if (was_read) return write_output(path_, what_, bytes);
+  note_in_run(RunEvent::kOutputLost);
+  throw Error(fmt::format("cannot write {} to '{}': the file has been deleted", what_, path_));
 }
 
 bool Sink::is_terminal() const { return isatty(fd_.get()) != 0; }

@@ -8,7 +8,8 @@
 
 namespace mylna::report {
 
-// Bytes to a descriptor, file or socket, by way of a descriptor that the guest cannot close.
+// Bytes to a descriptor, file or socket, by way of a descriptor that the guest cannot close. A failure
+// makes the run fail.
 class Sink {
  public:
   enum class Mode { kReplace, kAppend };
@@ -22,13 +23,17 @@ class Sink {
   bool write(std::string_view bytes) const;
   // Takes back the last `count` bytes, which only a file allows.
   bool unwrite(std::size_t count) const;
+  // If the guest has deleted the file, as `make clean` may, copies it back. Throws Error.
+  void restore_if_deleted() const;
 
   bool is_open() const { return static_cast<bool>(fd_); }
   bool is_terminal() const;
 
  private:
   PrivateFd fd_;
+  std::string path_, what_;  // of a file that was opened by name
   bool is_socket_ = false;
+  bool is_standard_error_ = false;
 };
 
 }  // namespace mylna::report

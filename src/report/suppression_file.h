@@ -22,6 +22,7 @@ class SuppressionFile {
 
   // Passes over an entry that the file has. False, with errno set, if the write fails.
   bool add(const Suppression& entry);
+  void restore_if_deleted() const { sink_.restore_if_deleted(); }
 
  private:
   Sink sink_;

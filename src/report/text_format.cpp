@@ -1,4 +1,5 @@
 #include "report/text_format.h"
+#include "base/text.h"
 
 #include <fmt/core.h>
 
@@ -53,7 +54,7 @@ std::string TextFormat::entry(const Finding& found) {
   if (found.thread.id != 0 && found.thread.id != last_thread_) {
     last_thread_ = found.thread.id;
     text += fmt::format("Thread {}{}{}:\n", last_thread_, found.thread.name.empty() ? "" : " ",
-                        found.thread.name);
+                        printable(found.thread.name));
   }
   text += finding(found);
   // The classic layout has no blank line after the misuse of a descriptor.

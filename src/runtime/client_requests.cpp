@@ -6,7 +6,6 @@
 #include "gdbserver/monitor.h"
 #include "guest/memory.h"
 #include "guest/registered_stacks.h"
-#include "options/parser.h"
 #include "os/signals.h"
 #include "report/error_switch.h"
 #include "runtime/guest_printf.h"
@@ -78,7 +77,7 @@ std::uint64_t run_command(Thread& thread, Address command) {
 void change_option(Thread& thread, Address argument) {
   const guest::StoppedWorld stopped(os::process().world, thread);
   try {
-    options::change(os::process().options, guest::read_string(argument).value_or(""));
+    os::process().change_option(guest::read_string(argument).value_or(""));
   } catch (const Error& error) {
     os::process().log.print(fmt::format("Warning: VALGRIND_CLO_CHANGE is ignored: {}", error.what()));
   }

@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 #include <fmt/core.h>
 #include <malloc.h>
+#include <unistd.h>
 
 #include "base/cycle_clock.h"
 #include "base/error.h"
@@ -16,6 +17,7 @@
 #include "os/loader.h"
 #include "os/signals.h"
 #include "os/termination.h"
+#include "report/output_file.h"
 #include "runtime/dispatcher.h"
 #include "runtime/emulation.h"
 #include "runtime/wrappers.h"
@@ -33,6 +35,15 @@ void report_internal_failure(std::string_view what) {
   }
   gdbserver::on_internal_failure();
   process.reporter.finish();
+}
+
+// A name with %n is known only when its turn comes.
+void secure_trees(const options::Options& options) {
+  const auto secure = [](const options::FilePattern& file) {
+    if (!file.is_numbered()) report::secure_output(file.expand(getpid()), "the tree");
+  };
+  if (options.memcheck.xtree_leak) secure(options.memcheck.xtree_leak_file);
+  if (options.xtree_memory != options::XtreeMemory::kNone) secure(options.xtree_memory_file);
 }
 
 std::string statistics(const translate::Translator& translator) {
@@ -69,6 +80,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
   process.tool = instance.get();
+  secure_trees(options);
   guest::borrows_tick_register = instance->counts_ticks();
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;

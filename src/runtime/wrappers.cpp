@@ -63,7 +63,7 @@ class Wrappers {
     for (Wrapper& wrapper : wrappers_) apply(wrapper, module, image);
     if (found.empty()) return;
     for (const auto& loaded : os::process().modules.loaded()) {
-      const auto file = loaded.get() == &module ? image : ElfImage::open(loaded->path);
+      const auto file = loaded.get() == &module ? image : loaded->image();
       if (!file || loaded->role == guest::Module::Role::kOurs) continue;
       for (Wrapper& wrapper : found) apply(wrapper, *loaded, *file);
     }

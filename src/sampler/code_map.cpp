@@ -21,6 +21,8 @@ void CodeMap::add(const proc::CodeMapping& mapping) {
     }
   }
   entries_[range.end] = {mapping};
+  // The file may be gone by the time of its first sample.
+  if (mapping.inode != 0) objects_->of(process_, mapping);
 }
 
 void CodeMap::reload(pid_t thread) {

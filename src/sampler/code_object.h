@@ -7,7 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "debuginfo/elf_image.h"
+#include "debuginfo/mapped_file.h"
 #include "dwarf/dwarf_file.h"
 #include "sampler/descriptor.h"
 #include "sampler/frame_rule.h"
@@ -20,7 +20,7 @@ namespace mylna::sampler {
 class CodeObject {
  public:
   CodeObject(std::string name, pid_t process) : name_(std::move(name)), process_(process) {}
-  CodeObject(std::string path, Descriptor file, debuginfo::ElfImage image);
+  CodeObject(std::string path, debuginfo::ElfImage image);
   ~CodeObject();
   CodeObject(const CodeObject&) = delete;
   CodeObject& operator=(const CodeObject&) = delete;
@@ -28,8 +28,7 @@ class CodeObject {
   const std::string& name() const { return name_; }
   pid_t process() const { return process_; }  // of generated code
   const std::optional<debuginfo::ElfImage>& image() const { return image_; }
-  // Leads to the file that ran, even if that has since been deleted or replaced.
-  std::string readable_path() const;
+  debuginfo::Module module() const { return {.path = name_, .file = file_}; }
 
   const FrameRule* rule_at(Address address);
   // By the index of the unwind tables, which stripping leaves.
@@ -38,7 +37,7 @@ class CodeObject {
  private:
   std::string name_;
   pid_t process_ = 0;
-  Descriptor file_;
+  debuginfo::MappedFile* file_ = nullptr;
   std::optional<debuginfo::ElfImage> image_;
   Elf* elf_ = nullptr;
   Dwarf_CFI* eh_frame_ = nullptr;
@@ -49,10 +48,15 @@ class CodeObject {
 // Opens each file once for all processes.
 class CodeObjects {
  public:
+  // For a file that is about to run, and may be gone before its mapping is heard of.
+  void preload(const std::string& path);
   CodeObject& of(pid_t process, const proc::CodeMapping& mapping);
 
  private:
-  std::map<std::tuple<std::string, std::uint64_t>, std::unique_ptr<CodeObject>> files_;  // null: not ELF
+  // By path, inode and the time of the last change.
+  std::map<std::tuple<std::string, std::uint64_t>, std::int64_t> last_modified_;
+  std::map<std::tuple<std::string, std::uint64_t, std::int64_t>, std::unique_ptr<CodeObject>>
+      files_;  // null: not ELF
   std::map<std::tuple<std::string, pid_t>, CodeObject> generated_;
 };
 

@@ -13,7 +13,7 @@ void name_file_code(CodeObject& object, NamedStacks::FramesByAddress& located,
   for (const auto& entry : located) addresses.push_back(entry.first);
   const std::string file_name = object.name().substr(object.name().rfind('/') + 1);
   symbolizer.resolve_each(
-      {object.readable_path()}, addresses, [&](std::size_t index, std::span<const debuginfo::Frame> found) {
+      object.module(), addresses, [&](std::size_t index, std::span<const debuginfo::Frame> found) {
         const Address address = addresses[index];
         NamedStacks::Frames& frames = located[address];
         frames.assign(found.begin(), found.end());

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "debuginfo/remote_symbolizer.h"
 #include "profile/ending.h"
-#include "profile/files.h"
+#include "report/output_file.h"
 #include "sampler/output.h"
 #include "sampler/perf_source.h"
 #include "sampler/ptrace_source.h"
@@ -64,8 +64,9 @@ class Session {
                .executable = target_.executable()} {}
 
   int run() {
-    profile::require_writable(path_);
+    report::secure_output(path_, "the profile");
     raise_descriptor_limit();
+    if (target_.launched()) recording_.objects().preload(target_.executable());
     log_.info(fmt::format("mylna sample, a stack sampler\nCommand: {}\n", target_.command()));
     // The end of this thread is what lets tracees go.
     std::packaged_task<void()> sampling([this] { sample(); });
@@ -196,7 +197,7 @@ class Session {
     const NamedStacks names(recording_, symbolizer);
     for (const std::string& shot : stack_shots(recording_, names, options_.sample.shots))
       log_.print(shot + '\n');
-    profile::write_file(path_, gzipped_pprof(recording_, names, facts_));
+    report::write_output(path_, "the profile", gzipped_pprof(recording_, names, facts_));
     for (const std::string& line : summary_lines(recording_, facts_)) log_.info(line);
     log_.info(fmt::format("To see the profile: mylna-report {}", path_));
   }

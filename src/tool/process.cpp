@@ -1,4 +1,5 @@
 #include "tool/process.h"
+#include "options/parser.h"
 
 #include <unistd.h>
 
@@ -31,6 +32,14 @@ report::Stack Process::stack_from(const guest::Thread& thread, Address pc) const
 
 report::Thread Process::identify(const guest::Thread& thread) {
   return {static_cast<unsigned>(thread.number), thread.name};
+}
+
+void Process::change_option(std::string_view argument) const {
+  options::Options changed = options;
+  options::change(changed, argument);
+  if (changed.suppression_files != options.suppression_files)
+    reporter.add_suppressions(changed.suppression_files.back());
+  options::change(options, argument);
 }
 
 void Process::obey(report::Verdict verdict, guest::Thread& thread) const {

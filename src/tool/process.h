@@ -68,6 +68,8 @@ struct Process {
   report::Stack stack_from(const guest::Thread& thread, Address pc) const;
   report::StackEntry stack_entry(Address pc) const { return {pc, modules.find(pc)}; }
   static report::Thread identify(const guest::Thread& thread);
+  // For VALGRIND_CLO_CHANGE and v.clo, with the world stopped. If it throws Error, nothing has changed.
+  void change_option(std::string_view argument) const;
   // Does what the options ask for after an error.
   void obey(report::Verdict verdict, guest::Thread& thread) const;
 };

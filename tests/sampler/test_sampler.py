@@ -36,7 +36,7 @@ def setUpModule():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
     WORK.chmod(0o777)
     SAMPLER.parent.mkdir(parents=True)
-    for name in ("mylna-sample", "mylna-symbolizer"):
+    for name in ("mylna-sample", "mylna-broker"):
         shutil.copy(BUILD / "libexec/mylna" / name, SAMPLER.parent)
     for name, source, flags in (("split", "split.c", "-O3 -fomit-frame-pointer"), ("split-O0", "split.c", "-O0"),
                                 ("split-pg", "split.c", "-O2 -pg"), ("split-stripped", "split.c", "-O2 -s"),

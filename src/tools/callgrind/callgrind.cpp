@@ -115,6 +115,10 @@ class Callgrind final : public tool::Tool {
     dumper_.start_over_after_fork();
     is_forked_ = true;
   }
+  // A child that only starts another program has nothing to show but its parent's past.
+  void on_exec(Thread& /*thread*/) override {
+    if (!is_forked_) dumper_.dump(recorders_, "Exec", true);
+  }
   void on_program_end(Thread& /*thread*/) override {
     dumper_.dump(recorders_, "Program termination", true);
     process_.log.info(summary_text(settings_, dumper_.dumped()));

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/ending.h"
-#include "profile/files.h"
 #include "profile/writers.h"
+#include "report/output_file.h"
 
 namespace mylna::callgrind {
 namespace {
@@ -142,7 +142,7 @@ class PartSink final : public CostSink {
 
 Dumper::Dumper(Shared& shared)
     : shared_(shared), sources_(shared.process), path_(shared.settings.options.out_file.expand(getpid())) {
-  profile::require_writable(path_);
+  report::secure_output(path_, "the profile");
 }
 
 void Dumper::zero(const Recorders& recorders) {
@@ -153,6 +153,7 @@ void Dumper::zero(const Recorders& recorders) {
 void Dumper::start_over_after_fork() {
   path_.clear();
   has_written_ = false;
+  last_files_.clear();
 }
 
 std::vector<std::string> Dumper::descriptions(const std::string& trigger) const {
@@ -197,7 +198,7 @@ void Dumper::dump(const Recorders& recorders, const std::string& trigger, bool i
     try {
       write(std::move(part), is_last);
     } catch (const Error& error) {
-      shared_.process.log.print(fmt::format("mylna: the profile is lost: {}", error.what()));
+      shared_.process.log.print(fmt::format("mylna: {}", error.what()));
     }
   };
   if (settings.options.separate_threads) {
@@ -218,17 +219,20 @@ void Dumper::write(profile::Part part, bool is_last) {
   const options::CallgrindOptions& options = shared_.settings.options;
   if (!shared_.settings.call_graph) {
     profile_.parts.push_back(std::move(part));
-    return profile::write_file(path_, profile::cachegrind_text(profile_));
+    has_written_ = true;
+    return report::write_output(path_, "the profile", profile::cachegrind_text(profile_));
   }
   std::string path = path_;
   // A device, such as /dev/null, takes all the dumps.
   const bool combined = options.combine_dumps || is_device(path);
   if (!combined && !is_last) path += fmt::format(".{}", part.number);
   if (!combined && part.thread != 0) path += fmt::format("-{:02}", part.thread);
-  const bool appends = combined && has_written_;
+  // After an exec that failed, the file holds the first part of the run.
+  const bool appends = combined ? has_written_ : is_last && !last_files_.insert(path).second;
   const profile::CallgrindStyle style{options.compress_strings, options.compress_pos, options.dump_instr,
                                       options.dump_line || !options.dump_instr};
-  profile::write_file(path, profile::callgrind_text(profile_, part, style, !appends), appends);
+  report::write_output(path, "the profile", profile::callgrind_text(profile_, part, style, !appends),
+                       appends);
   has_written_ = true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "tools/callgrind/recorder.h"
@@ -34,6 +35,7 @@ class Dumper {
   SourceMap sources_;
   profile::Profile profile_;
   std::string path_;
+  std::set<std::string> last_files_;  // written as if the program had ended
   bool has_written_ = false;
   int part_ = 1;
   Counts dumped_{};

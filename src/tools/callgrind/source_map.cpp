@@ -6,7 +6,6 @@
 
 #include "debuginfo/names.h"
 #include "debuginfo/plt.h"
-#include "debuginfo/symbol_index.h"
 
 namespace mylna::callgrind {
 
@@ -53,7 +52,7 @@ std::string SourceMap::stub_name(const Function& function) {
   auto& names = objects_[&module].stub_names;
   if (!names) {
     names.emplace();
-    if (const auto image = debuginfo::open_module_image(module.path)) {
+    if (const auto image = module.image()) {
       for (const debuginfo::PltStub& stub : debuginfo::find_plt_stubs(*image)) {
         if (!stub.target.empty()) (*names)[stub.range.start + module.bias] = stub.target;
       }

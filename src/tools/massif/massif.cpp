@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "profile/files.h"
 #include "profile/writers.h"
+#include "report/output_file.h"
 #include "tool/command_words.h"
 #include "tools/massif/allocator.h"
 #include "tools/massif/client_blocks.h"
@@ -42,7 +43,7 @@ class Massif final : public tool::Tool {
       : process_(process), profiler_(process), path_(options_.out_file.expand(getpid())) {
     if (process.options.xtree_memory != options::XtreeMemory::kNone)
       throw Error("--xtree-memory needs --tool=memcheck; Massif's own file has the figures by stack");
-    profile::require_writable(path_);
+    report::secure_output(path_, "the profile");
     the_books = &books_;
     if (options_.pages_as_heap) {
       pages_.emplace(profiler_);
@@ -101,8 +102,9 @@ class Massif final : public tool::Tool {
     const std::string path(words.empty() ? "massif.vgdb.out" : words.take());
     if (!words.empty()) throw Error(fmt::format("{} takes one file name, without spaces", name));
     const Ledger& ledger = settled_ledger();
-    write(path, ledger,
-          name == "all_snapshots" ? ledger.history() : std::vector{ledger.present(name != "snapshot")});
+    profile::write_file(
+        path, text_of(ledger, name == "all_snapshots" ? ledger.history()
+                                                      : std::vector{ledger.present(name != "snapshot")}));
     return "";
   }
 
@@ -129,14 +131,14 @@ class Massif final : public tool::Tool {
     return books_.settled_ledger();
   }
 
-  void write(const std::string& path, const Ledger& ledger, const std::vector<Snapshot>& snapshots) {
-    profile::write_file(path, profile::massif_text(build_profile(profiler_, ledger, snapshots)));
+  std::string text_of(const Ledger& ledger, const std::vector<Snapshot>& snapshots) {
+    return profile::massif_text(build_profile(profiler_, ledger, snapshots));
   }
 
   void write_profile() {
     const Ledger& ledger = settled_ledger();
     try {
-      write(path_, ledger, ledger.history());
+      report::write_output(path_, "the profile", text_of(ledger, ledger.history()));
       process_.log.info(fmt::format("Peak: {} bytes. For the report, run: mylna-report {}",
                                     with_commas(ledger.peak_bytes()), path_));
     } catch (const Error& error) {

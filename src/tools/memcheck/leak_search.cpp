@@ -9,6 +9,7 @@
 #include <deque>
 
 #include "base/cycle_clock.h"
+#include "base/proc_files.h"
 #include "base/text.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
@@ -25,7 +26,7 @@ constexpr std::uint64_t kWord = sizeof(Address);
 // Which pages the guest has ever touched, so that a terabyte reservation is not read.
 class TouchedPages {
  public:
-  TouchedPages() : fd_(open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC)) {}
+  TouchedPages() : fd_(open_in_proc("self/pagemap", O_RDONLY)) {}
   ~TouchedPages() {
     if (fd_ >= 0) close(fd_);
   }

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "profile/files.h"
 #include "profile/writers.h"
+#include "report/output_file.h"
 
 namespace mylna::memcheck {
 
@@ -42,10 +42,12 @@ void StackTree::add(const report::Stack& stack, profile::CostSpan costs) {
 std::string StackTree::write(std::string_view title, const options::FilePattern& file) {
   const std::string path = file.expand(getpid());
   try {
-    profile::write_file(path, profile::callgrind_text(
-                                  profile_, {.compress_strings = process_.options.xtree_compress_strings}));
+    report::write_output(
+        path, "the tree",
+        profile::callgrind_text(profile_, {.compress_strings = process_.options.xtree_compress_strings}));
   } catch (const Error& error) {
-    return fmt::format("{} is not written: {}", title, error.what());
+    process_.log.print(error.what());
+    return fmt::format("{} is not written", title);
   }
   return fmt::format("{}: {}", title, path);
 }

@@ -157,6 +157,11 @@ MergedReport merge_reports(std::vector<Document> documents) {
           fmt::format("{}: the report of process {} breaks off, so later errors and leaks are missing",
                       document.file, document.pid));
     }
+    if (document.reached_error_limit) {
+      merged.warnings.push_back(fmt::format(
+          "{}: process {} reached the error limit, so later errors are missing; see --error-limit=no",
+          document.file, document.pid));
+    }
     if (document.death) document.findings.push_back(document.death->as_finding());
     drop_repeated_leaks(document.findings);
     for (Finding& finding : document.findings) {

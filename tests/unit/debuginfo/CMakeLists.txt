@@ -1,2 +1,2 @@
 mylna_unit_tests(debuginfo mylna_dwarf)
-add_dependencies(debuginfo_tests mylna-symbolizer)
+add_dependencies(debuginfo_tests mylna-broker)

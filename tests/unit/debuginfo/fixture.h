@@ -16,7 +16,7 @@
 namespace mylna::debuginfo {
 
 inline const std::string kSource = MYLNA_TEST_DIR "/programs/inlined.cpp";
-inline const std::string kHelper = MYLNA_BUILD_DIR "/libexec/mylna/mylna-symbolizer";
+inline const std::string kHelper = MYLNA_BUILD_DIR "/libexec/mylna/mylna-broker";
 inline constexpr Address kBias = 0x7000'0000;
 
 inline std::string contents_of(const std::string& path) {

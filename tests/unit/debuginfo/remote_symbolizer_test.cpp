@@ -10,11 +10,15 @@
 #include <random>
 
 #include "base/private_fd.h"
+#include "broker/channel.h"
+#include "debuginfo/mapped_file.h"
 #include "dwarf/dwarf_symbolizer.h"
 #include "fixture.h"
 
 namespace mylna::debuginfo {
 namespace {
+
+using broker::Broker;
 
 class RemoteTest : public ProgramTest {
  protected:
@@ -30,7 +34,8 @@ class RemoteTest : public ProgramTest {
 };
 
 TEST_F(RemoteTest, AnswersAsTheLocalSymbolizerDoes) {
-  RemoteSymbolizer remote({}, {kHelper});
+  Broker broker({kHelper});
+  RemoteSymbolizer remote({}, broker);
   dwarf::DwarfSymbolizer local;
   std::vector<Address> pcs(10000);
   std::iota(pcs.begin(), pcs.end(), probe_ - 5000);
@@ -52,13 +57,14 @@ TEST_F(RemoteTest, HelperIsInvisible) {
     std::array<int, 2> ends{};
     ASSERT_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
     {
-      RemoteSymbolizer remote({}, {helper});
+      Broker broker({helper});
+      RemoteSymbolizer remote({}, broker);
       EXPECT_EQ(remote.resolve(module(), probe_).size(), 3);
       EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
       const int pid = std::stoi(contents_of(folder_ + "/pid"));
       EXPECT_NE(getsid(pid), getsid(0));
       EXPECT_THAT(contents_of("/proc/" + std::to_string(pid) + "/environ"), Not(testing::HasSubstr("PATH=")));
-      EXPECT_EQ(PrivateFd::all().size(), 1);
+      EXPECT_EQ(PrivateFd::all().size(), 2);
       close(ends[1]);
       char byte = 0;
       EXPECT_EQ(read(ends[0], &byte, 1), 0);
@@ -71,8 +77,9 @@ TEST_F(RemoteTest, HelperIsInvisible) {
   }
 }
 
-TEST_F(RemoteTest, ForkedChildHasItsOwnHelper) {
-  RemoteSymbolizer remote({}, {helper_after("echo >>starts")});
+TEST_F(RemoteTest, ForkedChildSharesTheBroker) {
+  Broker broker({helper_after("echo >>starts")});
+  RemoteSymbolizer remote({}, broker);
   remote.resolve(module(), probe_ - 1);
   const pid_t child = fork();
   if (child == 0) {
@@ -83,29 +90,71 @@ TEST_F(RemoteTest, ForkedChildHasItsOwnHelper) {
   waitpid(child, &status, 0);
   EXPECT_EQ(WEXITSTATUS(status), 3);
   EXPECT_EQ(remote.resolve(module(), probe_).size(), 3);
-  EXPECT_EQ(contents_of(folder_ + "/starts"), "\n\n");
+  EXPECT_EQ(contents_of(folder_ + "/starts"), "\n");
 }
 
 TEST_F(RemoteTest, AFailureCostsOnlyThatModuleItsLines) {
   ASSERT_TRUE(run("cp a.out b.out"));
-  for (const std::string failure : {"kill -KILL $$", "exec sleep 100", "echo not an answer >&3; exit"}) {
-    run("rm -f failed");
-    const std::string helper = helper_after("[ -e failed ] || { : >failed; " + failure + "; }");
-    const bool hangs = failure.starts_with("exec sleep");
-    RemoteSymbolizer remote({}, {helper, std::chrono::seconds(hangs ? 8 : 60)});
-    const auto frames = remote.resolve(module(), probe_);
-    ASSERT_EQ(frames.size(), 1) << failure;
-    EXPECT_EQ(frames[0].function, "shop::checkout(int)");
-    EXPECT_EQ(remote.resolve({folder_ + "/b.out", {}, kBias}, probe_).size(), 3) << failure;
+  Broker broker({helper_after("[ -e failed ] || { : >failed; kill -KILL $$; }")});
+  RemoteSymbolizer remote({}, broker);
+  const auto frames = remote.resolve(module(), probe_);
+  ASSERT_EQ(frames.size(), 1);
+  EXPECT_EQ(frames[0].function, "shop::checkout(int)");
+  EXPECT_EQ(remote.resolve({folder_ + "/b.out", {}, kBias}, probe_).size(), 3);
+}
+
+TEST_F(RemoteTest, SymbolsRemainIfTheBrokerIsAbsentOrSilent) {
+  // It ends when the test removes the folder.
+  for (const std::string& program :
+       {std::string("/absent"), helper_after("while [ -e helper ]; do sleep 1; done; exit")}) {
+    Broker broker({program});
+    RemoteSymbolizer remote({}, broker, std::chrono::milliseconds(100));
+    EXPECT_EQ(remote.resolve(module(), probe_)[0].function, "shop::checkout(int)");
   }
-  EXPECT_EQ(RemoteSymbolizer({}, {"/absent"}).resolve(module(), probe_)[0].function, "shop::checkout(int)");
+}
+
+TEST_F(RemoteTest, NamesComeFromTheFileThatWasMapped) {
+  Broker broker({kHelper});
+  for (const std::string change : {"rm $F", "cp /bin/true new && mv new $F", "cp /bin/true $F"}) {
+    for (const bool was_read : {false, true}) {
+      const std::string path = folder_ + "/mapped";
+      ASSERT_TRUE(run("rm -f mapped; cp a.out mapped"));
+      const Module mapped{path, {}, kBias, &MappedFile::load(path, *ElfImage::open(path))};
+      RemoteSymbolizer remote({}, broker);
+      if (was_read) remote.data_symbol(mapped, probe_);
+      mapped.file->unload();
+      ASSERT_TRUE(run("F=mapped; " + change));
+      EXPECT_EQ(remote.resolve(mapped, probe_).size(), 3) << change;
+    }
+  }
+}
+
+TEST_F(RemoteTest, AFileThatWasOverwrittenWhileLoadedGivesNoNames) {
+  Module mapped = module();
+  mapped.file = &MappedFile::load(mapped.path, *ElfImage::open(mapped.path));
+  ASSERT_TRUE(run("g++ -g -O0 -no-pie \"$S\" -o other && cat other >a.out"));
+  Broker broker({kHelper});
+  EXPECT_EQ(RemoteSymbolizer({}, broker).resolve(mapped, probe_),
+            (std::vector<Frame>{{probe_, mapped.path}}));
+}
+
+TEST_F(RemoteTest, BrokerOpensOnlyOutputs) {
+  Broker broker({.program = kHelper, .output_prefixes = {folder_ + "/out"}});
+  ASSERT_TRUE(run("mkdir out.d"));
+  for (const std::string name : {"out.1", "other", "out.d/../other"}) {
+    PrivateFd connection, file;
+    ASSERT_TRUE(broker.connect(mylna::broker::Service::kCreateOutput, folder_ + '/' + name, connection));
+    EXPECT_EQ(file.adopt(mylna::broker::Channel(connection).receive_packet()->descriptor), name == "out.1")
+        << name;
+  }
 }
 
 TEST_F(RemoteTest, DamagedDwarfStillNamesTheFunction) {
   const std::string clean = contents_of(module().path);
   const auto image = ElfImage::open(module().path);
   const std::array sections{".debug_info", ".debug_abbrev", ".debug_line", ".debug_rnglists", ".debug_str"};
-  RemoteSymbolizer remote({}, {kHelper, std::chrono::seconds(5)});
+  Broker broker({kHelper});
+  RemoteSymbolizer remote({}, broker, std::chrono::seconds(5));
   std::mt19937 random(3);
   for (int round = 0; round < 300; ++round) {
     std::string bytes = clean;

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "debuginfo/names.h"
 #include "debuginfo/plt.h"
 #include "debuginfo/range_map.h"
 #include "debuginfo/symbol_index.h"
+#include "dwarf/dropped_lines.h"
 #include "dwarf/dwarf_symbolizer.h"
 #include "fixture.h"
 
@@ -58,6 +60,9 @@ INSTANTIATE_TEST_SUITE_P(
         Layout{"Clang4", "clang++ -gdwarf-4"}, Layout{"Clang5", "clang++ -gdwarf-5"},
         Layout{"GccSplit4", "g++ -gdwarf-4 -gsplit-dwarf"}, Layout{"GccSplit5", "g++ -gsplit-dwarf"},
         Layout{"ClangSplit", "clang++ -gsplit-dwarf"}, Layout{"Zlib", "g++ -gz=zlib"},
+        Layout{"GccPackage4", "g++ -gdwarf-4 -gsplit-dwarf", "dwp -e a.out -o a.out.dwp && rm *.dwo"},
+        Layout{"ClangPackage5", "clang++ -gsplit-dwarf", "llvm-dwp *.dwo -o a.out.dwp && rm *.dwo"},
+        Layout{"Supplement5", "g++", "cp a.out b.out && dwz -5 -m shared a.out b.out"},
         Layout{"ZlibGnu", "g++ -gz=zlib-gnu"}, Layout{"Zstd", "g++ -Wl,--compress-debug-sections=zstd"},
         Layout{"DebugLink", "g++ -Wl,--build-id=none", kLink + "mkdir .debug && mv a.debug .debug"},
         Layout{"BuildId", "g++ -Wl,--build-id=0xabcdef12",
@@ -67,6 +72,54 @@ INSTANTIATE_TEST_SUITE_P(
             "Dwz", "g++",
             "cp a.out b.out && dwz -m alt -M /usr/lib/debug/alt a.out b.out && mkdir root && mv alt root"}),
     [](const auto& layout) { return layout.param.name; });
+
+// Two units, so that the second has bases in the program and offsets in the package.
+TEST_F(ProgramTest, APackageGivesWhatItsDwoFilesGive) {
+  std::ofstream(folder_ + "/sort.cpp")
+      << "#include <algorithm>\nvoid NAME(int* a, int n) { std::sort(a, a + n); }\n";
+  std::ofstream(folder_ + "/scan.cpp") << "static int step(int* a, int i) { if (__builtin_expect(a[i] < 0, "
+                                          "0)) return a[a[i] * a[i]] / i; return a[i]; }\n"
+                                          "int scan(int* a, int n) { int s = 0; for (int i = 0; i < n; ++i) "
+                                          "s += step(a, i) * step(a, s); return s; }\n";
+  for (const std::string tools :
+       {"C='g++ -gdwarf-4' P=dwp", "C='clang++ -gdwarf-4' P=llvm-dwp", "C='clang++ -gdwarf-5' P=llvm-dwp"}) {
+    ASSERT_TRUE(
+        run(tools +
+            "; rm -f *.dwp; $C -O2 -gsplit-dwarf -DNAME=f -c sort.cpp scan.cpp \"$S\" && $C -no-pie *.o"));
+    const auto image = ElfImage::open(module().path);
+    const Elf64_Shdr* text = image->find_section(".text");
+    std::vector<Address> pcs(text->sh_size);
+    std::iota(pcs.begin(), pcs.end(), kBias + text->sh_addr);
+    const auto expected = DwarfSymbolizer().resolve_all(module(), pcs);
+    ASSERT_TRUE(
+        std::any_of(expected.begin(), expected.end(), [](const auto& frames) { return frames.size() > 3; }));
+    ASSERT_TRUE(run(tools + "; $P *.dwo -o a.out.dwp && rm *.dwo"));
+    EXPECT_TRUE(DwarfSymbolizer().resolve_all(module(), pcs) == expected) << tools;
+  }
+}
+
+TEST_F(ProgramTest, ReadsTheSymbolsOfGnuDebugdata) {
+  build("g++");
+  ASSERT_TRUE(
+      run("objcopy --only-keep-debug a.out full && objcopy -S -K _ZN4shop8checkoutEi full mini && xz mini && "
+          "strip a.out && objcopy --add-section .gnu_debugdata=mini.xz a.out"));
+  EXPECT_EQ(DwarfSymbolizer().resolve(module(), probe_).front().function, "shop::checkout(int)");
+}
+
+TEST(DroppedLines, DamagedProgramsAreReadWithinTheirBounds) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 5000; ++round) {
+    std::vector<std::uint8_t> bytes(64);
+    for (std::uint8_t& byte : bytes)
+      byte = std::array<std::uint8_t, 6>{0, 0, 2, 9, 1, static_cast<std::uint8_t>(random())}.at(random() % 6);
+    const std::array<std::uint8_t, 10> header{
+        static_cast<std::uint8_t>(random() % 64), 0, 0, 0, 4, 0, 6, 0, 0, 0};
+    std::copy(header.begin(), header.end(), bytes.begin());
+    const std::vector<std::uint8_t> before = bytes;
+    dwarf::move_dropped_lines(std::span(bytes).first(48), 0, ~Address{0});
+    ASSERT_TRUE(std::equal(bytes.begin() + 48, bytes.end(), before.begin() + 48));
+  }
+}
 
 TEST_F(ProgramTest, IgnoresADebugFileFromAnotherBuild) {
   build("g++");

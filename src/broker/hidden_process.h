@@ -8,11 +8,11 @@
 
 #include "base/private_fd.h"
 
-namespace mylna::debuginfo {
+namespace mylna::broker {
 
 // A program that this process starts without being able to notice it: it is no child to wait for,
-// sends no SIGCHLD, has its own session and an empty environment, and inherits one socket alone, as
-// protocol::kHelperFd. It begins with every signal blocked. Starting it copies no address space and
+// sends no SIGCHLD, has its own session, and inherits one socket alone, as
+// kSharedSocket. It begins with every signal blocked. Starting it copies no address space and
 // runs no fork handler.
 class HiddenProcess {
  public:
@@ -20,9 +20,7 @@ class HiddenProcess {
   ~HiddenProcess();
 
   // Gives our end of the socket to `socket`. If the program cannot be executed, that reads as EOF.
-  bool start(std::vector<std::string> command, PrivateFd& socket);
-  // Only while the socket shows that the program is alive; after that its id may be another's.
-  void kill() const;
+  bool start(std::vector<std::string> command, std::vector<std::string> environment, PrivateFd& socket);
   // After the socket was closed, at which the program must exit.
   void release();
 
@@ -31,4 +29,4 @@ class HiddenProcess {
   std::unique_ptr<Launch> launch_;
 };
 
-}  // namespace mylna::debuginfo
+}  // namespace mylna::broker

@@ -1,4 +1,4 @@
-#include "debuginfo/hidden_process.h"
+#include "broker/hidden_process.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -13,10 +13,11 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/address.h"
 #include "base/raw_syscall.h"
-#include "debuginfo/protocol.h"
+#include "broker/services.h"
 
-namespace mylna::debuginfo {
+namespace mylna::broker {
 namespace {
 
 void close_from(int first) {
@@ -26,17 +27,10 @@ void close_from(int first) {
   for (rlim_t fd = first; fd < limit.rlim_max; ++fd) raw_syscall(SYS_close, fd);
 }
 
-// A guest that has used up its descriptors still gets its reports.
-bool open_socket_pair(std::array<int, 2>& ends) {
-  const auto open_pair = [&] { return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0; };
-  if (open_pair()) return true;
-  rlimit limit{};
-  if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0) return false;
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &raised);
-  const bool opened = open_pair();
-  setrlimit(RLIMIT_NOFILE, &limit);
-  return opened;
+std::vector<char*> pointer_list(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  for (std::size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
+  return pointers;
 }
 
 bool adopts_orphans() {
@@ -54,12 +48,11 @@ bool adopts_orphans() {
 struct HiddenProcess::Launch {
   using Stack = std::array<char, 32 * kKiB>;
 
-  std::vector<std::string> command;
-  std::vector<char*> argv;
+  std::vector<std::string> command, environment;
+  std::vector<char*> argv, envp;
   int socket = -1;
   bool go_between_stays = false;
   pid_t go_between = 0;
-  pid_t program = 0;
   alignas(16) Stack go_between_stack;
   alignas(16) Stack program_stack;
 
@@ -70,23 +63,22 @@ struct HiddenProcess::Launch {
     raw_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;
     raw_syscall(SYS_setrlimit, RLIMIT_NOFILE, &limit);
-    raw_syscall(SYS_dup2, launch.socket, protocol::kHelperFd);
-    raw_syscall(SYS_fcntl, protocol::kHelperFd, F_SETFD, 0);
-    close_from(protocol::kHelperFd + 1);
-    for (int fd = 0; fd < protocol::kHelperFd; ++fd) {
+    raw_syscall(SYS_dup2, launch.socket, kSharedSocket);
+    raw_syscall(SYS_fcntl, kSharedSocket, F_SETFD, 0);
+    close_from(kSharedSocket + 1);
+    for (int fd = 0; fd < kSharedSocket; ++fd) {
       raw_syscall(SYS_close, fd);
       raw_syscall(SYS_open, "/dev/null", O_RDWR);
     }
-    clone(run_program, launch.program_stack.end(), CLONE_VM | CLONE_VFORK | CLONE_PARENT_SETTID | SIGCHLD,
-          &launch, &launch.program);
+    clone(run_program, launch.program_stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
     close_from(0);
     if (launch.go_between_stays) raw_syscall(SYS_wait4, -1);
     return 0;
   }
 
   static int run_program(void* argument) {
-    const auto& argv = static_cast<Launch*>(argument)->argv;
-    raw_syscall(SYS_execve, argv.front(), argv.data(), &argv.back());
+    const auto& launch = *static_cast<Launch*>(argument);
+    raw_syscall(SYS_execve, launch.argv.front(), launch.argv.data(), launch.envp.data());
     return 127;
   }
 
@@ -100,17 +92,19 @@ struct HiddenProcess::Launch {
 HiddenProcess::HiddenProcess() = default;
 HiddenProcess::~HiddenProcess() { release(); }
 
-bool HiddenProcess::start(std::vector<std::string> command, PrivateFd& socket) {
+bool HiddenProcess::start(std::vector<std::string> command, std::vector<std::string> environment,
+                          PrivateFd& socket) {
   std::array<int, 2> ends{};
-  if (!open_socket_pair(ends)) return false;
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   if (!socket.adopt(ends[0])) {
     close(ends[1]);
     return false;
   }
-  launch_ = std::make_unique<Launch>();
+  launch_ = std::make_unique_for_overwrite<Launch>();
   launch_->command = std::move(command);
-  for (std::string& argument : launch_->command) launch_->argv.push_back(argument.data());
-  launch_->argv.push_back(nullptr);
+  launch_->environment = std::move(environment);
+  launch_->argv = pointer_list(launch_->command);
+  launch_->envp = pointer_list(launch_->environment);
   launch_->socket = ends[1];
   launch_->go_between_stays = adopts_orphans();
 
@@ -128,13 +122,9 @@ bool HiddenProcess::start(std::vector<std::string> command, PrivateFd& socket) {
   return started;
 }
 
-void HiddenProcess::kill() const {
-  if (launch_ && launch_->program > 0) ::kill(launch_->program, SIGKILL);
-}
-
 void HiddenProcess::release() {
   if (launch_) launch_->reap_go_between();
   launch_.reset();
 }
 
-}  // namespace mylna::debuginfo
+}  // namespace mylna::broker

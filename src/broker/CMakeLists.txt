@@ -1,0 +1,1 @@
+mylna_library(broker mylna_base)

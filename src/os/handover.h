@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/kernel.h"
+
+// How a run goes on through an exec.
+namespace mylna::os {
+
+// Whether mylna can be started from where the guest has gone.
+bool can_hand_over();
+
+// While it lives, an exec of mylna with `environment` passes on the broker, the run's status and the guest's
+// seccomp filters.
+class Handover {
+ public:
+  explicit Handover(std::vector<std::string>& environment);
+  ~Handover();
+  Handover(const Handover&) = delete;
+  Handover& operator=(const Handover&) = delete;
+
+ private:
+  std::array<int, 2> descriptors_;
+};
+
+// For the new runtime. The guest does not see these variables.
+bool is_handover_variable(std::string_view variable);
+void take_over(std::string_view variable, options::Options& options);
+
+// Says that `path` will not be checked, where that may come as a surprise.
+void announce_native_exec(const std::string& path, bool was_to_be_followed);
+// Makes the call, and returns if it fails. Once the run has failed, the first process stays behind to say so
+// in its exit status, and the program runs as its child.
+long execute_natively(Thread& thread, const Call& call);
+
+}  // namespace mylna::os

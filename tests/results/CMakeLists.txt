@@ -1,0 +1,7 @@
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  string(REPLACE test_ results. name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT MYLNA_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 600)
+endforeach()
