@@ -40,10 +40,10 @@ os::SignalSet mask_while_waiting() {
 
 bool has_fatal_signal() {
   const os::ThreadSignals& signals = os::thread_signals();
-  if (os::is_ending()) return signals.pending_count != 0;
-  for (int index = 0; index < signals.pending_count; ++index) {
-    const int signal = signals.pending[index].info.si_signo;
-    if ((signals.held() & os::signal_bit(signal)) == 0 &&
+  const os::SignalSet pending = signals.pending_set() & ~signals.held();
+  if (os::is_ending()) return pending != 0;
+  for (int signal = 1; signal <= os::kSignalCount; ++signal) {
+    if ((pending & os::signal_bit(signal)) != 0 &&
         (*signals.actions)[signal].handler == os::SignalAction::kDefault)
       return true;
   }

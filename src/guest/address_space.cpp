@@ -1,8 +1,28 @@
 #include "guest/address_space.h"
 
+#include "base/raw_syscall.h"
 #include "guest/layout.h"
 
 namespace mylna::guest {
+namespace {
+
+constexpr std::uint64_t kGuardGap = 1 * kMiB;  // the kernel's default
+
+// The lowest address of `gap` from which the kernel has everything mapped up to its end.
+Address mapped_top_of(Range gap) {
+  const auto is_mapped = [&gap](Address from) {
+    return raw_syscall(SYS_msync, from, gap.end - from, MS_ASYNC) == 0;
+  };
+  if (gap.empty() || !is_mapped(gap.end - kPageSize)) return gap.end;
+  Address low = gap.start;
+  for (Address high = gap.end - kPageSize; low < high;) {
+    const Address middle = page_down(low + (high - low) / 2);
+    is_mapped(middle) ? high = middle : low = middle + kPageSize;
+  }
+  return low;
+}
+
+}  // namespace
 
 AddressSpace::AddressSpace() : next_low_(kLowZone.start) { free_.add(kGuestSpace); }
 
@@ -11,14 +31,63 @@ std::optional<Address> AddressSpace::place(Address hint, std::uint64_t size, std
   constexpr Address kLowestHint = 64 * kKiB;
   const Range wanted = Range::sized(page_up(hint), size);
   if (size > kGuestEnd) return std::nullopt;
-  if (hint >= kLowestHint && hint < kGuestEnd && wanted.end <= kMappingZone.end && free_.contains(wanted)) {
+  if (hint >= kLowestHint && hint < kGuestEnd && wanted.end <= kMappingZone.end && is_free(wanted) &&
+      !guard_gap_in(wanted))
     return wanted.start;
+  // As in the kernel, the room must do at any alignment. Then no hole is looked at in vain.
+  const std::uint64_t slack = alignment - kPageSize;
+  for (Range zone = kMappingZone;;) {
+    const auto room = free_.highest_fit(zone, size + slack);
+    if (!room) return std::nullopt;
+    const Range chosen = Range::sized(align_down(*room + slack, alignment), size);
+    const auto gap = guard_gap_in(chosen);
+    if (!gap && is_free(chosen)) return chosen.start;
+    if (gap) zone.end = *gap;
   }
-  return free_.highest_fit(kMappingZone, size, alignment);
+}
+
+std::optional<Address> AddressSpace::guard_gap_in(Range range) const {
+  if (!may_grow_) return std::nullopt;
+  const Range near{range.start, range.end + kGuardGap};
+  follow_growth(near);
+  const auto above = mappings_.lower_bound(range.start);
+  if (above == mappings_.end() || !above->second.grows_down || above->first >= near.end) return std::nullopt;
+  return above->first - std::min(above->first, kGuardGap);
+}
+
+void AddressSpace::follow_growth(Range range) const {
+  if (!may_grow_) return;
+  for (auto next = mappings_.upper_bound(range.start); next != mappings_.end(); ++next) {
+    const Address floor = next == mappings_.begin() ? 0 : std::prev(next)->second.range.end;
+    if (floor >= range.end) return;
+    if (!next->second.grows_down) continue;
+    const Address start = mapped_top_of({floor, next->first});
+    if (start == next->first) continue;
+    Mapping grown = next->second;
+    count(grown, -1);
+    grown.range.start = start;
+    count(grown, 1);
+    free_.remove(grown.range);
+    next = mappings_.emplace_hint(mappings_.erase(next), start, grown);
+  }
+}
+
+void AddressSpace::count(const Mapping& mapping, int sign) const {
+  // The main stack is mapped whole, where the kernel would grow it.
+  if (kMainStackZone.contains(mapping.range.start)) return;
+  const std::uint64_t bytes = sign * mapping.range.size();
+  usage_.total += bytes;
+  if (mapping.allows(PROT_WRITE) && !mapping.shared) usage_.data += bytes;
+}
+
+AddressSpace::Usage AddressSpace::usage() const {
+  const auto held = lock();
+  return usage_;
 }
 
 std::optional<Address> AddressSpace::place_low(std::uint64_t size, std::uint64_t alignment) {
   const auto held = lock();
+  follow_growth(kLowZone);
   auto start = free_.lowest_fit({next_low_, kLowZone.end}, size, alignment);
   if (!start) start = free_.lowest_fit(kLowZone, size, alignment);
   if (start) next_low_ = *start + size;
@@ -27,6 +96,7 @@ std::optional<Address> AddressSpace::place_low(std::uint64_t size, std::uint64_t
 
 bool AddressSpace::is_free(Range range) const {
   const auto held = lock();
+  follow_growth(range);
   return free_.contains(range);
 }
 
@@ -44,6 +114,8 @@ void AddressSpace::add(const Mapping& mapping) {
   const auto held = lock();
   remove(mapping.range);
   free_.remove(mapping.range);
+  count(mapping, 1);
+  may_grow_ |= mapping.grows_down;
   const auto next = mappings_.lower_bound(mapping.range.start);
   // The break and the heap grow in many small steps.
   if (next != mappings_.begin() &&
@@ -62,8 +134,11 @@ void AddressSpace::remove(Range range) {
   const auto held = lock();
   split_at(range.start);
   split_at(range.end);
-  mappings_.erase(mappings_.lower_bound(range.start), mappings_.lower_bound(range.end));
-  free_.add(range);
+  for (auto next = mappings_.lower_bound(range.start); next != mappings_.end() && next->first < range.end;) {
+    count(next->second, -1);
+    free_.add(next->second.range);
+    next = mappings_.erase(next);
+  }
 }
 
 void AddressSpace::protect(Range range, int protection) {
@@ -72,7 +147,9 @@ void AddressSpace::protect(Range range, int protection) {
   split_at(range.end);
   for (auto next = mappings_.lower_bound(range.start); next != mappings_.end() && next->first < range.end;
        ++next) {
+    count(next->second, -1);
     next->second.protection = protection;
+    count(next->second, 1);
   }
 }
 
@@ -83,6 +160,7 @@ AddressSpace::Table::const_iterator AddressSpace::first_ending_after(Address add
 
 std::optional<Mapping> AddressSpace::find(Address address) const {
   const auto held = lock();
+  follow_growth(Range::sized(address, 1));
   const auto found = first_ending_after(address);
   if (found == mappings_.end() || found->first > address) return std::nullopt;
   return found->second;
@@ -90,6 +168,7 @@ std::optional<Mapping> AddressSpace::find(Address address) const {
 
 std::vector<Mapping> AddressSpace::within(Range range) const {
   const auto held = lock();
+  follow_growth(range);
   std::vector<Mapping> found;
   for (auto next = first_ending_after(range.start); next != mappings_.end() && next->first < range.end;
        ++next) {
@@ -101,6 +180,7 @@ std::vector<Mapping> AddressSpace::within(Range range) const {
 
 Address AddressSpace::first_without(Range range, int access) const {
   const auto held = lock();
+  follow_growth(range);
   Address reached = range.start;
   for (auto next = first_ending_after(reached); reached < range.end; ++next) {
     if (next == mappings_.end() || next->first > reached || !next->second.allows(access)) return reached;

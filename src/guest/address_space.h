@@ -21,6 +21,7 @@ struct Mapping {
   Kind kind = Kind::kAnonymous;
   bool shared = false;
   std::shared_ptr<const std::string> path;
+  bool grows_down = false;  // the kernel extends it without a word
 
   bool allows(int access) const { return (protection & access) == access; }
   // Whether its bytes can change without a call that we see.
@@ -51,14 +52,28 @@ class AddressSpace {
   Address first_without(Range range, int access) const;
   bool allows(Range range, int access) const { return first_without(range, access) == range.end; }
 
+  // What counts against RLIMIT_AS and RLIMIT_DATA.
+  struct Usage {
+    std::uint64_t total = 0, data = 0;
+  };
+  Usage usage() const;
+
  private:
   using Table = std::map<Address, Mapping>;
   Table::const_iterator first_ending_after(Address address) const;
   void split_at(Address address);
+  void count(const Mapping& mapping, int sign) const;
+  // Asks the kernel how far the mappings have grown that may reach into `range`. Every look-up begins with
+  // this, and it only makes the table true, so what it changes is mutable.
+  void follow_growth(Range range) const;
+  // The start of the guard gap that `range` reaches into, below a mapping that grows.
+  std::optional<Address> guard_gap_in(Range range) const;
 
   mutable std::recursive_mutex mutex_;
-  Table mappings_;
-  RangeSet free_;
+  mutable Table mappings_;
+  mutable RangeSet free_;
+  mutable Usage usage_;
+  bool may_grow_ = false;
   Address next_low_;
 };
 

@@ -10,7 +10,7 @@ inline constexpr Range kGuestSpace{0, kGuestEnd};
 
 // Code here reaches its data with absolute addresses, and its return addresses fit an immediate.
 inline constexpr Range kLowZone{64 * kMiB, 2 * kGiB - kMiB};
-// Our own guest code is loaded first, and so lies below where any program is linked.
+// For our own guest code: below where programs are usually linked.
 inline constexpr Address kSupportBase = 0xF0000;
 inline constexpr Address kPieBase = 0x108000;
 inline constexpr Range kBreakZone{1200 * kGiB, 1700 * kGiB};

@@ -19,6 +19,13 @@ bool copy_out(Address destination, const void* source, std::size_t size) {
   return in_guest_space(destination, size) && mylna_guarded_copy(pointer_to(destination), source, size);
 }
 
+Address readable_end(Range range) {
+  for (Address next = range.start; next < range.end; next = page_down(next) + kPageSize) {
+    if (!read<char>(next)) return next;
+  }
+  return range.end;
+}
+
 std::optional<std::size_t> string_length(Address string) {
   // Aligned pieces never cross into a page that the string does not reach.
   std::array<char, 64> piece{};

@@ -23,6 +23,9 @@ bool write(Address destination, const T& value) {
   return copy_out(destination, &value, sizeof value);
 }
 
+// Where a range stops being readable, or its end. A mapping may reach past the end of its file.
+Address readable_end(Range range);
+
 std::optional<std::size_t> string_length(Address string);
 std::optional<std::string> read_string(Address string);
 

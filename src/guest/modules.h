@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -32,12 +33,24 @@ class Modules {
 
   // The module at `address`, or else the one that was there last.
   Pointer find(Address address) const;
+  // In the order of their loading.
   std::vector<Pointer> loaded() const;
 
  private:
+  struct Loaded {
+    Pointer module;
+    std::uint64_t serial;
+  };
+  struct Stretch {
+    Address end;
+    Pointer module;
+  };
+  void split_stretch_at(Address address);
+
   mutable std::mutex mutex_;
-  std::vector<Pointer> loaded_;
-  std::vector<Pointer> unloaded_;
+  std::multimap<Address, Loaded> loaded_;  // by start
+  std::map<Address, Stretch> latest_;      // by start: what was loaded last at each address
+  std::uint64_t load_count_ = 0;
 };
 
 }  // namespace mylna::guest

@@ -121,6 +121,7 @@ class Thread : public Context {
   int tid = 0;
   std::string name;
   std::atomic<bool> running = false;  // it may hold addresses in the code cache, or the runtime's locks
+  std::atomic<int> detained = 0;      // it stays parked although the world goes on
   std::atomic<bool> signal_pending = false;
   // While set, a fault in the helper abandons it, and translated code goes on here.
   std::uint8_t* volatile fault_escape = nullptr;

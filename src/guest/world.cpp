@@ -27,9 +27,10 @@ bool World::remove(Thread& thread) {
 }
 
 void World::wait_for_resume(Thread& thread) {
-  while (stopped_ != 0 && stopper_ != &thread) {
+  while ((stopped_ != 0 && stopper_ != &thread) || thread.detained != 0) {
     thread.running = false;
     wait_while_equal(stopped_, 1);
+    wait_while_equal(thread.detained, 1);
     thread.running = true;
   }
 }
@@ -60,6 +61,21 @@ void World::resume() {
   stopper_ = nullptr;
   stopped_ = 0;
   wake_all(stopped_);
+}
+
+void World::resume_except(Thread& self, bool (*stays)(Thread&)) {
+  for_each_thread([&](Thread& thread) {
+    if (&thread != &self && stays(thread)) thread.detained = 1;
+  });
+  depth_ = 1;
+  resume();
+}
+
+void World::stop_all_again(Thread& self, bool (*stayed)(Thread&)) {
+  stop(self);
+  for_each_thread([&](Thread& thread) {
+    if (stayed(thread) && thread.detained.exchange(0) != 0) wake_all(thread.detained);
+  });
 }
 
 void World::keep_only(Thread& self) {

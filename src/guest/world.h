@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/raw_syscall.h"
 #include "guest/thread.h"
 
 namespace mylna::guest {
@@ -19,8 +20,9 @@ class World {
 
   void park(Thread& thread) { thread.running.store(false, std::memory_order_release); }
   void unpark(Thread& thread) {
+    wait_while_equal(thread.detained, 1);
     thread.running = true;
-    if (stopped_ != 0) [[unlikely]]
+    if (stopped_ != 0 || thread.detained != 0) [[unlikely]]
       wait_for_resume(thread);
   }
   // Parks the thread for as long as another wants the world stopped.
@@ -29,6 +31,11 @@ class World {
   // Returns when all other threads are parked. The caller may itself be parked on the way. Nests.
   void stop(Thread& self);
   void resume();
+  // Ends the stop at every depth, but not for the other threads that `stays` accepts, which may then be
+  // killed.
+  void resume_except(Thread& self, bool (*stays)(Thread&));
+  // Undoes that.
+  void stop_all_again(Thread& self, bool (*stayed)(Thread&));
   // In the child of a fork that was made with the world stopped.
   void keep_only(Thread& self);
 

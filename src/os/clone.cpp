@@ -15,10 +15,14 @@
 #include "guest/vector_state.h"
 #include "os/clone_request.h"
 #include "os/debugger.h"
+#include "os/held_signals.h"
 #include "os/memory_advice.h"
 #include "os/seccomp.h"
 #include "os/signals.h"
 #include "os/task.h"
+#include "os/termination.h"
+
+extern "C" long mylna_clone_on_stack(const mylna::syscalls::Call* call, void (*enter)(void*), void* data);
 
 namespace mylna::os {
 namespace {
@@ -30,13 +34,25 @@ void write_tid(Address address, int tid) {
   if (guest::write(address, tid)) tool().on_memory_written(Range::sized(address, sizeof tid));
 }
 
+// In a child that has a copy of its parent's.
+void forget_pending_signals() {
+  ThreadSignals& signals = thread_signals();
+  signals.pending_count = 0;
+  signals.sent_faults = {};
+  signals.respite = {};
+}
+
+void publish(std::atomic<int>& word, int value) {
+  word = value;
+  wake_all(word);
+}
+
 void become_child(Thread& thread, const CloneRequest& request) {
   thread.tid = gettid();
   task.clear_tid = request.has(CLONE_CHILD_CLEARTID) ? request.child_tid : 0;
   if (request.has(CLONE_CHILD_SETTID)) write_tid(request.child_tid, thread.tid);
   if (request.has(CLONE_SETTLS)) thread.regs.fs_base = request.tls;
   ThreadSignals& signals = thread_signals();
-  signals.pending_count = 0;
   for (int signal = 1; request.has(CLONE_CLEAR_SIGHAND) && signal <= kSignalCount; ++signal) {
     SignalAction& action = (*signals.actions)[signal];
     if (action.handler > SignalAction::kIgnore) install_host_action(signal, action = {});
@@ -50,55 +66,88 @@ void become_child(Thread& thread, const CloneRequest& request) {
 
 [[noreturn]] void run_child(Thread& thread) {
   finish_syscall(thread, 0);
-  set_host_mask(thread_signals().mask);
+  adopt_signal_mask(thread, thread_signals().mask);
+  set_host_mask_unless_pending(thread, thread_signals().mask);
   kernel().run_thread();
   __builtin_unreachable();
 }
 
-// A child process that shares memory borrows the Thread of the host thread that it suspends.
-long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* started) {
-  struct Loan {
-    const CloneRequest& request;
-    std::atomic<int>* started;
-    SignalActions actions;
-  } loan{request, started, *thread_signals().actions};
-  const auto enter = [](void* data) -> int {
-    Loan& terms = *static_cast<Loan*>(data);
-    Thread& child = *Thread::current();
-    task.shares_memory = true;
-    if (!terms.request.has(CLONE_SIGHAND)) thread_signals().actions = &terms.actions;
-    become_child(child, terms.request);
-    if (terms.started != nullptr) {
-      *terms.started = child.tid;
-      wake_all(*terms.started);
-    }
-    run_child(child);
-  };
+struct Loan {
+  const CloneRequest& request;
+  std::atomic<int>* started;  // for the child's id, if its parent is not the lender
+  SignalActions actions;
+  int id_for_parent = 0;  // if the child knows itself by another
+};
 
+void enter_lent_thread(void* data) {
+  static std::atomic<int> last_process;
+  Loan& loan = *static_cast<Loan*>(data);
+  const CloneRequest& request = loan.request;
+  Thread& child = *Thread::current();
+  if (!request.has(CLONE_THREAD)) has_lent_memory = true;
+  task = {.process = request.has(CLONE_THREAD) ? task.process : ++last_process, .is_lent = true};
+  if (!request.has(CLONE_SIGHAND)) thread_signals().actions = &loan.actions;
+  forget_pending_signals();
+  set_host_mask(~SignalSet{0});
+  become_child(child, request);
+  if (loan.id_for_parent != 0 && request.has(CLONE_PARENT_SETTID))
+    write_tid(request.parent_tid, loan.id_for_parent);
+  if (loan.started != nullptr)
+    publish(*std::exchange(loan.started, nullptr), loan.id_for_parent != 0 ? loan.id_for_parent : child.tid);
+  run_child(child);
+}
+
+// Returns when the child has exited or executed another program.
+long clone_and_wait(Loan& loan) {
+  const std::unique_ptr<std::array<std::uint8_t, kHostStackBytes>> stack(
+      new std::array<std::uint8_t, kHostStackBytes>);
+  const CloneRequest& request = loan.request;
+  clone_args arguments = request;
+  arguments.flags = (request.flags & ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND)) | CLONE_VFORK;
+  arguments.stack = address_of(stack->data());
+  arguments.stack_size = stack->size();
+  const bool is_renumbered = loan.started != nullptr && request.has(CLONE_NEWPID);
+  if (is_renumbered) {
+    arguments.flags |= CLONE_PARENT_SETTID;
+    arguments.parent_tid = address_of(&loan.id_for_parent);
+  }
+  // clone has one argument for the id and the descriptor.
+  const Call call =
+      request.is_clone3 || (is_renumbered && request.has(CLONE_PIDFD))
+          ? Call{SYS_clone3, {address_of(&arguments), sizeof arguments}}
+          : Call{SYS_clone,
+                 {arguments.flags | arguments.exit_signal, arguments.stack + arguments.stack_size,
+                  arguments.parent_tid, arguments.child_tid}};
+  return mylna_clone_on_stack(&call, enter_lent_thread, &loan);
+}
+
+// A child that shares memory, and that no thread of our C library can stand for, is made by the kernel with
+// the guest's own flags. It borrows the Thread of the host thread that it suspends.
+long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* started) {
+  Loan loan{request, started, *thread_signals().actions};
   tool().on_thread_lent(thread);
   guest::Context context = thread;
   const auto calls = thread.calls.snapshot();
+  started != nullptr ? stop_taking_signals() : block_every_signal();
   const ThreadSignals signals = thread_signals();
+  const bool signal_pending = thread.signal_pending;
   const Task own_task = task;
   const SeccompChain* const own_filters = seccomp_chain;
   const int own_tid = thread.tid;
-  const std::unique_ptr<std::array<std::uint8_t, kHostStackBytes>> stack(
-      new std::array<std::uint8_t, kHostStackBytes>);
-  const auto flags = static_cast<int>((request.flags & ~CLONE_SETTLS) | request.exit_signal | CLONE_VFORK);
-  const Address parent_word = request.has(CLONE_PIDFD) ? request.pidfd : request.parent_tid;
-  const int child =
-      clone(enter, stack->data() + stack->size(), flags, &loan, parent_word, nullptr, request.child_tid);
-  const long result = child < 0 ? -errno : child;
+  const long result = clone_and_wait(loan);
+  if (loan.started != nullptr) publish(*started, static_cast<int>(result));
 
+  thread.detained = 0;  // that was meant for the child
   process().world.unpark(thread);
   context.ticks = thread.ticks;  // the tool has counted the child's work as this thread's
   static_cast<guest::Context&>(thread) = context;
   thread.calls.restore(calls);
   thread.tid = own_tid;
-  thread.signal_pending = false;
+  thread.signal_pending = signal_pending;
   thread_signals() = signals;
   task = own_task;
   seccomp_chain = own_filters;
+  set_host_mask(~SignalSet{0});
   tool().on_thread_returned(thread);
   return result;
 }
@@ -107,14 +156,10 @@ struct ThreadStart {
   CloneRequest request;
   Thread& parent;
   const ThreadSignals& parent_signals;
+  int process;
   const SeccompChain* parent_filters = seccomp_chain;
   std::atomic<int> result = 0;  // the id, or minus errno; the parent's stack frame ends soon after it is set
 };
-
-void publish(std::atomic<int>& word, int value) {
-  word = value;
-  wake_all(word);
-}
 
 void* thread_main(void* data) {
   auto& start = *static_cast<ThreadStart*>(data);
@@ -131,20 +176,22 @@ void* thread_main(void* data) {
   thread_signals().actions = start.parent_signals.actions;
   thread_signals().mask = start.parent_signals.mask;
   seccomp_chain = start.parent_filters;
+  task.process = start.process;
+  set_host_mask(~SignalSet{0});
   thread.regs = start.parent.regs;
   guest::load_extended_image(thread, guest::extended_image(start.parent));
   process().world.add(thread);
   tool().on_thread_start(thread, &start.parent);
 
   std::jmp_buf exit;
-  if (!request.has(CLONE_THREAD)) {
-    const long result = lend_thread(thread, request, &start.result);
-    if (result < 0) publish(start.result, static_cast<int>(result));
+  if (!request.is_plain_thread()) {
+    lend_thread(thread, request, &start.result);
     tool().on_thread_exit(thread);
-    process().world.remove(thread);
+    if (process().world.remove(thread)) exit_at_once(thread, 0);
+    stop_taking_signals();
   } else if (setjmp(exit) == 0) {
     task.exit = &exit;
-    unshare(static_cast<int>(~request.flags & (CLONE_FILES | CLONE_FS)));
+    unshare(static_cast<int>(~request.flags & (CLONE_FILES | CLONE_FS | CLONE_SYSVSEM)));
     become_child(thread, request);
     if (request.has(CLONE_PARENT_SETTID)) write_tid(request.parent_tid, thread.tid);
     publish(start.result, thread.tid);
@@ -155,14 +202,17 @@ void* thread_main(void* data) {
 }
 
 long start_thread(Thread& thread, const CloneRequest& request) {
-  ThreadStart start{request, thread, thread_signals()};
+  ThreadStart start{request, thread, thread_signals(), task.process};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kHostStackBytes);
   pthread_attr_setguardsize(&attributes, 0);  // it would take two more of the process's mappings
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_t id = 0;
+  // The thread inherits this, and so gets no signal before it has a place for it.
+  block_every_signal();
   const int failure = pthread_create(&id, &attributes, thread_main, &start);
+  set_host_mask(~SignalSet{0});
   pthread_attr_destroy(&attributes);
   // With its first thread, our libc takes this signal for itself.
   install_host_action(kSetIdSignal, (*thread_signals().actions)[kSetIdSignal]);
@@ -195,6 +245,8 @@ long fork_process(Thread& thread, const CloneRequest& request) {
   if (result != 0) return result;
   process().world.keep_only(thread);
   task = {};
+  forget_pending_signals();
+  forget_process_signals();
   follow_fork_advice();
   become_child(thread, request);
   if (debugger != nullptr) debugger->on_fork_child();
@@ -215,12 +267,12 @@ long clone_task(Thread& thread, const Call& call) {
   long result = 0;
   if (!request.has(CLONE_VM)) {
     result = fork_process(thread, request);
-  } else if (request.has(CLONE_VFORK) && !request.has(CLONE_THREAD)) {
+  } else if (request.has(CLONE_VFORK)) {
     result = lend_thread(thread, request, nullptr);
   } else {
     result = start_thread(thread, request);
   }
-  set_host_mask(thread_signals().mask);
+  set_host_mask_unless_pending(thread, thread_signals().mask);
   return result;
 }
 

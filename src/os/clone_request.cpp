@@ -16,6 +16,11 @@ long parse_clone(const Call& call, CloneRequest& request) {
     if (args[1] > kPageSize) return -E2BIG;
     if (!guest::copy_in(static_cast<clone_args*>(&request), args[0], std::min(args[1], sizeof(clone_args))))
       return -EFAULT;
+    for (Address later = args[0] + sizeof(clone_args); later < args[0] + args[1]; ++later) {
+      const auto byte = guest::read<char>(later);
+      if (byte != 0) return byte ? -E2BIG : -EFAULT;
+    }
+    if (request.has(CLONE_INTO_CGROUP) && args[1] < CLONE_ARGS_SIZE_VER2) return -EINVAL;
     if ((request.stack == 0) != (request.stack_size == 0) || request.exit_signal > kSignalCount)
       return -EINVAL;
     request.is_clone3 = true;
@@ -32,11 +37,18 @@ long parse_clone(const Call& call, CloneRequest& request) {
     request.exit_signal = SIGCHLD;
   }
   if ((request.has(CLONE_THREAD) && !request.has(CLONE_SIGHAND)) ||
-      (request.has(CLONE_SIGHAND) && !request.has(CLONE_VM)))
+      (request.has(CLONE_SIGHAND) && (!request.has(CLONE_VM) || request.has(CLONE_CLEAR_SIGHAND))))
     return -EINVAL;
-  // Callers fall back on clone.
-  if (request.has(CLONE_VM) && (request.has(CLONE_INTO_CGROUP) || request.set_tid_size != 0)) return -ENOSYS;
   return 0;
+}
+
+bool CloneRequest::is_plain_thread() const {
+  constexpr std::uint64_t kPlain = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                                   CLONE_SYSVSEM | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_SETTID |
+                                   CLONE_CHILD_CLEARTID;
+  // clone ignores what clone3 refuses.
+  return has(CLONE_THREAD) && !has(~(is_clone3 ? kPlain : kPlain | CLONE_DETACHED)) && set_tid_size == 0 &&
+         set_tid == 0 && (!is_clone3 || exit_signal == 0);
 }
 
 // clone is told only the top. A mapping is taken for the stack if it says so or has a guard page.

@@ -12,6 +12,8 @@ struct CloneRequest : clone_args {
   bool is_clone3 = false;
 
   bool has(std::uint64_t flag) const { return (flags & flag) != 0; }
+  // Whether a thread of the host's C library can stand for it.
+  bool is_plain_thread() const;
 };
 
 // 0, or minus errno.

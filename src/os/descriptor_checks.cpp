@@ -84,8 +84,14 @@ void note_closed_descriptor(const Thread& thread, int fd) {
   if (tracks_descriptors()) descriptor_tracker->closed(fd, process().stack_of(thread));
 }
 
-void note_closed_range(const Thread& thread, const Call& call) {
+void note_closed_range(Thread& thread, const Call& call) {
   if (!tracks_descriptors() || (call.args[2] & CLOSE_RANGE_CLOEXEC) != 0) return;
+  // A longer range is expected to have gaps.
+  if (const auto fd = static_cast<int>(call.args[0]); fd >= 0 && fd == static_cast<int>(call.args[1])) {
+    process().obey(
+        descriptor_tracker->misused(fd, true, tool::Process::identify(thread), process().stack_of(thread)),
+        thread);
+  }
   descriptor_tracker->closed_range(call.args[0], call.args[1], process().stack_of(thread));
 }
 

@@ -13,14 +13,19 @@
 #include "os/confinement.h"
 #include "os/debugger.h"
 #include "os/handover.h"
+#include "os/held_signals.h"
 #include "os/limits.h"
+#include "os/own_executable.h"
 #include "os/proc_self.h"
 #include "os/program.h"
 #include "os/signals.h"
 #include "os/task.h"
+#include "os/timer_respite.h"
 
 namespace mylna::os {
 namespace {
+
+constexpr std::uint64_t kCheckOnly = 0x10000;  // AT_EXECVE_CHECK
 
 std::optional<std::vector<std::string>> read_strings(Address list) {
   std::vector<std::string> strings;
@@ -43,7 +48,7 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
 }
 
 std::string full_path(const Call& call, const std::string& path) {
-  if (names_own_executable(path)) return kernel().executable;
+  if (names_own_executable(path)) return executable_path();
   if (call.number == SYS_execve || path.starts_with('/') || static_cast<int>(call.args[0]) == AT_FDCWD) {
     return path.find('/') == std::string::npos ? "./" + path : path;
   }
@@ -54,12 +59,26 @@ std::string full_path(const Call& call, const std::string& path) {
 // What we cannot load is left to the kernel, which runs it or gives the right error.
 bool can_follow(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0 || (status.st_mode & (S_ISUID | S_ISGID)) != 0) return false;
+  // That link ends with this program.
+  if (path == executable_link() || stat(path.c_str(), &status) != 0 ||
+      (status.st_mode & (S_ISUID | S_ISGID)) != 0)
+    return false;
   try {
     return !find_program({path}, {}).is_bare_script;
   } catch (const Error&) {
     return false;
   }
+}
+
+// Following a program takes its path alone, so the kernel must have nothing to object to in the rest.
+bool has_plain_flags(const Call& call, const std::string& given) {
+  const auto flags = call.number == SYS_execve ? 0 : static_cast<unsigned>(call.args[4]);
+  if ((flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)) != 0) return false;
+  if (given.empty()) return (flags & AT_EMPTY_PATH) != 0;
+  struct stat status {};
+  return (flags & AT_SYMLINK_NOFOLLOW) == 0 ||
+         (fstatat(static_cast<int>(call.args[0]), given.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+          !S_ISLNK(status.st_mode));
 }
 
 long replace_process(Thread& thread, const Call& call, bool traced, bool limited = false) {
@@ -71,7 +90,7 @@ long replace_process(Thread& thread, const Call& call, bool traced, bool limited
     tool().on_exec(thread);
     process().reporter.before_exec(traced);
   }
-  // The new program inherits the mask and the ignored signals, ours too.
+  // The new program inherits the mask and the ignored and pending signals, ours too.
   const SignalAction ignore{SignalAction::kIgnore};
   for (int signal = 1; signal <= kSignalCount; ++signal) {
     if ((signal_bit(signal) & kFaultSignals) != 0 &&
@@ -79,11 +98,18 @@ long replace_process(Thread& thread, const Call& call, bool traced, bool limited
       raw_syscall(SYS_rt_sigaction, signal, &ignore, nullptr, sizeof(SignalSet));
     }
   }
-  raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &signals.mask, nullptr, sizeof(SignalSet));
+  const bool released = own_report && release_memory_sharers(thread);
   if (limited) pass_on_memory_limits();
   if (traced) enforce_hard_limits();
-  const long result = traced ? blocking_syscall(thread, call) : execute_natively(thread, call);
+  drop_postponed_ticks();
+  const Call set_mask{SYS_rt_sigprocmask, {SIG_SETMASK, address_of(&signals.mask), 0, sizeof(SignalSet)}};
+  long result = mylna_interruptible_syscall(&thread.signal_pending, &set_mask);
+  if (result != kRestart) {
+    give_back_sent_faults(signals.mask);
+    result = traced ? blocking_syscall(thread, call) : execute_natively(thread, call);
+  }
   if (limited) take_back_memory_limits();
+  if (released) recall_memory_sharers(thread);
 
   raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kFaultSignals, nullptr, sizeof(SignalSet));
   for (int signal = 1; signal <= kSignalCount; ++signal) {
@@ -107,13 +133,23 @@ long execute(Thread& thread, const Call& call) {
   // A search of PATH fails many times, and should not end the report each time.
   if (call.number == SYS_execve && raw_syscall(SYS_access, path.c_str(), F_OK) == -ENOENT) return -ENOENT;
 
+  Call native = call;
+  if (names_own_executable(*given) && has_plain_flags(call, *given))
+    native.args[first] = address_of(path.c_str());
+  if (call.number == SYS_execveat && (call.args[4] & kCheckOnly) != 0)
+    return blocking_syscall(thread, native);
+
   bool was_to_be_followed = false;
-  if (options::may_follow_exec(process().options)) {
+  if (options::may_follow_exec(process().options) && has_plain_flags(call, *given)) {
     auto arguments = read_strings(call.args[first + 1]);
     auto environment = read_strings(call.args[first + 2]);
     if (!arguments || !environment) return -EFAULT;
     was_to_be_followed = options::follows_exec(process().options, path, *arguments);
     if (was_to_be_followed && can_hand_over() && can_follow(path)) {
+      // Linux 6.14 and later can say whether the file is being written, or forbidden.
+      const long verdict = raw_syscall(SYS_execveat, AT_FDCWD, path.c_str(), call.args[first + 1],
+                                       call.args[first + 2], kCheckOnly);
+      if (verdict == -ETXTBSY || verdict == -EACCES) return verdict;
       std::vector<std::string> command = options::child_arguments(process().options);
       command.insert(command.begin(), libexec_path("../../bin/mylna"));
       command.push_back(path);
@@ -129,8 +165,6 @@ long execute(Thread& thread, const Call& call) {
           true);
     }
   }
-  Call native = call;
-  if (names_own_executable(*given)) native.args[first] = address_of(path.c_str());
   // A hard limit cannot be taken back if the call fails.
   const bool may_succeed = given->empty() || raw_syscall(SYS_access, path.c_str(), X_OK) == 0;
   if (may_succeed) announce_native_exec(path, was_to_be_followed);

@@ -19,6 +19,7 @@ void mylna_syscall_done();
 void mylna_syscall_interrupted();
 void mylna_signal_restorer();
 }
+#include "os/held_signals.h"
 
 namespace mylna::os {
 namespace {
@@ -103,6 +104,13 @@ void on_fault(const siginfo_t& info, greg_t* registers) {
   registers[REG_RIP] = static_cast<greg_t>(process().translations->interruption_entry());
 }
 
+// The kernel's own notices, which come at any moment.
+bool is_asynchronous_notice(const siginfo_t& info) {
+  constexpr int kPerformanceTrap = 6;
+  return (info.si_signo == SIGTRAP && info.si_code == kPerformanceTrap) ||
+         (info.si_signo == SIGBUS && info.si_code == BUS_MCEERR_AO);
+}
+
 void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   // The kernel leaves the guest's alignment check switched on.
   if ((__builtin_ia32_readeflags_u64() & x86::kAlignmentCheckFlag) != 0)
@@ -110,15 +118,19 @@ void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
   auto& context = *static_cast<ucontext_t*>(context_pointer);
   auto* registers = static_cast<greg_t*>(context.uc_mcontext.gregs);
   // Crash handlers send themselves the fault that they caught, which arrives at the end of a call.
-  const bool is_sent = info->si_code <= 0 || registers[REG_RIP] == code_address(mylna_syscall_done);
-  if ((signal_bit(signal) & kFaultSignals) != 0 && !is_sent) return on_fault(*info, registers);
+  const bool is_sent = info->si_code <= 0 || registers[REG_RIP] == code_address(mylna_syscall_done) ||
+                       is_asynchronous_notice(*info);
+  const bool is_fault_signal = (signal_bit(signal) & kFaultSignals) != 0;
+  if (is_fault_signal && !is_sent) return on_fault(*info, registers);
 
   Thread* thread = Thread::current();
   ThreadSignals& signals = signals_of_thread;
-  if (thread == nullptr || signals.pending_count == std::ssize(signals.pending)) return;
+  if (thread == nullptr) return;
   if (is_knock(*info)) {
     knocked = true;
-  } else if ((signals.pending_set() & kFaultSignals & signal_bit(signal)) == 0) {
+  } else if (is_fault_signal) {
+    if (!is_nudge(*info)) signals.sent_faults.put(*info);
+  } else if (signals.pending_count < std::ssize(signals.pending)) {
     signals.pending[signals.pending_count++] = {*info};
   }
   thread->signal_pending = true;
@@ -169,12 +181,17 @@ void use_host_signal_stack(std::span<std::uint8_t> stack) {
 }
 
 void set_host_mask(SignalSet mask) {
-  mask &= ~kFaultSignals;
+  mask = (mask | signals_of_thread.respite.postponed) & ~kFaultSignals;
   raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
 }
 
+void block_every_signal() {
+  const SignalSet all = ~SignalSet{0};
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, sizeof all);
+}
+
 bool set_host_mask_unless_pending(Thread& thread, SignalSet mask) {
-  mask &= ~kFaultSignals;
+  mask = (mask | signals_of_thread.respite.postponed) & ~kFaultSignals;
   const Call call{SYS_rt_sigprocmask, {SIG_SETMASK, address_of(&mask), 0, sizeof mask}};
   return mylna_interruptible_syscall(&thread.signal_pending, &call) != kRestart;
 }

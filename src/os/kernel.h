@@ -30,6 +30,7 @@ struct Kernel {
   std::string executable;     // what /proc/self/exe would name
   std::vector<Address> auxv;  // as the program got it
   Range vdso;
+  Range support_code;  // the tool's own guest code
   Address return_instruction = 0;
   Address exit_instruction = 0;  // guest code that calls exit_group
   Range main_stack;

@@ -10,6 +10,7 @@
 #include "base/knock.h"
 #include "guest/memory.h"
 #include "os/debugger.h"
+#include "os/held_signals.h"
 
 namespace mylna::os {
 namespace {
@@ -37,7 +38,8 @@ Timeout timeout_of(const Call& call) {
     case SYS_rt_sigtimedwait: return {2};
     case SYS_semtimedop:
     case SYS_epoll_pwait2: return {3};
-    case SYS_io_getevents: return {4};
+    case SYS_io_getevents:
+    case SYS_io_pgetevents: return {4};
     case SYS_poll: return {2, true};
     case SYS_epoll_wait:
     case SYS_epoll_pwait: return {3, true};
@@ -52,7 +54,7 @@ void shorten(Call& call, Timeout timeout, std::chrono::nanoseconds elapsed, time
     if (asked > 0) argument = std::max<std::int64_t>(asked - elapsed.count() / 1'000'000, 0);
     return;
   }
-  const auto asked = guest::read<timespec>(argument);
+  const auto asked = argument == 0 ? std::nullopt : guest::read<timespec>(argument);
   if (!asked) return;
   constexpr long kBillion = 1'000'000'000;
   storage = {asked->tv_sec - elapsed.count() / kBillion, asked->tv_nsec - elapsed.count() % kBillion};
@@ -61,14 +63,15 @@ void shorten(Call& call, Timeout timeout, std::chrono::nanoseconds elapsed, time
   argument = address_of(&storage);
 }
 
-// sigtimedwait takes a knock from the queue before the handler can see it.
+// sigtimedwait takes a knock or a nudge from the queue before the handler can see it.
 long wait_for_guest_signal(Thread& thread, Call call) {
   siginfo_t info{};
   const Address destination = std::exchange(call.args[1], address_of(&info));
-  const long result = mylna_interruptible_syscall(&thread.signal_pending, &call);
+  const long result = syscall_with_held_signals(thread, call);
   if (result <= 0) return result;
-  if (!is_knock(info)) return destination == 0 || guest::write(destination, info) ? result : -EFAULT;
-  knocked = true;
+  if (!is_knock(info) && !is_nudge(info))
+    return destination == 0 || guest::write(destination, info) ? result : -EFAULT;
+  if (is_knock(info)) knocked = true;
   thread.signal_pending = true;
   return -EINTR;
 }
@@ -76,7 +79,16 @@ long wait_for_guest_signal(Thread& thread, Call call) {
 bool never_restarts(const Call& call) {
   return timeout_of(call).argument >= 0 || call.number == SYS_pause || call.number == SYS_select ||
          call.number == SYS_pselect6 || call.number == SYS_ppoll || call.number == SYS_rt_sigsuspend ||
-         call.number == SYS_clock_nanosleep;
+         call.number == SYS_clock_nanosleep || call.number == SYS_io_uring_enter;
+}
+
+// The host has a handler even for a fault signal that the guest ignores.
+bool has_signal_for_guest() {
+  const ThreadSignals& signals = thread_signals();
+  for (SignalSet rest = signals.sent_faults.set() & ~signals.held(); rest != 0; rest &= rest - 1) {
+    if ((*signals.actions)[std::countr_zero(rest) + 1].handler != SignalAction::kIgnore) return true;
+  }
+  return signals.pending_count != 0;
 }
 
 }  // namespace
@@ -92,19 +104,15 @@ long syscall_despite_knocks(Thread& thread, const Call& call) {
     started = repeats ? knocked_call.started : Clock::now();
     if (repeats) shorten(actual, timeout, Clock::now() - started, remaining);
   }
-  const long result = call.number == SYS_rt_sigtimedwait
-                          ? wait_for_guest_signal(thread, actual)
-                          : mylna_interruptible_syscall(&thread.signal_pending, &actual);
-  if (result == -EINTR && thread.signal_pending &&
-      thread_signals().pending_set() == thread_signals().held()) {
+  const long result = call.number == SYS_rt_sigtimedwait ? wait_for_guest_signal(thread, actual)
+                                                         : syscall_with_held_signals(thread, actual);
+  if (result == -EINTR && thread.signal_pending && !has_signal_for_guest()) {
     knocked_call = {call, thread.regs.rip, started};
     return kRestart;
   }
   if (repeats && result != kRestart) knocked_call.next_pc = 0;
   return result;
 }
-
-void forget_knocked_call() { knocked_call.next_pc = 0; }
 
 void settle_knocked_call(Thread& thread, const SignalAction& action) {
   constexpr int kSyscallLength = 2;

@@ -2,14 +2,12 @@
 
 #include "os/signals.h"
 
-// A debugger's knock and a held signal cut a system call short, which the guest must not notice.
+// A debugger's knock, a nudge and a held signal cut a system call short, which the guest must not notice.
 namespace mylna::os {
 
 // Makes a call as mylna_interruptible_syscall does. If one of those cuts it short the result is kRestart, and
 // its repetition waits only for the rest of its time.
 long syscall_despite_knocks(Thread& thread, const Call& call);
-// Its repetition has been answered without the kernel.
-void forget_knocked_call();
 // Before a handler is entered: ends such a call with EINTR, if this signal would have.
 void settle_knocked_call(Thread& thread, const SignalAction& action);
 

@@ -13,6 +13,7 @@
 #include "guest/vector_state.h"
 #include "os/main_stack.h"
 #include "os/memory_calls.h"
+#include "os/own_executable.h"
 #include "os/proc_self.h"
 
 namespace mylna::os {
@@ -79,7 +80,7 @@ LoadedFile load_file(const std::string& path, Role role) {
   const Elf64_Ehdr& header = image->header();
   const Address bias = choose_bias(path, *image, role);
   LoadedFile file{bias, bias + header.e_entry, 0, header.e_phnum, false};
-  if (role == Role::kProgram) kernel().executable = path_of_descriptor(fd);
+  if (role == Role::kProgram) note_executable(fd);
   kernel().loading = role;
   for (const Elf64_Phdr& segment : image->program_headers()) {
     if (segment.p_type == PT_GNU_STACK) file.executable_stack = (segment.p_flags & PF_X) != 0;
@@ -90,8 +91,16 @@ LoadedFile load_file(const std::string& path, Role role) {
     }
   }
   kernel().loading = Role::kLibrary;
+  if (role == Role::kOurs)
+    kernel().support_code = {bias + image->load_range().start, bias + image->load_range().end};
   close(fd);
   return file;
+}
+
+Range reservation_for(const Program& program) {
+  const Address bias = program.is_relocatable ? guest::kPieBase : 0;
+  return Range{page_down(program.load_range.start + bias), page_up(program.load_range.end + bias)}.clipped_to(
+      guest::kGuestSpace);
 }
 
 // Fills the stack from its top.
@@ -126,10 +135,13 @@ class StackWriter {
 
 }  // namespace
 
+void reserve_addresses(const Program& program) { process().space.add({reservation_for(program)}); }
+
 void load_support_object(const std::string& path) { load_file(path, Role::kOurs); }
 
 void load_program(Thread& thread, const Program& program, std::span<const char* const> environment,
                   x86::CpuLevel cpu) {
+  process().space.remove(reservation_for(program));
   const LoadedFile main = load_file(program.executable, Role::kProgram);
   const LoadedFile linker = program.interpreter.empty() ? LoadedFile{.entry = main.entry}
                                                         : load_file(program.interpreter, Role::kInterpreter);

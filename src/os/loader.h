@@ -10,6 +10,8 @@ namespace mylna::os {
 void load_program(Thread& thread, const Program& program, std::span<const char* const> environment,
                   x86::CpuLevel cpu);
 
+// Keeps the support object, which is loaded first, out of the program's way.
+void reserve_addresses(const Program& program);
 // For Process::load_support_object.
 void load_support_object(const std::string& path);
 

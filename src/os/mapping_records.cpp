@@ -11,12 +11,15 @@
 namespace mylna::os {
 
 bool is_placeable(Address address, std::uint64_t size) {
-  if (guest::in_guest_space(address, size)) return true;
+  const Range ours = kernel().support_code;
+  const bool is_ours = guest::in_guest_space(address, size) && ours.overlaps(Range::sized(address, size));
+  if (guest::in_guest_space(address, size) && !is_ours) return true;
   static std::atomic<bool> warned;
   if (!warned.exchange(true) && address < 128 * kTiB) {
     process().log.info(
-        fmt::format("Warning: a fixed mapping at {:#x} is refused: the program's addresses end at {:#x}.",
-                    address, guest::kGuestEnd));
+        fmt::format("Warning: a fixed mapping at {:#x} is refused: {}.", address,
+                    is_ours ? fmt::format("mylna has code from {:#x} to {:#x}", ours.start, ours.end)
+                            : fmt::format("the program's addresses end at {:#x}", guest::kGuestEnd)));
   }
   return false;
 }

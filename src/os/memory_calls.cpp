@@ -28,6 +28,34 @@ bool may_add(const Mapping& mapping, std::uint64_t bytes) {
   return guest::within_memory_limits(process().space, bytes, mapping.allows(PROT_WRITE) && !mapping.shared);
 }
 
+std::uint64_t unmapped_bytes(Range range) {
+  std::uint64_t bytes = range.size();
+  for (const Mapping& mapping : process().space.within(range)) bytes -= mapping.range.size();
+  return bytes;
+}
+
+// Where the stack begins that PROT_GROWSDOWN reaches down through.
+Address bottom_of_stack(Address address) {
+  if (kernel().main_stack.contains(address)) return kernel().main_stack.start;
+  const auto top = process().space.find(address);
+  for (auto piece = top; piece && piece->grows_down && piece->protection == top->protection;
+       piece = process().space.find(address - 1))
+    address = piece->range.start;
+  return address;
+}
+
+// One call may move several mappings. The gaps between them leave the destination as it is.
+void record_move(std::vector<Mapping> pieces, Address from, Range to, bool grows) {
+  for (Mapping& piece : pieces) {
+    const Range source = piece.range;
+    piece.range = Range::sized(to.start + (source.start - from), source.size());
+    if (&piece == &pieces.back() && grows) piece.range.end = to.end;
+    record_mapping(piece);
+    copy_fork_advice(source.start, piece.range);
+    tool().on_moved(source, piece.range.start);
+  }
+}
+
 std::optional<Address> choose_address(Address hint, std::uint64_t size, int protection, int flags) {
   guest::AddressSpace& space = process().space;
   const bool is_file = (flags & MAP_ANONYMOUS) == 0;
@@ -95,15 +123,17 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
     mapping.kind = image ? Mapping::Kind::kModule : Mapping::Kind::kFile;
   } else if ((flags & (MAP_STACK | MAP_GROWSDOWN)) != 0) {
     mapping.kind = Mapping::Kind::kStack;
+    mapping.grows_down = (flags & MAP_GROWSDOWN) != 0;
   }
   const bool kernel_places = !fixed && mapping.path && mapping.path->ends_with("[io_uring]");
   {
     std::optional<guest::StoppedWorld> stopped;
     if (kernel_places) stopped.emplace(process().world, *Thread::current());
     const auto lock = process().space.lock();
-    // A fixed mapping nearly always replaces a reservation, which has been counted.
+    const std::uint64_t added = fixed ? unmapped_bytes(Range::sized(address, size)) : size;
+    if (added != 0 && !guest::kMainStackZone.contains(fixed ? address : 0) && !may_add(mapping, added))
+      return -ENOMEM;
     if (!fixed) {
-      if (!may_add(mapping, size)) return -ENOMEM;
       const auto chosen = choose_address(address, size, protection, flags);
       if (!chosen) return -ENOMEM;
       address = *chosen;
@@ -144,9 +174,9 @@ long protect_memory(const Call& call) {
   if (!guest::in_guest_space(call.args[0], call.args[1])) return -ENOMEM;
   Range range = Range::sized(call.args[0], page_up(call.args[1]));
   int protection = readable(static_cast<int>(call.args[2]));
-  if ((protection & PROT_GROWSDOWN) != 0 && kernel().main_stack.contains(range.start)) {
-    protection &= ~PROT_GROWSDOWN;
-    range.start = kernel().main_stack.start;
+  if ((protection & PROT_GROWSDOWN) != 0) {
+    if (kernel().main_stack.contains(range.start)) protection &= ~PROT_GROWSDOWN;
+    range.start = bottom_of_stack(range.start);
   }
   const bool held_code = holds_code(range);
   long result = 0;
@@ -157,6 +187,7 @@ long protect_memory(const Call& call) {
     const Address mapped_end = process().space.first_without(range, PROT_NONE);
     if (result == 0 || (result == -ENOMEM && mapped_end != range.end)) {
       process().space.protect({range.start, mapped_end}, protection & kAccessBits);
+      tool().on_protected({range.start, mapped_end}, protection & kAccessBits);
     }
   }
   if (held_code) process().translations->invalidate(range);
@@ -200,13 +231,15 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
     if (!chosen) return -ENOMEM;
     to = *chosen;
   }
+  // A size of 0 makes a second view of a shared mapping.
+  mapping->range = {from, from};
+  const auto pieces = old.empty()
+                          ? std::vector{*mapping}
+                          : process().space.within(Range::sized(from, std::min(old.size(), new_size)));
   const long result = raw_syscall(SYS_mremap, from, old.size(), new_size, flags | MREMAP_FIXED, to);
   if (syscall_failed(result)) return result;
   if ((flags & MREMAP_DONTUNMAP) == 0) tool().on_moving(old);
-  mapping->range = Range::sized(to, new_size);
-  record_mapping(*mapping);
-  copy_fork_advice(from, mapping->range);
-  tool().on_moved(Range::sized(from, std::min(old.size(), new_size)), to);
+  record_move(pieces, from, Range::sized(to, new_size), new_size > old.size());
   (flags & MREMAP_DONTUNMAP) != 0 ? tool().on_memory_written(old) : record_unmapping(old);
   return result;
 }
@@ -233,7 +266,7 @@ long set_break(Address address) {
       return static_cast<long>(current);
     record_mapping({growth, kProtection, Mapping::Kind::kBreak});
   }
-  current = address;
+  tool().on_break_moved(std::exchange(current, address), address);
   return static_cast<long>(address);
 }
 

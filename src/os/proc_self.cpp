@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,6 +15,8 @@
 #include "guest/memory.h"
 
 extern "C" char __executable_start, etext, edata;
+#include "os/own_executable.h"
+#include "os/proc_maps.h"
 
 namespace mylna::os {
 namespace {
@@ -29,12 +30,9 @@ bool names_own_file(std::string_view path, std::string_view file) {
 
 int path_argument(std::uint64_t number) {
   switch (number) {
-    case SYS_open:
     case SYS_stat:
     case SYS_access:
     case SYS_readlink: return 0;
-    case SYS_openat:
-    case SYS_openat2:
     case SYS_newfstatat:
     case SYS_statx:
     case SYS_faccessat:
@@ -45,13 +43,12 @@ int path_argument(std::uint64_t number) {
 }
 
 // The call's path from the root, if it may name one of our files.
-std::string proc_path(const Call& call, int index) {
-  std::string path = guest::read_string(call.args[index]).value_or("");
+std::string proc_path(int base, Address given) {
+  std::string path = guest::read_string(given).value_or("");
   const std::size_t name_start = path.rfind('/') + 1;
   const std::string name = '/' + path.substr(name_start);
   if (name != "/exe" && name != "/maps" && name != "/smaps" && name != "/mem") return {};
   if (names_own_file(path, name)) return path;
-  const int base = index == 0 ? AT_FDCWD : static_cast<int>(call.args[0]);
   const int folder = openat(base, (path.substr(0, name_start) + '.').c_str(), O_PATH | O_CLOEXEC);
   if (folder < 0) return {};
   path = path_of_descriptor(folder) + name;
@@ -61,47 +58,11 @@ std::string proc_path(const Call& call, int index) {
 
 bool follows_last_link(const Call& call) {
   switch (call.number) {
-    case SYS_open: return (call.args[1] & O_NOFOLLOW) == 0;
-    case SYS_openat: return (call.args[2] & O_NOFOLLOW) == 0;
     case SYS_statx: return (call.args[2] & AT_SYMLINK_NOFOLLOW) == 0;
     case SYS_newfstatat:
     case SYS_faccessat2: return (call.args[3] & AT_SYMLINK_NOFOLLOW) == 0;
     default: return true;
   }
-}
-
-// Up to the lines of the runtime, which lie above the guest's.
-std::string read_guest_maps(int fd) {
-  std::string kept;
-  std::string unread;
-  std::array<char, 4096> piece;
-  for (ssize_t got = 0; (got = read(fd, piece.data(), piece.size())) > 0;) {
-    unread.append(piece.data(), got);
-    for (std::size_t end = 0; (end = unread.find('\n')) != std::string::npos; unread.erase(0, end + 1)) {
-      const Address address = std::strtoull(unread.c_str(), nullptr, 16);
-      if (address >= guest::kGuestEnd) return kept;
-      const std::string_view line(unread.data(), end);
-      const char* name = address == kernel().vdso.start       ? "[vdso]"
-                         : address == guest::kBreakZone.start ? "[heap]"
-                                                              : nullptr;
-      kept += name != nullptr ? fmt::format("{:72} {}\n", line, name) : fmt::format("{}\n", line);
-    }
-  }
-  return kept;
-}
-
-// A snapshot of maps or smaps, unless the limit on file sizes forbids one.
-std::optional<long> open_maps(const std::string& path, int flags) {
-  const int real = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (real < 0) return -errno;
-  const std::string kept = read_guest_maps(real);
-  close(real);
-  if (rlimit size{}; getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < kept.size()) return std::nullopt;
-  const int copy = memfd_create("maps", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
-  if (copy < 0) return -errno;
-  if (pwrite(copy, kept.data(), kept.size(), 0) >= 0) return copy;
-  close(copy);
-  return -ENOMEM;
 }
 
 std::atomic<bool> opened_own_memory;
@@ -120,6 +81,34 @@ std::optional<long> write_own_memory(Thread& thread, const Call& call) {
   return result;
 }
 
+long open_own_executable(Thread& thread, const OpenRequest& request) {
+  // The kernel says whether it may follow the link.
+  if (request.how.resolve != 0) {
+    OpenRequest probe = request;
+    probe.how = {O_PATH | O_CLOEXEC, 0, request.how.resolve};
+    const long result = probe.perform(thread);
+    if (result < 0) return result;
+    close(static_cast<int>(result));
+  }
+  const std::string link = executable_link();
+  const OpenRequest redirected{
+      AT_FDCWD, address_of(link.c_str()), {request.how.flags, request.how.mode}, request.is_openat2};
+  const auto refusal = refuse_writing_executable(thread, redirected);
+  return refusal ? *refusal : redirected.perform(thread);
+}
+
+long open_file(Thread& thread, const Call& call, const OpenRequest& request) {
+  const std::string path = proc_path(request.directory, request.path);
+  if (names_own_executable(path) && !request.has(O_NOFOLLOW)) return open_own_executable(thread, request);
+  if (const auto refusal = refuse_writing_executable(thread, request)) return *refusal;
+  const long result = blocking_syscall(thread, call);
+  if (result < 0 || request.has(O_PATH)) return result;
+  if (names_own_file(path, "/maps") || names_own_file(path, "/smaps"))
+    hide_runtime_mappings(static_cast<int>(result), request.has(O_CLOEXEC));
+  if (names_own_file(path, "/mem") && request.has(O_ACCMODE)) opened_own_memory = true;
+  return result;
+}
+
 }  // namespace
 
 std::string path_of_descriptor(int fd) { return read_link_in_proc(fmt::format("thread-self/fd/{}", fd)); }
@@ -129,26 +118,16 @@ bool names_own_executable(std::string_view path) { return names_own_file(path, "
 std::optional<long> access_proc_self(Thread& thread, const Call& call) {
   if (opened_own_memory && (call.number == SYS_write || call.number == SYS_pwrite64))
     return write_own_memory(thread, call);
+  if (const auto result = access_maps_copy(call)) return result;
+  if (const auto request = OpenRequest::of(call)) return open_file(thread, call, *request);
   const int index = path_argument(call.number);
-  if (index < 0) return std::nullopt;
-  const std::string path = proc_path(call, index);
-  if (call.number == SYS_open || call.number == SYS_openat) {
-    const auto flags = static_cast<int>(call.args[index + 1]);
-    if (names_own_file(path, "/maps") || names_own_file(path, "/smaps")) return open_maps(path, flags);
-    if (names_own_file(path, "/mem") && (flags & O_ACCMODE) != O_RDONLY) opened_own_memory = true;
-  }
-  if (!names_own_executable(path)) return std::nullopt;
-  const std::string& executable = kernel().executable;
-  if (call.number == SYS_readlink || call.number == SYS_readlinkat) {
-    const auto room = static_cast<int>(call.args[index + 2]);
-    if (room <= 0) return -EINVAL;
-    const std::size_t length = std::min<std::size_t>(executable.size(), room);
-    return guest::copy_out(call.args[index + 1], executable.data(), length) ? static_cast<long>(length)
-                                                                            : -EFAULT;
-  }
-  if (!follows_last_link(call)) return std::nullopt;
+  if (index < 0 || !follows_last_link(call) ||
+      !names_own_executable(
+          proc_path(index == 0 ? AT_FDCWD : static_cast<int>(call.args[0]), call.args[index])))
+    return std::nullopt;
+  const std::string link = executable_link();
   Call changed = call;
-  changed.args[index] = address_of(executable.c_str());
+  changed.args[index] = address_of(link.c_str());
   return blocking_syscall(thread, changed);
 }
 

@@ -8,7 +8,7 @@
 // Makes /proc/self describe the guest and not the runtime.
 namespace mylna::os {
 
-// Nothing unless the call is about exe, maps, smaps or mem there.
+// Nothing unless the call opens a file, or is about exe, maps, smaps or mem there.
 std::optional<long> access_proc_self(Thread& thread, const Call& call);
 bool names_own_executable(std::string_view path);
 std::string path_of_descriptor(int fd);

@@ -139,6 +139,8 @@ Program find_program(const std::vector<std::string>& command, std::optional<std:
       const debuginfo::ElfImage image = check_elf(program.executable, head);
       refuse_sanitizers(program.executable, image);
       program.interpreter = image.interpreter();
+      program.load_range = image.load_range();
+      program.is_relocatable = image.header().e_type == ET_DYN;
       break;
     }
     if (depth == kMaxScriptDepth) refuse(program.named_path, "has too many levels of #! interpreters");

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/address.h"
 
 namespace mylna::os {
 
@@ -13,7 +14,9 @@ struct Program {
   std::string executable;              // an x86-64 ELF file that has been checked
   std::string interpreter;             // its dynamic linker, or empty
   std::vector<std::string> arguments;  // with those of #! lines
-  bool is_bare_script = false;         // it has no #! line, and goes to /bin/sh as a shell would send it
+  Range load_range;                    // as linked
+  bool is_relocatable = false;
+  bool is_bare_script = false;  // it has no #! line, and goes to /bin/sh as a shell would send it
 };
 
 // Throws Error, with the exit status that a shell would give.

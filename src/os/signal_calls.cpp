@@ -1,34 +1,38 @@
+#include <linux/io_uring.h>
+
 #include <cerrno>
 
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
-#include "os/knocked_calls.h"
+#include "os/held_signals.h"
 #include "os/signals.h"
+#include "syscalls/io_uring/abi.h"
 
 namespace mylna::os {
 namespace {
 
-// Where a call has the address of its signal mask, which the size follows.
-int mask_argument(std::uint64_t number) {
-  return number == SYS_rt_sigsuspend ? 0 : number == SYS_ppoll ? 3 : 4;
-}
-
-// Takes one of the calling thread's held signals that are in `wanted`, which must have one. Nothing if the
-// call is to be restarted.
-std::optional<siginfo_t> take_held_signal(Thread& thread, SignalSet wanted) {
-  ThreadSignals& signals = thread_signals();
-  if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return std::nullopt;
-  int index = 0;
-  while ((wanted & signal_bit(signals.pending[index].info.si_signo)) == 0) ++index;
-  const siginfo_t info = signals.pending[index].info;
-  signals.pending[index] = signals.pending[--signals.pending_count];
-  set_host_mask(signals.mask);
-  return info;
+// Where the mask is that a call waits under, or 0.
+Address wait_mask_address(const Call& call) {
+  const auto& args = call.args;
+  switch (call.number) {
+    case SYS_rt_sigsuspend: return args[0];
+    case SYS_ppoll: return args[3];
+    case SYS_pselect6:
+    case SYS_io_pgetevents: return args[5] == 0 ? 0 : guest::read<Address>(args[5]).value_or(0);
+    case SYS_io_uring_enter:
+      if ((args[3] & IORING_ENTER_GETEVENTS) == 0 ||
+          (args[3] & syscalls::io_uring::kEnterRegisteredArgument) != 0)
+        return 0;
+      return (args[3] & IORING_ENTER_EXT_ARG) == 0 || args[4] == 0
+                 ? args[4]
+                 : guest::read<Address>(args[4]).value_or(0);
+    default: return args[4];
+  }
 }
 
 }  // namespace
 
-long set_signal_action(Thread& thread, const Call& call) {
+long set_signal_action(const Call& call) {
   static std::mutex mutex;
   const auto signal = static_cast<int>(call.args[0]);
   if (call.args[3] != sizeof(SignalSet) || signal < 1 || signal > kSignalCount) return -EINVAL;
@@ -39,9 +43,8 @@ long set_signal_action(Thread& thread, const Call& call) {
     const auto wanted = guest::read<SignalAction>(call.args[1]);
     if (!wanted) return -EFAULT;
     if ((signal_bit(signal) & kUnblockable) != 0) return -EINVAL;
-    const SignalSet discarded =
-        wanted->handler == SignalAction::kIgnore ? thread_signals().held() & signal_bit(signal) : 0;
-    if (discarded != 0 && !take_held_signal(thread, discarded)) return kRestart;
+    while (wanted->handler == SignalAction::kIgnore && take_sent_fault(signal_bit(signal))) {
+    }
     action = *wanted;
     action.mask &= ~kUnblockable;
     install_host_action(signal, action);
@@ -50,10 +53,8 @@ long set_signal_action(Thread& thread, const Call& call) {
 }
 
 void adopt_signal_mask(Thread& thread, SignalSet mask) {
-  ThreadSignals& signals = thread_signals();
-  signals.mask = mask & ~kUnblockable;
-  // One of those that the host cannot block may have been held back.
-  if (signals.pending_count != 0) thread.signal_pending = true;
+  std::atomic_ref(thread_signals().mask) = mask & ~kUnblockable;
+  if ((sent_fault_signals() & ~mask) != 0) thread.signal_pending = true;
 }
 
 long set_signal_mask(Thread& thread, const Call& call) {
@@ -71,23 +72,13 @@ long set_signal_mask(Thread& thread, const Call& call) {
   return call.args[2] == 0 || guest::write(call.args[2], old) ? 0 : -EFAULT;
 }
 
-// Those that the host cannot block wait in the thread's own list.
 long list_pending_signals(const Call& call) {
   if (call.args[1] > sizeof(SignalSet)) return -EINVAL;
   SignalSet pending = 0;
   raw_syscall(SYS_rt_sigpending, &pending, sizeof pending);
   const ThreadSignals& signals = thread_signals();
-  pending = (pending | signals.pending_set()) & signals.mask;
+  pending = (pending | signals.pending_set() | sent_fault_signals()) & signals.mask;
   return guest::copy_out(call.args[0], &pending, call.args[1]) ? 0 : -EFAULT;
-}
-
-long take_pending_signal(Thread& thread, const Call& call) {
-  const SignalSet wanted = guest::read<SignalSet>(call.args[0]).value_or(0) & thread_signals().held();
-  if (wanted == 0) return blocking_syscall(thread, call);
-  const auto info = take_held_signal(thread, wanted);
-  if (!info) return kRestart;
-  forget_knocked_call();
-  return call.args[1] == 0 || guest::write(call.args[1], *info) ? info->si_signo : -EFAULT;
 }
 
 bool is_on_alternate_stack(Address sp) {
@@ -122,16 +113,18 @@ long set_alternate_stack(Thread& thread, Address wanted, Address old) {
 
 // The handler of a signal that ends such a wait starts from the call's mask, and returns to the thread's.
 long wait_with_signal_mask(Thread& thread, const Call& call) {
-  const Address address = call.number == SYS_pselect6 ? guest::read<Address>(call.args[5]).value_or(0)
-                                                      : call.args[mask_argument(call.number)];
-  const auto mask = address == 0 ? std::nullopt : guest::read<SignalSet>(address);
-  const bool admits_held = mask && (thread_signals().held() & ~*mask) != 0;
-  if (admits_held) {
-    forget_knocked_call();
-    thread.signal_pending = true;
+  ThreadSignals& signals = thread_signals();
+  const Address address = wait_mask_address(call);
+  signals.waiting_mask = address == 0 ? std::nullopt : guest::read<SignalSet>(address);
+  const long result = blocking_syscall(thread, call);
+  // The calls of asynchronous I/O run the handler even if they have something to return. And io_uring may
+  // take the mask from a registered region, so that only the signal's arrival tells of it.
+  const SignalSet admitted = signals.pending_set() & signals.mask & ~kFaultSignals;
+  if (admitted != 0) {
+    signals.waiting_mask = signals.effective_mask() & ~admitted;
+  } else if (result != -EINTR || !thread.signal_pending) {
+    signals.waiting_mask.reset();
   }
-  const long result = admits_held ? -EINTR : blocking_syscall(thread, call);
-  if (result == -EINTR && thread.signal_pending) thread_signals().waiting_mask = mask;
   return result;
 }
 

@@ -5,15 +5,19 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "os/debugger.h"
+#include "os/held_signals.h"
 #include "os/knocked_calls.h"
 #include "os/signals.h"
 #include "os/termination.h"
+#include "os/timer_respite.h"
 #include "x86/user_mode.h"
 
 namespace mylna::os {
 namespace {
 
 constexpr std::uint64_t kProtectionFault = 13, kPageFault = 14;
+// Bits of a page fault's error code.
+constexpr std::uint64_t kPagePresent = 1, kFromUserMode = 4, kOnFetch = 16;
 
 // A wild access faults on its shadow first. The guest must hear of its own address.
 void restate_wild_access(const Thread& thread, ReceivedSignal& fault) {
@@ -74,14 +78,55 @@ void deliver_fault(Thread& thread, const ReceivedSignal& fault) {
   thread.signal_pending = true;
 }
 
-void raise_fault(Thread& thread, int signal, int code, Address address) {
+namespace {
+
+ReceivedSignal make_fault(int signal, int code, Address address, std::uint64_t error_code) {
   ReceivedSignal fault{.trap_number = signal == SIGILL    ? 6
                                       : code == SI_KERNEL ? kProtectionFault
-                                                          : kPageFault};
+                                                          : kPageFault,
+                       .error_code = error_code};
   fault.info.si_signo = signal;
   fault.info.si_code = code;
   fault.info.si_addr = pointer_to(address);
-  deliver_fault(thread, fault);
+  return fault;
+}
+
+// While there are any, the host blocks further ones.
+void deliver_ordinary_signals(Thread& thread) {
+  ThreadSignals& signals = thread_signals();
+  if (signals.pending_count == 0) return;
+  for (int next = 0; next < signals.pending_count; ++next) {
+    ReceivedSignal signal = signals.pending[next];
+    const int number = signal.info.si_signo;
+    if (number == SIGSYS && signal.info.si_code > 0) signal.info.si_call_addr = pointer_to(thread.regs.rip);
+    if ((signals.effective_mask() & signal_bit(number)) == 0) {
+      note_tick(signal.info);
+      deliver(thread, signal, false);
+    } else {
+      give_back_signal(signal.info);
+    }
+  }
+  signals.pending_count = 0;
+}
+
+}  // namespace
+
+void raise_fault(Thread& thread, int signal, int code, Address address) {
+  deliver_fault(thread, make_fault(signal, code, address, 0));
+}
+
+void raise_fetch_fault(Thread& thread, Address address) {
+  if (!x86::is_canonical(address)) return raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
+  const auto mapping = process().space.find(address);
+  const bool is_executable = mapping && mapping->allows(PROT_EXEC);
+  // An executable page is missing if it lies past the end of its file, or is a guard region.
+  const bool past_end = is_executable && mapping->path;
+  const int code = past_end                    ? int{BUS_ADRERR}
+                   : mapping && !is_executable ? int{SEGV_ACCERR}
+                                               : int{SEGV_MAPERR};
+  const std::uint64_t present = guest::read<char>(address) ? kPagePresent : 0;
+  deliver_fault(thread,
+                make_fault(past_end ? SIGBUS : SIGSEGV, code, address, present | kFromUserMode | kOnFetch));
 }
 
 void complete_interruption(Thread& thread) {
@@ -121,22 +166,16 @@ void deliver_pending_signals(Thread& thread) {
     set_host_mask(~SignalSet{0});
     debugger->on_knock(thread);
   }
-  int held = 0;
-  for (int next = 0; next < signals.pending_count; ++next) {
-    ReceivedSignal signal = signals.pending[next];
-    const int number = signal.info.si_signo;
-    if (number == SIGSYS && signal.info.si_code > 0) signal.info.si_call_addr = pointer_to(thread.regs.rip);
-    if ((signals.waiting_mask.value_or(signals.mask) & signal_bit(number)) == 0) {
-      deliver(thread, signal, false);
-    } else if ((signal_bit(number) & kFaultSignals) != 0) {
-      signals.pending[held++] = signal;
-    } else {
-      raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), thread.tid, number, &signal.info);
-    }
+  end_respite();
+  while (const auto info = take_sent_fault(~signals.effective_mask())) {
+    set_host_mask(~SignalSet{0});
+    deliver(thread, {*info}, false);
   }
-  signals.pending_count = held;
+  deliver_ordinary_signals(thread);
   signals.waiting_mask.reset();
-  set_host_mask(signals.mask);
+  share_held_signals(thread);
+  // If another signal has come, the dispatcher comes back here.
+  open_mask_to_ticks(thread, signals.mask);
 }
 
 }  // namespace mylna::os

@@ -4,8 +4,10 @@
 
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "guest/signal_context.h"
 #include "guest/vector_state.h"
 #include "os/signals.h"
+#include "os/timer_respite.h"
 #include "x86/cpu.h"
 #include "x86/user_mode.h"
 
@@ -31,10 +33,6 @@ struct ImageTrailer {
   std::uint64_t components;
   std::uint32_t image_size;
 };
-
-// By x86::Gpr.
-constexpr std::array kContextSlots{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
-                                   REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
 
 std::uint64_t image_bytes() { return x86::host_cpu().xsave_size + sizeof ImageTrailer::kEndMagic; }
 
@@ -72,7 +70,7 @@ SignalFrame describe_interruption(const Thread& thread, const ReceivedSignal& si
                     .info = signal.info};
   auto* slots = static_cast<greg_t*>(frame.machine.gregs);
   for (int index = 0; index < x86::kGprCount; ++index)
-    slots[kContextSlots[index]] = static_cast<greg_t>(thread.regs.gpr[index]);
+    slots[guest::kContextSlots[index]] = static_cast<greg_t>(thread.regs.gpr[index]);
   slots[REG_RIP] = static_cast<greg_t>(thread.regs.rip);
   slots[REG_EFL] = static_cast<greg_t>(thread.regs.rflags);
   slots[REG_CSGSFS] = kSegments;
@@ -121,7 +119,7 @@ bool enter_handler(Thread& thread, const ReceivedSignal& signal, const SignalAct
 long return_from_signal(Thread& thread) {
   const Address start = thread.sp() - sizeof(Address);
   const auto frame = guest::read<SignalFrame>(start);
-  if (frame && !set_host_mask_unless_pending(thread, frame->mask)) return kRestart;
+  if (frame && !open_mask_to_ticks(thread, frame->mask)) return kRestart;
   if (frame) adopt_signal_mask(thread, frame->mask);
   if (!frame || !read_image(thread, address_of(frame->machine.fpregs))) {
     raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
@@ -129,7 +127,8 @@ long return_from_signal(Thread& thread) {
   }
   const auto* slots = static_cast<const greg_t*>(frame->machine.gregs);
   if (!is_on_alternate_stack(thread.sp())) change_alternate_stack(thread, frame->stack);
-  for (int index = 0; index < x86::kGprCount; ++index) thread.regs.gpr[index] = slots[kContextSlots[index]];
+  for (int index = 0; index < x86::kGprCount; ++index)
+    thread.regs.gpr[index] = slots[guest::kContextSlots[index]];
   thread.regs.rflags = x86::load_flags(thread.regs.rflags, slots[REG_EFL]);
   thread.regs.rip = slots[REG_RIP];
   thread.calls.follow_signal_return(start + sizeof(Address), thread.sp());

@@ -15,18 +15,22 @@
 #include "os/clone.h"
 #include "os/confinement.h"
 #include "os/descriptor_checks.h"
+#include "os/descriptor_sets.h"
 #include "os/descriptors.h"
 #include "os/exec.h"
+#include "os/held_signals.h"
 #include "os/kernel.h"
 #include "os/knocked_calls.h"
 #include "os/limits.h"
 #include "os/memory_advice.h"
 #include "os/memory_calls.h"
 #include "os/object_mappings.h"
+#include "os/own_executable.h"
 #include "os/proc_self.h"
 #include "os/signals.h"
 #include "os/task.h"
 #include "os/termination.h"
+#include "os/timer_respite.h"
 #include "syscalls/kernel_abi.h"
 
 namespace mylna::os {
@@ -51,13 +55,16 @@ class ToolObserver final : public syscalls::Observer {
   void reads_string(std::string_view call, std::string_view param, Address string) override {
     const auto length = guest::string_length(string);
     const Address unreadable = length ? 0 : process().space.first_without({string, ~Address{0}}, PROT_READ);
-    reads(call, param, {string, length ? string + *length + 1 : std::max(unreadable + 1, string)});
+    reads(call, param, {string, (length ? string + *length : unreadable) + 1});
   }
   void will_write(std::string_view call, std::string_view param, Range range) override {
     tool().on_memory_to_be_written(thread_, {call, param}, range);
   }
   void wrote(Range range) override { tool().on_memory_written(range.clipped_to(guest::kGuestSpace)); }
-  void opened_fd(int fd) override { note_opened_descriptor(thread_, fd); }
+  void opened_fd(int fd) override {
+    note_descriptor_number(fd);
+    note_opened_descriptor(thread_, fd);
+  }
   void closed_fd(int fd) override { note_closed_descriptor(thread_, fd); }
 
  private:
@@ -135,15 +142,22 @@ long perform(Thread& thread, const Call& call) {
     case SYS_setrlimit:
     case SYS_prlimit64: return access_limit(thread, call);
 
-    case SYS_rt_sigaction: return set_signal_action(thread, call);
+    case SYS_rt_sigaction: return set_signal_action(call);
     case SYS_rt_sigprocmask: return set_signal_mask(thread, call);
     case SYS_rt_sigpending: return list_pending_signals(call);
-    case SYS_rt_sigtimedwait: return take_pending_signal(thread, call);
+    case SYS_kill:
+    case SYS_rt_sigqueueinfo: return send_signal(thread, call);
+    case SYS_signalfd:
+    case SYS_signalfd4:
+    case SYS_rt_tgsigqueueinfo:
+    case SYS_timer_create: note_signal_routes(call); break;
     case SYS_sigaltstack: return set_alternate_stack(thread, args[0], args[1]);
     case SYS_rt_sigreturn: return return_from_signal(thread);
     case SYS_rt_sigsuspend:
     case SYS_ppoll:
     case SYS_pselect6:
+    case SYS_io_pgetevents:
+    case SYS_io_uring_enter:
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2: return wait_with_signal_mask(thread, call);
 
@@ -165,6 +179,7 @@ long perform(Thread& thread, const Call& call) {
     case SYS_dup2:
     case SYS_dup3: return duplicate_descriptor(thread, call);
     case SYS_close_range: note_closed_range(thread, call); return close_descriptors(call);
+    case SYS_truncate: return truncate_file(thread, call);
     case SYS_getdents64: return read_directory(thread, call);
     default: break;
   }
@@ -210,9 +225,11 @@ void handle_syscall(Thread& thread, Address next_pc) {
   Call call{static_cast<std::uint32_t>(thread.gpr(x86::kRax))};
   for (std::size_t index = 0; index < call.args.size(); ++index)
     call.args[index] = thread.gpr(kArgumentRegisters[index]);
+  cut_descriptor_sets(call);
   ToolObserver observer(thread);
   syscalls::Effects effects(call);
   thread.regs.rip = next_pc;
+  tool().on_register_read(thread, {"", "syscallno"}, x86::kRax, sizeof(int));
   effects.before(observer);
   tool().on_kernel_enter(thread);
   const long result = check_descriptors(thread, call, perform(thread, call));
@@ -220,6 +237,7 @@ void handle_syscall(Thread& thread, Address next_pc) {
   if (process().options.trace_syscalls) trace(thread, call, result);
   if (result == kRestart) thread.regs.rip = pc;
   if (result == kRestart || result == kRegistersSet) return;
+  end_respite_after(thread, call);
   effects.after(result, observer);
   finish_syscall(thread, result);
 }

@@ -12,6 +12,7 @@
 #include "guest/memory.h"
 #include "os/core_file.h"
 #include "os/descriptor_checks.h"
+#include "os/held_signals.h"
 #include "os/signals.h"
 #include "os/task.h"
 #include "report/run_status.h"
@@ -42,8 +43,12 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   tool().on_program_end(thread);
   if (process().options.stats) process().log.debug(kernel().statistics());
   reporter.finish();
+  const int status = ending->signal != 0 ? 0
+                                         : report::final_status(process().options, process().log,
+                                                                reporter.exit_status(ending->status));
+  if (release_memory_sharers(thread)) process().world.park(thread);
   if (ending->signal != 0) die_of_signal(ending->signal);
-  _exit(report::final_status(process().options, process().log, reporter.exit_status(ending->status)));
+  _exit(status);
 }
 
 void run_next_cleanup(Thread& thread) {
@@ -67,6 +72,8 @@ void run_next_cleanup(Thread& thread) {
 void begin_ending(Thread& thread, int status, int signal) {
   thread_signals().mask = ~kFaultSignals;
   thread_signals().pending_count = 0;
+  while (take_sent_fault(kFaultSignals)) {
+  }
   thread.signal_pending = false;
   set_host_mask(~kFaultSignals);
   // For good. Of two threads that end the process at once, the second stays parked in here.
@@ -76,7 +83,9 @@ void begin_ending(Thread& thread, int status, int signal) {
 
 std::string stack_overflow_advice(const Thread& thread, const siginfo_t& info) {
   constexpr std::uint64_t kNear = 64 * kKiB;
-  const Range stack = thread.calls.home();
+  Range stack = thread.calls.home();
+  // glibc counts the guard as part of the stack.
+  while (stack.size() > kPageSize && !guest::read<char>(stack.start)) stack.start += kPageSize;
   const Address address = address_of(info.si_addr);
   if (info.si_signo != SIGSEGV || address >= stack.start || stack.start - address > 64 * kMiB ||
       address + kNear < thread.sp() || thread.sp() >= stack.start + kNear) {
@@ -114,6 +123,7 @@ long exit_process(Thread& thread, int status) {
     const options::Options& options = process().options;
     if (options.run_libc_freeres && libc_cleanup != 0) ending->cleanups.push_back(libc_cleanup);
     if (options.run_cxx_freeres && cxx_cleanup != 0) ending->cleanups.push_back(cxx_cleanup);
+    if (has_memory_sharers()) ending->cleanups.clear();  // they still use the libraries
   }
   run_next_cleanup(thread);
   return kRegistersSet;

@@ -5,19 +5,11 @@
 #include "guest/vector_state.h"
 #include "os/loader.h"
 #include "os/signals.h"
-#include "x86/user_mode.h"
 
 namespace mylna::runtime {
 namespace {
 
 translate::Translator* the_translator;
-
-void raise_fetch_fault(guest::Thread& thread) {
-  const Address address = the_translator->fetch_fault_address(thread.regs.rip);
-  os::tool().on_fetch_fault(thread);
-  if (!x86::is_canonical(address)) return os::raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
-  os::raise_fault(thread, SIGSEGV, os::process().space.find(address) ? SEGV_ACCERR : SEGV_MAPERR, address);
-}
 
 // The one place where a thread is between two guest instructions and holds nothing of the code cache.
 [[gnu::noinline]] void continue_at_rip(guest::Thread& thread) {
@@ -37,7 +29,8 @@ void raise_fetch_fault(guest::Thread& thread) {
     if (const Address stub = os::vsyscall_stub(thread.regs.rip)) {
       thread.regs.rip = stub;
     } else {
-      raise_fetch_fault(thread);
+      os::tool().on_fetch_fault(thread);
+      os::raise_fetch_fault(thread, the_translator->fetch_fault_address(thread.regs.rip));
     }
   }
 }

@@ -89,6 +89,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   process.world.add(thread);
   os::use_host_signal_stack({reserve_memory(os::kHostSignalStackBytes), os::kHostSignalStackBytes});
   os::take_over_signals();
+  os::reserve_addresses(program);
   instance->on_thread_start(thread, nullptr);
   os::load_program(thread, program, environment, cpu_level(options));
   translator.set_return_instruction(os::kernel().return_instruction);

@@ -13,6 +13,11 @@ constexpr Range saturated_range(Address start, std::uint64_t size) {
   return Range::sized(start, std::min(size, ~start));
 }
 
+// The same for a check, which must not lose MAP_FAILED, the last address of all.
+constexpr Range checked_range(Address start, std::uint64_t size) {
+  return start == ~Address{0} ? Range::sized(start, 1) : saturated_range(start, size);
+}
+
 constexpr std::uint64_t saturated_product(std::uint64_t a, std::uint64_t b) {
   std::uint64_t product = 0;
   return __builtin_mul_overflow(a, b, &product) ? ~0ULL : product;
@@ -53,8 +58,7 @@ class Argument {
   }
 
   void reads(std::string_view label, Address start, std::uint64_t size) const {
-    const Range range = saturated_range(start, size);
-    if (!range.empty()) observer_.reads(call_name_, label, range);
+    if (size != 0) observer_.reads(call_name_, label, checked_range(start, size));
   }
   void reads_string(std::string_view label, Address string) const {
     observer_.reads_string(call_name_, label, string);
@@ -65,8 +69,7 @@ class Argument {
     reads(label, string, length ? std::min(*length + 1, capacity) : capacity);
   }
   void will_write(std::string_view label, Address start, std::uint64_t size) const {
-    const Range range = saturated_range(start, size);
-    if (!range.empty()) observer_.will_write(call_name_, label, range);
+    if (size != 0) observer_.will_write(call_name_, label, checked_range(start, size));
   }
   void wrote(Address start, std::uint64_t size) const {
     const Range range = saturated_range(start, size);

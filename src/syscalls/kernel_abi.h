@@ -31,6 +31,16 @@ struct XattrArgs {
   std::uint32_t flags;
 };
 
+// PROCMAP_QUERY's argument.
+struct MappingQuery {
+  std::uint64_t size, query_flags;
+  Address query_address, start, end;
+  std::uint64_t flags, page_size, offset, inode;
+  std::uint32_t device_major, device_minor, name_size, build_id_size;
+  Address name, build_id;
+};
+inline constexpr std::uint32_t kQueryMapping = 0xC0686611;
+
 inline constexpr std::uint32_t kUstatSize = 32;
 inline constexpr std::uint32_t kCachestatRangeSize = 16;
 inline constexpr std::uint32_t kCachestatSize = 40;

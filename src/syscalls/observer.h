@@ -12,8 +12,9 @@ namespace mylna::syscalls {
 // Is told what a system call does to its caller's registers, memory and descriptors.
 //
 // An error names its parameter as `call(param)`: "write" and "buf", or "socketcall.sendto" and "msg".
-// The names last only as long as the report. Ranges are never empty and never wrap around, but they come from
-// the guest: they may be huge, unmapped, or outside user space.
+// The names last only as long as the report. Ranges come from the guest: they may be huge, unmapped, or
+// outside user space. None is empty, and only the one that is the last byte of all, where MAP_FAILED points,
+// wraps around.
 class Observer {
  public:
   // Reads guest memory without faulting; false if any of it is unreadable.

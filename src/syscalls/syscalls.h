@@ -40,16 +40,16 @@ class Effects {
   void after(std::int64_t result, Observer& observer);
 
   // Lengths that the kernel overwrites, kept from before the call.
-  using Saved = std::array<std::uint64_t, 4>;
+  using Saved = std::array<std::uint64_t, 10>;
 
  private:
   Call call_;
   Saved saved_ = {};
 };
 
-// A program may take io_uring's completions from the ring without any system call. Call this before
-// reporting an uninitialised value: it reports what they wrote, and returns whether there were any.
-// It costs one load when no operation is in flight.
+// A program may take the completions of asynchronous I/O from a ring without any system call. Call this
+// before reporting an uninitialised value: it reports what they wrote, and returns whether there were any. It
+// costs one load when no operation is in flight.
 bool collect_completions(Observer& observer);
 
 // Call these around fork, the second in both processes, so that the child inherits no held lock.

@@ -63,6 +63,9 @@ class Tool : public guest::FrameObserver {
   // Mappings, under the address space's lock.
   virtual void on_mapped(const guest::Mapping& /*mapping*/) {}
   virtual void on_unmapped(Range /*range*/) {}
+  virtual void on_protected(Range /*range*/, int /*protection*/) {}
+  // After the whole pages have been mapped or unmapped.
+  virtual void on_break_moved(Address /*from*/, Address /*to*/) {}
   // The pages are about to be told of at another place.
   virtual void on_moving(Range /*from*/) {}
   // The contents are now at `to`. Comes after on_mapped for the new place and before on_unmapped for the old.

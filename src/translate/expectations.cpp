@@ -41,7 +41,7 @@ std::optional<Expectation> Expectations::past_stub(const CodeWindow& window, con
   const auto expectation = for_indirect(window, jump);
   if (!expectation) return std::nullopt;
   // A pointer of the program's own is for a tool to check.
-  const bool binds_lazily = window.range.contains(end) && window.from(end).front() == kPushImmediate;
+  const bool binds_lazily = !window.from(end).empty() && window.from(end).front() == kPushImmediate;
   if (!binds_lazily) {
     const auto mapping = space_.find(expectation->slot);
     if (!mapping || mapping->allows(PROT_WRITE)) return std::nullopt;

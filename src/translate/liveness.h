@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "guest/memory.h"
 #include "x86/decode_cache.h"
 
 namespace mylna::translate {
@@ -14,9 +15,15 @@ struct CodeWindow {
   bool changeable = false;  // it must be compared before every run
   bool trusted = false;     // an ELF file's text, which follows the ABI and changes only as a whole
 
+  mutable Range readable{};  // a part that has been tried: a mapping may reach past the end of its file
+
+  // As much as one instruction can need.
   std::span<const std::uint8_t> from(Address pc) const {
-    return range.contains(pc) ? std::span<const std::uint8_t>(pointer_to(pc), range.end - pc)
-                              : std::span<const std::uint8_t>();
+    constexpr std::uint64_t kLookAhead = 32;
+    if (!range.contains(pc)) return {};
+    const Range wanted = Range::sized(pc, kLookAhead).clipped_to(range);
+    if (!readable.contains(wanted)) readable = {pc, guest::readable_end({pc, page_up(wanted.end)})};
+    return {pointer_to(pc), std::min(wanted.end, readable.end) - pc};
   }
 };
 

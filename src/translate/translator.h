@@ -27,7 +27,7 @@ class Translator final : public tool::Translations {
   // Completes a branch that came to one of the SpecialSites, and sets the thread's rip.
   void complete_branch(guest::Thread& thread, SpecialSite site);
   // The first byte of the instruction at `pc` that is not executable.
-  Address fetch_fault_address(Address pc) const { return std::max(pc, window_at(pc).range.end); }
+  Address fetch_fault_address(Address pc) const { return pc + window_at(pc).from(pc).size(); }
 
   void intercept(Address pc, const tool::Interception& interception) override;
   void invalidate(Range range) override;

@@ -26,11 +26,24 @@ Address user_address(const Offsets& offsets) {
 
 }  // namespace
 
-Ring::Ring(const io_uring_params& parameters) : parameters_(parameters) {
-  if ((parameters.flags & kSetupNoMmap) != 0) {
-    entries_ = user_address(parameters.sq_off);
-    submissions_ = completions_ = user_address(parameters.cq_off);
-  }
+Ring::Ring(const io_uring_params& parameters) : parameters_(parameters) { adopt_own_memory(); }
+
+void Ring::adopt_own_memory() {
+  entries_ = has(kSetupNoMmap) ? user_address(parameters_.sq_off) : 0;
+  submissions_ = completions_ = has(kSetupNoMmap) ? user_address(parameters_.cq_off) : 0;
+}
+
+void Ring::resize(const io_uring_params& parameters) {
+  parameters_.sq_entries = parameters.sq_entries;
+  parameters_.cq_entries = parameters.cq_entries;
+  parameters_.sq_off = parameters.sq_off;
+  parameters_.cq_off = parameters.cq_off;
+  // Some kernels leave this one out.
+  constexpr std::uint64_t kCacheLine = 64;
+  if (parameters_.sq_off.array == 0)
+    parameters_.sq_off.array =
+        align_up(parameters_.cq_off.cqes + parameters_.cq_entries * completion_size(), kCacheLine);
+  adopt_own_memory();
 }
 
 void Ring::mapped(std::uint64_t offset, Address address) {
@@ -43,7 +56,7 @@ void Ring::mapped(std::uint64_t offset, Address address) {
     entries_ = address;
   } else if ((offset & kBufferRingOffset) != 0) {
     const auto found = buffer_rings_.find((offset & ~kBufferRingOffset) >> kBufferRingGroupShift);
-    if (found != buffer_rings_.end()) found->second.address = address;
+    if (found != buffer_rings_.end()) found->second.mapped(address);
   }
 }
 
@@ -54,35 +67,68 @@ void Ring::unmapped(Range range) {
 }
 
 void Ring::add_buffer_ring(std::uint16_t group, Address address, std::uint32_t size) {
-  buffer_rings_[group] = {address, size};
+  buffer_rings_.insert_or_assign(group, BufferRing(address, size));
 }
 
 void Ring::submit(std::uint32_t count, Observer& observer) {
   if (!is_mapped() || has_polling_thread()) return;
+  // An incremental ring's slots change as the kernel uses them.
+  for (auto& [group, buffers] : buffer_rings_) buffers.follow(observer);
+  if (has(kSetupRewind)) {
+    next_submission_ = 0;
+    return record_until(std::min(count, parameters_.sq_entries), true, observer);
+  }
   const auto head = load_shared<std::uint32_t>(observer, submissions_ + parameters_.sq_off.head);
   const auto tail = load_shared<std::uint32_t>(observer, submissions_ + parameters_.sq_off.tail);
   if (head && tail)
     record_until(*head + std::min({count, *tail - *head, parameters_.sq_entries}), true, observer);
 }
 
+std::optional<io_uring_sqe> Ring::load_entry(std::uint32_t position, Observer& observer) const {
+  std::uint32_t index = position & (parameters_.sq_entries - 1);
+  if (!has(kSetupNoIndexArray)) {
+    const Address slot = submissions_ + parameters_.sq_off.array + index * sizeof index;
+    index = load_shared<std::uint32_t>(observer, slot).value_or(parameters_.sq_entries);
+  }
+  if (index >= parameters_.sq_entries) return std::nullopt;
+  return load_shared<io_uring_sqe>(
+      observer, entries_ + index * sizeof(io_uring_sqe) * (has(IORING_SETUP_SQE128) ? 2 : 1));
+}
+
+void Ring::count_receiver(const Operation& operation, int change) {
+  if (operation.receives_into_selected_buffer() && (receivers_[operation.buffer_group()] += change) == 0)
+    receivers_.erase(operation.buffer_group());
+}
+
 // Entries that an earlier call offered, and the kernel left, are already recorded.
 void Ring::record_until(std::uint32_t end, bool check, Observer& observer) {
   if (static_cast<std::int32_t>(end - next_submission_) <= 0) return;
   if (end - next_submission_ > parameters_.sq_entries) next_submission_ = end - parameters_.sq_entries;
-  const std::uint64_t stride =
-      sizeof(io_uring_sqe) * ((parameters_.flags & IORING_SETUP_SQE128) != 0 ? 2 : 1);
+  RangeSet filled;  // by the entries that the next one waits for
+  bool drained = false;
   for (; next_submission_ != end; ++next_submission_) {
-    std::uint32_t index = next_submission_ & (parameters_.sq_entries - 1);
-    if ((parameters_.flags & kSetupNoIndexArray) == 0) {
-      const Address slot = submissions_ + parameters_.sq_off.array + index * sizeof index;
-      index = load_shared<std::uint32_t>(observer, slot).value_or(parameters_.sq_entries);
+    const auto entry = load_entry(next_submission_, observer);
+    if (!entry) continue;
+    const bool is_wide = entry->opcode == kOpWideNop || entry->opcode == kOpWideCommand;
+    if (is_wide && has(kSetupMixedEntries) && next_submission_ + 1 != end) ++next_submission_;
+    if ((entry->flags & IOSQE_IO_DRAIN) != 0) {
+      for (auto& [key, operation] : in_flight_) {
+        for (const Range output : operation.outputs()) filled.add(output);
+      }
     }
-    io_uring_sqe entry = {};
-    if (index >= parameters_.sq_entries || !observer.copy_in(&entry, entries_ + index * stride, sizeof entry))
-      continue;
-    const std::uint64_t key = entry.user_data;
-    in_flight_.emplace(key, Operation(entry, check, observer));
+    const std::uint64_t key = entry->user_data;
+    const Operation& operation =
+        in_flight_.emplace(key, Operation(*entry, {check, has(IORING_SETUP_SQE128), filled}, observer))
+            ->second;
     unsettled_.push_back(key);
+    count_receiver(operation, 1);
+    // Nothing overtakes a drained entry.
+    drained |= (entry->flags & IOSQE_IO_DRAIN) != 0;
+    if (drained || (entry->flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK)) != 0) {
+      for (const Range output : operation.outputs()) filled.add(output);
+    } else {
+      filled.remove({0, ~Address{0}});
+    }
   }
 }
 
@@ -96,20 +142,24 @@ bool Ring::collect(Observer& observer) {
     if (tail) record_until(*tail, false, observer);
   }
   bool found = *end != next_completion_;
+  for (auto& [group, buffers] : buffer_rings_) buffers.follow(observer);
   if (*end - next_completion_ > parameters_.cq_entries) next_completion_ = *end - parameters_.cq_entries;
-  const std::uint64_t stride = sizeof(io_uring_cqe) * ((parameters_.flags & IORING_SETUP_CQE32) != 0 ? 2 : 1);
   for (; next_completion_ != *end; ++next_completion_) {
     const std::uint32_t index = next_completion_ & (parameters_.cq_entries - 1);
     io_uring_cqe completion = {};
-    if (observer.copy_in(&completion, completions_ + parameters_.cq_off.cqes + index * stride,
-                         sizeof completion)) {
-      complete(completion, observer);
-    }
+    if (!observer.copy_in(&completion, completions_ + parameters_.cq_off.cqes + index * completion_size(),
+                          sizeof completion))
+      continue;
+    const bool is_mixed = has(kSetupMixedCompletions);
+    if (is_mixed && (completion.flags & kCompletionIsWide) != 0 && next_completion_ + 1 != *end)
+      ++next_completion_;
+    if (!is_mixed || (completion.flags & kCompletionIsFiller) == 0) complete(completion, observer);
   }
   if (has_polling_thread()) {
     found = found || !unsettled_.empty();
     settle(observer);
   }
+  if (!has(IORING_SETUP_DEFER_TASKRUN) && unsettled_.empty()) settle_offers(observer);
   return found;
 }
 
@@ -125,40 +175,44 @@ void Ring::complete(const io_uring_cqe& completion, Observer& observer) {
       same->second.set_ambiguous();
     }
   }
-  if ((completion.flags & IORING_CQE_F_BUFFER) != 0 && completion.res > 0) {
-    mark_selected_buffer(first->second.buffer_group(), completion, observer);
+  if ((completion.flags & IORING_CQE_F_BUFFER) != 0) {
+    const auto chooser =
+        std::find_if(first, last, [](const auto& each) { return each.second.selects_buffer(); });
+    const auto buffers =
+        chooser == last ? buffer_rings_.end() : buffer_rings_.find(chooser->second.buffer_group());
+    if (buffers != buffer_rings_.end()) buffers->second.complete(completion, chooser->second, observer);
   }
-  if ((completion.flags & IORING_CQE_F_MORE) == 0) in_flight_.erase(first);
+  if ((completion.flags & IORING_CQE_F_MORE) != 0) return;
+  // Of several, one that agrees in having selected a buffer.
+  const bool selected = (completion.flags & IORING_CQE_F_BUFFER) != 0;
+  auto done =
+      std::find_if(first, last, [&](const auto& each) { return each.second.selects_buffer() == selected; });
+  if (done == last) done = first;
+  count_receiver(done->second, -1);
+  in_flight_.erase(done);
 }
 
-// The program adds to a buffer ring with no system call, so the buffer is looked up by its id.
-void Ring::mark_selected_buffer(std::uint16_t group, const io_uring_cqe& completion, Observer& observer) {
-  const auto found = buffer_rings_.find(group);
-  if (found == buffer_rings_.end() || found->second.address == 0) return;
-  const BufferRing& ring = found->second;
-  const std::uint32_t id = completion.flags >> IORING_CQE_BUFFER_SHIFT;
-  // Most programs first add buffer i in slot i.
-  for (std::uint32_t i = 0; i < ring.size; ++i) {
-    const Address slot = ring.address + ((id + i) % ring.size) * sizeof(io_uring_buf);
-    const auto buffer = load_shared<io_uring_buf>(observer, slot);
-    if (!buffer) return;
-    if (buffer->bid != id || buffer->len == 0) continue;
-    const Range filled = saturated_range(buffer->addr, std::min<std::uint32_t>(completion.res, buffer->len));
-    if (!filled.empty()) observer.wrote(filled);
-    return;
+void Ring::settle_offers(Observer& observer) {
+  for (const auto& [group, count] : receivers_) {
+    if (const auto buffers = buffer_rings_.find(group); buffers != buffer_rings_.end())
+      buffers->second.settle(observer);
   }
 }
 
 void Ring::settle(Observer& observer) {
+  // Such a ring posts completions only inside io_uring_enter, so each is seen before the program sees it.
+  const bool is_deferred = has(IORING_SETUP_DEFER_TASKRUN);
   std::sort(unsettled_.begin(), unsettled_.end());
   unsettled_.erase(std::unique(unsettled_.begin(), unsettled_.end()), unsettled_.end());
   for (const std::uint64_t key : unsettled_) {
     for (auto [at, last] = in_flight_.equal_range(key); at != last;) {
-      at->second.settle(observer);
+      if (!is_deferred || !at->second.can_wait_for_completion()) at->second.settle(observer);
+      if (at->second.skips_completion()) count_receiver(at->second, -1);
       at = at->second.skips_completion() ? in_flight_.erase(at) : std::next(at);
     }
   }
   unsettled_.clear();
+  if (!is_deferred) settle_offers(observer);
 }
 
 }  // namespace mylna::syscalls::io_uring

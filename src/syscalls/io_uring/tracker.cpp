@@ -1,5 +1,6 @@
 #include "syscalls/io_uring/tracker.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,8 +15,7 @@
 #include "syscalls/io_uring/ring.h"
 #include "syscalls/kernel_abi.h"
 
-namespace mylna::syscalls {
-namespace io_uring {
+namespace mylna::syscalls::io_uring {
 namespace {
 
 // A ring is named by a descriptor, or by an index that one thread has registered.
@@ -87,6 +87,10 @@ Handle entered_ring(const Call& call) {
   return Handle::of(call.args[0], (call.args[3] & IORING_ENTER_REGISTERED_RING) != 0);
 }
 
+Handle registering_ring(const Call& call) {
+  return Handle::of(call.args[0], (call.args[1] & kRegisterByIndex) != 0);
+}
+
 void after_setup(const Call& call, std::int64_t result, Observer& observer) {
   io_uring_params parameters = {};
   if (!observer.copy_in(&parameters, call.args[1], sizeof parameters)) return;
@@ -110,8 +114,13 @@ void after_register(const Call& call, std::int64_t result, Observer& observer) {
         rings.forget(index);
       }
     }
+  } else if (opcode == kRegisterResize) {
+    TrackedRing* tracked = rings.find(registering_ring(call));
+    io_uring_params parameters = {};
+    if (tracked != nullptr && observer.copy_in(&parameters, call.args[2], sizeof parameters))
+      tracked->ring.resize(parameters);
   } else if (opcode == IORING_REGISTER_PBUF_RING || opcode == IORING_UNREGISTER_PBUF_RING) {
-    TrackedRing* tracked = rings.find(Handle::of(call.args[0], (call.args[1] & kRegisterByIndex) != 0));
+    TrackedRing* tracked = rings.find(registering_ring(call));
     io_uring_buf_reg buffers = {};
     if (tracked == nullptr || !observer.copy_in(&buffers, call.args[2], sizeof buffers)) return;
     if (opcode == IORING_REGISTER_PBUF_RING) {
@@ -146,7 +155,7 @@ void after_munmap(const Call& call) {
 
 void before_call(const Call& call, Observer& observer) {
   if (!has_rings) return;
-  collect_completions(observer);
+  collect(observer);
   if (call.number != __NR_io_uring_enter) return;
   const Rings rings;
   if (TrackedRing* tracked = rings.find(entered_ring(call))) tracked->ring.submit(call.args[1], observer);
@@ -162,25 +171,25 @@ void after_call(const Call& call, std::int64_t result, Observer& observer) {
     case __NR_mmap: after_mmap(call, result); break;
     case __NR_munmap: after_munmap(call); break;
     case __NR_close: Rings().forget(Handle::of(call.args[0], false)); break;
+    case __NR_fcntl:
+      if (call.args[1] != F_DUPFD && call.args[1] != F_DUPFD_CLOEXEC) break;
+      [[fallthrough]];
     case __NR_dup:
     case __NR_dup2:
     case __NR_dup3: Rings().add_alias(Handle::of(call.args[0], false), Handle::of(result, false)); break;
     default: break;
   }
-  collect_completions(observer);
+  collect(observer);
 }
 
-}  // namespace io_uring
-
-bool collect_completions(Observer& observer) {
-  if (!io_uring::has_busy_ring || io_uring::holds_rings) return false;
-  const io_uring::Rings rings;
+bool collect(Observer& observer) {
+  if (!has_busy_ring || holds_rings) return false;
+  const Rings rings;
   bool found = false;
-  for (io_uring::TrackedRing& tracked : rings.all()) found |= tracked.ring.collect(observer);
+  for (TrackedRing& tracked : rings.all()) found |= tracked.ring.collect(observer);
   return found;
 }
 
-void lock_for_fork() { io_uring::rings_mutex.lock(); }
-void unlock_after_fork() { io_uring::rings_mutex.unlock(); }
+std::mutex& mutex() { return rings_mutex; }
 
-}  // namespace mylna::syscalls
+}  // namespace mylna::syscalls::io_uring

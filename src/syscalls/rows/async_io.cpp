@@ -1,4 +1,5 @@
-// Linux's two kinds of asynchronous I/O. The entries of io_uring's rings are followed in io_uring/.
+// Linux's two kinds of asynchronous I/O. What their requests write is followed in aio_tracker.cpp and
+// io_uring/.
 
 #include <sys/uio.h>
 
@@ -53,21 +54,7 @@ constexpr Shape kControlBlocks = {
 
 constexpr Field kControlBlockKey[] = {{"", MYLNA_MEMBER(iocb, aio_key)}};
 
-constexpr Shape kCompletedEvents = {
-    [](const Argument& array) {
-      array.will_write(array.label(), array.value(), saturated_product(array.count(), sizeof(io_event)));
-    },
-    [](const Argument& array, std::uint64_t count) {
-      array.wrote(array.value(), count * sizeof(io_event));
-      for (std::uint64_t i = 0; i < count; ++i) {
-        const auto event = array.load<io_event>(array.value() + i * sizeof(io_event));
-        const auto block = event && event->res > 0 ? array.load<iocb>(event->obj) : std::nullopt;
-        if (!block) continue;
-        if (block->aio_lio_opcode == IOCB_CMD_PREAD) array.wrote(block->aio_buf, event->res);
-        if (block->aio_lio_opcode == IOCB_CMD_PREADV)
-          mark_iovecs(array, block->aio_buf, block->aio_nbytes, event->res);
-      }
-    }};
+constexpr Param kCompletedEvents = received("events", array_of<io_event>("nr"));
 
 constexpr Field kRingSettings[] = {{"", offsetof(io_uring_params, flags), sizeof(std::uint32_t)},
                                    {"", MYLNA_MEMBER(io_uring_params, resv)}};
@@ -111,6 +98,10 @@ std::uint64_t probe_size(const Argument& probe) {
 constexpr Shape kOperationProbe = {
     [](const Argument& probe) { probe.reads(probe.label(), probe.value(), probe_size(probe)); }};
 
+constexpr Field kBufferGroup[] = {{"", 0, sizeof(std::uint32_t)}};
+constexpr Field kRingSizes[] = {{"", MYLNA_MEMBER(io_uring_params, sq_entries)},
+                                {"", MYLNA_MEMBER(io_uring_params, flags)}};
+
 constexpr Param kRegisteredCount = i32("nr_args");
 
 constexpr Variant kRegisterVariants[] = {
@@ -132,6 +123,9 @@ constexpr Variant kRegisterVariants[] = {
     {IORING_UNREGISTER_PBUF_RING, {in<io_uring_buf_reg>("arg"), kRegisteredCount}},
     {IORING_REGISTER_SYNC_CANCEL, {in<io_uring_sync_cancel_reg>("arg"), kRegisteredCount}},
     {IORING_REGISTER_FILE_ALLOC_RANGE, {in<io_uring_file_index_range>("arg"), kRegisteredCount}},
+    {io_uring::kRegisterBufferRingStatus, {query<std::uint32_t[10]>("arg", kBufferGroup), kRegisteredCount}},
+    {io_uring::kUnregisterBusyPoll, {out<std::uint32_t[4]>("arg").or_null(), kRegisteredCount}},
+    {io_uring::kRegisterResize, {query<io_uring_params>("arg", kRingSizes), kRegisteredCount}},
 };
 constexpr SubTable kRegisterOperations = {
     "opcode", kRegisterVariants, {i64("arg"), kRegisteredCount}, ~io_uring::kRegisterByIndex};
@@ -142,11 +136,10 @@ constexpr Row kAsyncIoTable[] = {
     {MYLNA_CALL(io_submit), {i64("ctx_id"), i64("nr"), shaped("iocbpp", kControlBlocks, "nr")}},
     {MYLNA_CALL(io_cancel), {i64("ctx_id"), partly("iocb", kControlBlockKey)}},
     {MYLNA_CALL(io_getevents),
-     {i64("ctx_id"), i64("min_nr"), i64("nr"), shaped("events", kCompletedEvents, "nr"),
-      in<timespec>("timeout").or_null()}},
+     {i64("ctx_id"), i64("min_nr"), i64("nr"), kCompletedEvents, in<timespec>("timeout").or_null()}},
     {MYLNA_CALL(io_pgetevents),
-     {i64("ctx_id"), i64("min_nr"), i64("nr"), shaped("events", kCompletedEvents, "nr"),
-      in<timespec>("timeout").or_null(), shaped("usig", kSizedSigset).or_null().as("usig->sigmask")}},
+     {i64("ctx_id"), i64("min_nr"), i64("nr"), kCompletedEvents, in<timespec>("timeout").or_null(),
+      shaped("usig", kSizedSigset).or_null().as("usig->sigmask")}},
 
     {MYLNA_CALL(io_uring_setup), {i32("entries"), shaped("p", kRingParameters)}},
     {MYLNA_CALL(io_uring_enter),

@@ -9,6 +9,8 @@
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/hdreg.h>
+#include <linux/i2c-dev.h>
+#include <linux/i2c.h>
 #include <linux/if_tun.h>
 #include <linux/kd.h>
 #include <linux/loop.h>
@@ -20,30 +22,12 @@
 #include <scsi/sg.h>
 
 #include "syscalls/shapes/buffers.h"
+#include "syscalls/shapes/device_requests.h"
 #include "syscalls/shapes/interface.h"
 #include "syscalls/vocabulary.h"
 
 namespace mylna::syscalls {
 namespace {
-
-// Other requests are taken at their number's word. One that goes both ways mixes input and output fields,
-// so it need only be addressable. Many that claim a pointer take a small number instead.
-bool has_encoded_buffer(const Argument& argument) { return argument.value() >= kPageSize; }
-
-constexpr Shape kEncodedBuffer = {[](const Argument& buffer) {
-                                    const std::uint64_t request = buffer.sibling("request");
-                                    if (!has_encoded_buffer(buffer)) return;
-                                    if (_IOC_DIR(request) == _IOC_WRITE) {
-                                      buffer.reads(buffer.label(), buffer.value(), _IOC_SIZE(request));
-                                    } else {
-                                      buffer.will_write(buffer.label(), buffer.value(), _IOC_SIZE(request));
-                                    }
-                                  },
-                                  [](const Argument& buffer, std::uint64_t /*result*/) {
-                                    const std::uint64_t request = buffer.sibling("request");
-                                    if (has_encoded_buffer(buffer) && (_IOC_DIR(request) & _IOC_READ) != 0)
-                                      buffer.wrote(buffer.value(), _IOC_SIZE(request));
-                                  }};
 
 constexpr bool encodes_direction(const Call& call) { return _IOC_DIR(call.args[1]) != _IOC_NONE; }
 
@@ -88,6 +72,27 @@ constexpr Shape kScsiCommand = {[](const Argument& command) {
                                   mark_iovecs(command, address_of(header->dxferp), header->iovec_count,
                                               header->dxfer_len);
                                 }};
+
+constexpr Shape kBusMessages = {
+    nullptr, [](const Argument& transfer, std::uint64_t done) {
+      const auto list = transfer.load<i2c_rdwr_ioctl_data>(transfer.value());
+      for (std::uint64_t i = 0; list && i < std::min<std::uint64_t>(done, I2C_RDWR_IOCTL_MAX_MSGS); ++i) {
+        const auto message = transfer.load<i2c_msg>(address_of(list->msgs) + i * sizeof(i2c_msg));
+        if (message && (message->flags & I2C_M_RD) != 0)
+          transfer.wrote(address_of(message->buf), message->len);
+      }
+    }};
+
+constexpr Shape kBusCommand = {
+    nullptr, [](const Argument& transfer, std::uint64_t /*result*/) {
+      const auto command = transfer.load<i2c_smbus_ioctl_data>(transfer.value());
+      if (!command || command->size == I2C_SMBUS_QUICK) return;
+      const bool calls = command->size == I2C_SMBUS_PROC_CALL || command->size == I2C_SMBUS_BLOCK_PROC_CALL;
+      const std::uint64_t size = command->size <= I2C_SMBUS_BYTE_DATA   ? 1
+                                 : command->size <= I2C_SMBUS_PROC_CALL ? 2
+                                                                        : sizeof(i2c_smbus_data);
+      if (calls || command->read_write == I2C_SMBUS_READ) transfer.wrote(address_of(command->data), size);
+    }};
 
 // The kernel's struct has padding behind c_cc.
 constexpr Field kTermioFields[] = {{"", 0, offsetof(termio, c_cc) + sizeof(termio::c_cc)}};
@@ -201,6 +206,9 @@ constexpr Variant kIoctlVariants[] = {
     {LOOP_SET_FD, {fd("arg")}},
     MYLNA_GETS(SG_GET_VERSION_NUM, int),
     MYLNA_SHAPED(SG_IO, kScsiCommand),
+    MYLNA_GETS(I2C_FUNCS, long),
+    MYLNA_SHAPED(I2C_RDWR, kBusMessages),
+    MYLNA_SHAPED(I2C_SMBUS, kBusCommand),
     MYLNA_GETS(FBIOGET_VSCREENINFO, fb_var_screeninfo),
     MYLNA_GETS(FBIOGET_FSCREENINFO, fb_fix_screeninfo),
 

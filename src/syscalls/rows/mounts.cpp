@@ -53,10 +53,23 @@ constexpr Variant kSysfsVariants[] = {{1, {text("path")}},
                                       {2, {i32("fs_index"), shaped("buf", kFileSystemName)}}};
 constexpr SubTable kSysfsOptions = {"flags", kSysfsVariants};
 
+// A new mount's options are a string, except for a few file systems that also take a struct.
+constexpr Shape kMountOptions = {[](const Argument& options) {
+  constexpr std::uint64_t kNoNewMount =
+      0x20 | 0x1000 | 0x2000 | 0xF << 17;  // remount, bind, move and propagation
+  constexpr std::uint64_t kOldMagic = 0xC0ED0000;
+  std::uint64_t flags = options.sibling("flags");
+  if ((flags & 0xFFFF0000) == kOldMagic) flags &= 0xFFFF;
+  const auto type = options.load<std::array<char, 3>>(options.sibling("type"));
+  if ((flags & kNoNewMount) != 0 || !type) return;
+  const std::string_view prefix(type->data(), type->size());
+  if (prefix != "nfs" && prefix != "cod") options.reads_string(options.label(), options.value(), kPageSize);
+}};
+
 constexpr Row kMountTable[] = {
-    // Only the file system knows the form of `data`.
     {MYLNA_CALL(mount),
-     {text("source").or_null(), text("target"), text("type").or_null(), i64("flags"), i64("data")}},
+     {text("source").or_null(), text("target"), text("type").or_null(), i64("flags"),
+      shaped("data", kMountOptions).or_null()}},
     {MYLNA_CALL(umount2), {text("path"), i32("flags")}},
     {MYLNA_CALL(pivot_root), {text("new_root"), text("old_root")}},
     {MYLNA_CALL(open_tree), {directory(), text("filename"), i32("flags")}, kOpensFd},

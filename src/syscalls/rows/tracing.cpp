@@ -5,7 +5,6 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
-#include <unistd.h>
 
 #include <linux/bpf.h>
 #include <linux/filter.h>
@@ -13,9 +12,9 @@
 #include <linux/perf_event.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "syscalls/argument.h"
+#include "syscalls/shapes/bpf.h"
 #include "syscalls/vocabulary.h"
 
 namespace mylna::syscalls {
@@ -100,58 +99,6 @@ constexpr Shape kEventAttributes = {[](const Argument& attributes) {
   attributes.reads(attributes.label(), attributes.value(),
                    std::clamp<std::uint64_t>(size, PERF_ATTR_SIZE_VER0, kPageSize));
 }};
-
-// Older callers pass a shorter bpf_attr, whose missing fields count as zero.
-bpf_attr load_bpf_attributes(const Argument& attributes) {
-  bpf_attr loaded;
-  std::memset(&loaded, 0, sizeof loaded);
-  attributes.observer().copy_in(&loaded, attributes.value(), std::min(attributes.count(), sizeof loaded));
-  return loaded;
-}
-
-// Only the kernel knows the sizes of a map's keys and values.
-bpf_map_info describe_bpf_map(std::uint32_t map_fd) {
-  bpf_map_info info = {};
-  bpf_attr request;
-  std::memset(&request, 0, sizeof request);
-  request.info = {map_fd, sizeof info, address_of(&info)};
-  return syscall(__NR_bpf, BPF_OBJ_GET_INFO_BY_FD, &request, sizeof request) == 0 ? info : bpf_map_info{};
-}
-
-// It is written whether or not the load succeeds.
-void mark_verifier_log(const Argument& attributes) {
-  const bpf_attr loaded = load_bpf_attributes(attributes);
-  const std::uint64_t command = attributes.sibling("cmd");
-  if (command == BPF_PROG_LOAD && loaded.log_buf != 0)
-    attributes.wrote_string(loaded.log_buf, loaded.log_size);
-  if (command == BPF_BTF_LOAD && loaded.btf_log_buf != 0)
-    attributes.wrote_string(loaded.btf_log_buf, loaded.btf_log_size);
-}
-
-// The fields that a command uses vary with the kernel, so only its outputs are described.
-constexpr Shape kBpfAttributes = {
-    [](const Argument& attributes) {
-      attributes.will_write(attributes.label(), attributes.value(), attributes.count());
-    },
-    [](const Argument& attributes, std::uint64_t /*result*/) {
-      attributes.wrote(attributes.value(), attributes.count());
-      const bpf_attr loaded = load_bpf_attributes(attributes);
-      switch (attributes.sibling("cmd")) {
-        case BPF_MAP_LOOKUP_ELEM:
-        case BPF_MAP_LOOKUP_AND_DELETE_ELEM:
-          attributes.wrote(loaded.value, describe_bpf_map(loaded.map_fd).value_size);
-          break;
-        case BPF_MAP_GET_NEXT_KEY:
-          attributes.wrote(loaded.next_key, describe_bpf_map(loaded.map_fd).key_size);
-          break;
-        case BPF_OBJ_GET_INFO_BY_FD: attributes.wrote(loaded.info.info, loaded.info.info_len); break;
-        case BPF_PROG_TEST_RUN:
-          if (loaded.test.data_out != 0) attributes.wrote(loaded.test.data_out, loaded.test.data_size_out);
-          break;
-        default: mark_verifier_log(attributes);
-      }
-    },
-    [](const Argument& attributes, int /*error*/) { mark_verifier_log(attributes); }};
 
 constexpr bool bpf_opens_fd(const Call& call) {
   switch (static_cast<int>(call.args[0])) {

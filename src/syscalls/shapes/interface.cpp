@@ -12,6 +12,10 @@ std::uint64_t ethtool_answer_size(const Argument& request, Address data) {
   const auto word = [&](std::uint64_t offset) -> std::uint64_t {
     return request.load<std::uint32_t>(data + offset).value_or(0);
   };
+  // For a length that comes back as the size of the whole answer, whatever room was given.
+  const auto counted = [&](std::uint64_t offset) {
+    return std::min(word(offset), request.saved().at(offset / sizeof(std::uint32_t)));
+  };
   switch (word(0)) {
     case ETHTOOL_GSET: return sizeof(ethtool_cmd);
     case ETHTOOL_GDRVINFO: return sizeof(ethtool_drvinfo);
@@ -21,6 +25,34 @@ std::uint64_t ethtool_answer_size(const Argument& request, Address data) {
     case ETHTOOL_GPAUSEPARAM: return sizeof(ethtool_pauseparam);
     case ETHTOOL_GCHANNELS: return sizeof(ethtool_channels);
     case ETHTOOL_GET_TS_INFO: return sizeof(ethtool_ts_info);
+    case ETHTOOL_GEEE: return sizeof(ethtool_eee);
+    case ETHTOOL_GFECPARAM: return sizeof(ethtool_fecparam);
+    case ETHTOOL_GMODULEINFO: return sizeof(ethtool_modinfo);
+    case ETHTOOL_GET_DUMP_FLAG: return sizeof(ethtool_dump);
+    case ETHTOOL_GRXFH: return offsetof(ethtool_rxnfc, fs);
+    case ETHTOOL_GRXRINGS:
+    case ETHTOOL_GRXCLSRLCNT:
+    case ETHTOOL_GRXCLSRULE: return sizeof(ethtool_rxnfc);
+    case ETHTOOL_GRXCLSRLALL:
+      return offsetof(ethtool_rxnfc, rule_locs) +
+             word(offsetof(ethtool_rxnfc, rule_cnt)) * sizeof(std::uint32_t);
+    case ETHTOOL_GFEATURES:
+      return sizeof(ethtool_gfeatures) +
+             counted(offsetof(ethtool_gfeatures, size)) * sizeof(ethtool_get_features_block);
+    case ETHTOOL_GRXFHINDIR:
+      return sizeof(ethtool_rxfh_indir) + counted(offsetof(ethtool_rxfh_indir, size)) * sizeof(std::uint32_t);
+    case ETHTOOL_GRSSH:
+      return sizeof(ethtool_rxfh) + counted(offsetof(ethtool_rxfh, indir_size)) * sizeof(std::uint32_t) +
+             counted(offsetof(ethtool_rxfh, key_size));
+    case ETHTOOL_GREGS: return sizeof(ethtool_regs) + counted(offsetof(ethtool_regs, len));
+    case ETHTOOL_GEEPROM:
+    case ETHTOOL_GMODULEEEPROM: return sizeof(ethtool_eeprom) + word(offsetof(ethtool_eeprom, len));
+    case ETHTOOL_GET_DUMP_DATA: return sizeof(ethtool_dump) + counted(offsetof(ethtool_dump, len));
+    case ETHTOOL_GTUNABLE:
+    case ETHTOOL_PHY_GTUNABLE: return sizeof(ethtool_tunable) + word(offsetof(ethtool_tunable, len));
+    case ETHTOOL_TEST:
+      return sizeof(ethtool_test) + word(offsetof(ethtool_test, len)) * sizeof(std::uint64_t);
+    case ETHTOOL_GUFO:
     case ETHTOOL_GLINK:
     case ETHTOOL_GMSGLVL:
     case ETHTOOL_GRXCSUM:
@@ -34,6 +66,7 @@ std::uint64_t ethtool_answer_size(const Argument& request, Address data) {
     case ETHTOOL_GPERMADDR: return sizeof(ethtool_perm_addr) + word(offsetof(ethtool_perm_addr, size));
     case ETHTOOL_GSTRINGS:
       return sizeof(ethtool_gstrings) + word(offsetof(ethtool_gstrings, len)) * ETH_GSTRING_LEN;
+    case ETHTOOL_GPHYSTATS:
     case ETHTOOL_GSTATS:
       return sizeof(ethtool_stats) + word(offsetof(ethtool_stats, n_stats)) * sizeof(std::uint64_t);
     case ETHTOOL_GSSET_INFO:
@@ -74,8 +107,12 @@ constexpr Shape kEthtoolRequest = {
     [](const Argument& request) {
       request.reads_string("SIOCETHTOOL,ir->ifr_name", request.value(), IFNAMSIZ);
       request.reads("SIOCETHTOOL,ir->ifr_data", request.value() + IFNAMSIZ, sizeof(Address));
-      if (const auto data = request.load<Address>(request.value() + IFNAMSIZ))
-        request.reads("SIOCETHTOOL,ir->ifr_data", *data, sizeof(ethtool_value::cmd));
+      const auto data = request.load<Address>(request.value() + IFNAMSIZ);
+      if (!data) return;
+      request.reads("SIOCETHTOOL,ir->ifr_data", *data, sizeof(ethtool_value::cmd));
+      constexpr std::size_t kHeaderWords = 4;
+      for (std::size_t i = 0; i < kHeaderWords; ++i)
+        request.saved()[i] = request.load<std::uint32_t>(*data + i * sizeof(std::uint32_t)).value_or(0);
     },
     [](const Argument& request, std::uint64_t /*result*/) {
       if (const auto data = request.load<Address>(request.value() + IFNAMSIZ))

@@ -5,7 +5,11 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <linux/can.h>
+#include <linux/if_alg.h>
+#include <linux/if_xdp.h>
 #include <linux/netlink.h>
+#include <linux/vm_sockets.h>
 
 #include "syscalls/vocabulary.h"
 
@@ -50,6 +54,22 @@ void check_socket_address(const Argument& argument, std::string_view name, Addre
     case AF_PACKET:
       field("sll_protocol", MYLNA_MEMBER(sockaddr_ll, sll_protocol));
       field("sll_ifindex", MYLNA_MEMBER(sockaddr_ll, sll_ifindex));
+      break;
+    case AF_VSOCK:
+      field("svm_port", MYLNA_MEMBER(sockaddr_vm, svm_port));
+      field("svm_cid", MYLNA_MEMBER(sockaddr_vm, svm_cid));
+      break;
+    case AF_CAN: field("can_ifindex", MYLNA_MEMBER(sockaddr_can, can_ifindex)); break;
+    case AF_XDP:
+      field("sxdp_ifindex", MYLNA_MEMBER(sockaddr_xdp, sxdp_ifindex));
+      field("sxdp_queue_id", MYLNA_MEMBER(sockaddr_xdp, sxdp_queue_id));
+      break;
+    case AF_ALG:
+      if (length <= offsetof(sockaddr_alg, salg_name)) break;
+      argument.reads_string(Label::of_field(name, "salg_type"), address + offsetof(sockaddr_alg, salg_type),
+                            sizeof(sockaddr_alg::salg_type));
+      argument.reads_string(Label::of_field(name, "salg_name"), address + offsetof(sockaddr_alg, salg_name),
+                            length - offsetof(sockaddr_alg, salg_name));
       break;
     default: break;  // where the other families have padding is unknown here
   }

@@ -15,6 +15,7 @@
 #include "tools/memcheck/bit_rules.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
+#include "tools/memcheck/edited_context.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrumenter.h"
 #include "tools/memcheck/intercepts_object.h"
@@ -103,6 +104,20 @@ class Memcheck final : public tool::Tool {
     shadow::reset(range);
     forget_stack_mapping(range);
   }
+  void on_protected(Range range, int protection) override {
+    if (protection != PROT_NONE) end_marked_no_access(range);
+  }
+  // The break's last page is the program's only in part.
+  void on_break_moved(Address from, Address to) override {
+    const bool is_dynamic = !checker_.dynamic_linker.empty();
+    const Range regained{from, std::min(to, page_up(from))};
+    const Range beyond{to, is_dynamic ? page_up(to) : std::min(from, page_up(to))};
+    const auto paint = [this](Range range, std::uint8_t pattern) {
+      if (!range.empty() && process_.space.find(range.start)) shadow::fill(range, pattern);
+    };
+    paint(regained, is_break_undefined() ? shadow::kUndefined : shadow::kDefined);
+    paint(beyond, shadow::kNoAccess);
+  }
   void on_moved(Range from, Address to) override { shadow::copy(from, to); }
 
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
@@ -166,7 +181,7 @@ class Memcheck final : public tool::Tool {
                   [&](const InterruptedShadow& old) { return frame.start - old.frame < frame.size(); });
     constexpr std::size_t kDeepestNesting = 64;
     if (state.interrupted->size() == kDeepestNesting) state.interrupted->erase(state.interrupted->begin());
-    if (state.registers.dirty != 0) state.interrupted->push_back({frame.start, state.registers});
+    if (state.registers.dirty != 0) state.interrupted->push_back({frame.start, state.registers, thread.regs});
     state.registers.dirty = 0;
   }
 
@@ -178,8 +193,10 @@ class Memcheck final : public tool::Tool {
                                     [&](const InterruptedShadow& each) { return each.frame == frame.start; });
     if (saved != state.interrupted->end()) {
       state.registers = saved->registers;
+      define_edited_registers(thread, saved->values);
       state.interrupted->erase(saved);
     }
+    load_undefined_edits(thread, frame);
     note_handler_returned(thread, frame.start);
     // A handler may make a frame of its own in there, for the code that it sends the thread to.
     if (frame.contains(thread.sp())) frame.end = thread.sp();

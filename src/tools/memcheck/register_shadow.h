@@ -61,6 +61,7 @@ struct RegisterShadow {
 struct InterruptedShadow {
   Address frame;
   RegisterShadow registers;
+  guest::Registers values;
 };
 
 struct WaitingFault;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "base/range_set.h"
+#include "guest/modules.h"
 #include "tool/call_contexts.h"
 #include "tool/heap.h"
 
@@ -41,6 +42,23 @@ TEST(RangeSet, AgreesWithASetOfBits) {
     ASSERT_EQ(set.lowest_fit({0, kSize}, size, 4), lowest);
     ASSERT_EQ(set.highest_fit({0, kSize}, size, 4), highest);
   }
+}
+
+TEST(Modules, TheLastToBeLoadedAtAnAddressKeepsIt) {
+  guest::Modules modules;
+  const auto wide = modules.add({{"wide", {100, 400}, 100}});
+  const auto low = modules.add({{"low", {10, 20}, 10}});
+  EXPECT_EQ(modules.add({{"low", {10, 20}, 10}}), nullptr);
+  EXPECT_EQ(modules.loaded(), (std::vector{wide, low}));
+  EXPECT_TRUE(modules.unload({100, 399}).empty());
+  EXPECT_EQ(modules.unload({50, 400}), std::vector{wide});
+
+  const auto narrow = modules.add({{"narrow", {200, 300}, 200}});
+  EXPECT_EQ(modules.find(199), wide);
+  EXPECT_EQ(modules.find(200), narrow);
+  EXPECT_EQ(modules.find(300), wide);
+  EXPECT_EQ(modules.find(400), nullptr);
+  EXPECT_EQ(modules.loaded(), (std::vector{low, narrow}));
 }
 
 class Contexts : public testing::Test {

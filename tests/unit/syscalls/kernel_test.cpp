@@ -226,12 +226,20 @@ TEST_F(IoUring, FindsTheBufferThatTheKernelChose) {
   io_uring_sqe& entry = queue(IORING_OP_RECV, ends_[0], nullptr, 0, 1);
   entry.flags = IOSQE_BUFFER_SELECT;
   entry.buf_group = 7;
+  send_word();
+  ASSERT_EQ(enter(1, 1), 1);
+  EXPECT_TRUE(recorder_.has_written(buffer_ + 69));
+  EXPECT_FALSE(recorder_.has_written(buffer_ + 70));
+
+  // While the kernel may still take a buffer, all of it counts.
+  buffers[1] = {address_of(buffer_), 32, 1};
+  buffers[0].resv = 2;
+  queue(IORING_OP_RECV, ends_[0], nullptr, 0, 2) = entry;
   ASSERT_EQ(enter(1, 0), 1);
+  EXPECT_TRUE(recorder_.has_written(buffer_ + 31));
   EXPECT_FALSE(collect_completions(recorder_));
   send_word();
   EXPECT_TRUE(collect_completions(recorder_));
-  EXPECT_TRUE(recorder_.has_written(buffer_ + 69));
-  EXPECT_FALSE(recorder_.has_written(buffer_ + 70));
 }
 
 }  // namespace
