@@ -33,13 +33,13 @@ std::vector<char*> pointer_list(std::vector<std::string>& strings) {
   return pointers;
 }
 
+}  // namespace
+
 bool adopts_orphans() {
   int subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
   return subreaper != 0 || getpid() == 1;
 }
-
-}  // namespace
 
 // execve turns any child into one that sends SIGCHLD. So a go-between, which has no exit signal and
 // which wait() therefore ignores, starts the program and leaves it an orphan. Where the orphan would

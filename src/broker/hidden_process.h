@@ -10,6 +10,9 @@
 
 namespace mylna::broker {
 
+// Whether this is a subreaper, or process 1.
+bool adopts_orphans();
+
 // A program that this process starts without being able to notice it: it is no child to wait for,
 // sends no SIGCHLD, has its own session, and inherits one socket alone, as
 // kSharedSocket. It begins with every signal blocked. Starting it copies no address space and

@@ -55,7 +55,9 @@ Debuginfod::~Debuginfod() {
 }
 
 std::optional<std::string> Debuginfod::fetch(const std::string& build_id) {
-  if (given_up_ == nullptr || *given_up_ || build_id.empty()) return std::nullopt;
+  if (given_up_ == nullptr || build_id.empty()) return std::nullopt;
+  // With an empty list the library would not look into its cache either.
+  if (*given_up_) setenv(DEBUGINFOD_URLS_ENV_VAR, " ", 1);
   static const ClientLibrary library;
   if (library.client == nullptr) return std::nullopt;
   fetching = this;

@@ -8,7 +8,7 @@
 namespace mylna::dwarf {
 
 // Fetches debug files from the servers of $DEBUGINFOD_URLS into the cache that gdb uses. After one vain wait
-// it asks no more, and neither do the copies of it in forked processes.
+// it uses only the cache, and so do the copies of it in forked processes.
 class Debuginfod {
  public:
   Debuginfod();

@@ -4,9 +4,11 @@
 #include <linux/sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstddef>
 
 #include "base/own_limits.h"
 #include "base/proc_files.h"
@@ -43,15 +45,29 @@ void before_confinement() {
   broker::the_broker().confine();
 }
 
+// Children that send no SIGCHLD, which only __WALL and __WCLONE wait for.
+std::atomic<bool> has_clone_children;
+
 // Any new task may be the last that a limit on processes allows.
 void before_new_task(const Call& call) {
   constexpr std::uint64_t kNamespaces = CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
-  const std::uint64_t flags = call.number == SYS_clone3 ? guest::read<std::uint64_t>(call.args[0]).value_or(0)
-                              : call.number == SYS_clone ? call.args[0]
-                              : call.number == SYS_vfork ? CLONE_VM
-                                                         : 0;
+  std::uint64_t flags = SIGCHLD | (call.number == SYS_vfork ? CLONE_VM : 0);
+  if (call.number == SYS_clone) flags = call.args[0];
+  if (call.number == SYS_clone3) {
+    flags = guest::read<std::uint64_t>(call.args[0]).value_or(0) |
+            guest::read<std::uint64_t>(call.args[0] + offsetof(clone_args, exit_signal)).value_or(0);
+  }
+  if ((flags & CLONE_THREAD) == 0 && (flags & CSIGNAL) != SIGCHLD) has_clone_children = true;
   (flags & kNamespaces) != 0 ? before_confinement() : secure_run();
   if ((flags & CLONE_VM) != 0 && (flags & CLONE_FILES) == 0) process().symbolizer.before_vfork();
+}
+
+// Where orphans fall to this process, the broker's parent is such a child. Tracees need no flag.
+std::optional<long> wait_without_broker(Thread& thread, Call call) {
+  std::uint64_t& flags = call.args[call.number == SYS_wait4 ? 2 : 3];
+  if ((flags & __WALL) == 0 || has_clone_children || !broker::adopts_orphans()) return std::nullopt;
+  flags &= ~std::uint64_t{__WALL | __WCLONE};
+  return blocking_syscall(thread, call);
 }
 
 bool may_raise_hard_limits() {
@@ -101,6 +117,8 @@ std::optional<long> attend_to_confinement(Thread& thread, const Call& call) {
     case SYS_vfork:
     case SYS_clone:
     case SYS_clone3: before_new_task(call); break;
+    case SYS_wait4:
+    case SYS_waitid: return wait_without_broker(thread, call);
     case SYS_getrlimit: return attend_to_limit(args[0], 0, args[1]);
     case SYS_setrlimit: return args[1] != 0 ? attend_to_limit(args[0], args[1], 0) : -EFAULT;
     case SYS_prlimit64:

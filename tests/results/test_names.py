@@ -41,8 +41,8 @@ class Debuginfod(Case):
         self.debug_file = built.read_bytes()
         subprocess.run(["strip", built, "-o", self.folder / "app"], check=True)
 
-    def run_with(self, port, **environment):
-        return self.mylna("-q", "./app", "serve", "fork", "serve", DEBUGINFOD_URLS=f"http://127.0.0.1:{port}",
+    def run_with(self, port, arguments=("serve", "fork", "serve"), **environment):
+        return self.mylna("-q", "./app", *arguments, DEBUGINFOD_URLS=f"http://127.0.0.1:{port}",
                           DEBUGINFOD_CACHE_PATH=str(self.folder / "cache"), **environment).stdout
 
     def serve(self, contents):
@@ -70,6 +70,17 @@ class Debuginfod(Case):
         log = self.run_with(self.serve(self.build("ending.c", name="other").read_bytes()))
         self.assertIn("Invalid write", log)
         self.assertNotIn("ending.c", log)
+
+    def test_the_cache_outlasts_a_dead_server(self):
+        (self.folder / "cache" / BUILD_ID).mkdir(parents=True)
+        plugin = self.build("plugins.c", "-shared", "-fPIC", "-DNAME=uncached", "-DSIZE=1", name="plugin")
+        host = self.build("plugins.c", f"-Wl,--build-id=0x{BUILD_ID}")
+        (self.folder / "cache" / BUILD_ID / "debuginfo").write_bytes(host.read_bytes())
+        subprocess.run(["strip", host, "-o", self.folder / "app"], check=True)
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            log = self.run_with(server.getsockname()[1], [f"strip {plugin} -o plugin.so"], DEBUGINFOD_TIMEOUT="1",
+                                OVERRUN="1")
+        self.assertRegex(log, r"Invalid write.*\n.*plugin.so.*\n.*\n.*main \(plugins.c")
 
     def test_a_dead_server_is_asked_once(self):
         with socket.create_server(("127.0.0.1", 0)) as server:

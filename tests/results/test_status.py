@@ -1,6 +1,7 @@
 """The exit status, and what documents say of their own gaps."""
 
 import signal
+import subprocess
 import unittest
 import xml.etree.ElementTree as ElementTree
 
@@ -9,7 +10,7 @@ from runs import Case
 DOCUMENTS = ["--json-file=e.json", "--sarif-file=e.sarif", "--xml=yes", "--xml-file=e.xml"]
 
 
-class Strict(Case):
+class Status(Case):
     def setUp(self):
         super().setUp()
         self.app = self.build("ending.c")
@@ -39,6 +40,14 @@ class Strict(Case):
     def test_a_script_that_only_starts_the_program_fails(self):
         script = self.script("script", f"#!/bin/sh\n{self.app}\nexit\n")
         self.expect(1, "--trace-children=yes", "-q", "--strict", script)
+
+    def test_process_1_of_a_container_waits_for_its_own_children_alone(self):
+        container = ["unshare", "--map-root-user", "--pid", "--kill-child", "--mount-proc"]
+        if subprocess.run([*container, "true"], stderr=subprocess.DEVNULL).returncode != 0:
+            self.skipTest("this host allows no namespaces")
+        result = self.mylna("-q", self.app, "be-first", "fork", "serve", before=container)
+        self.assertEqual(result.returncode, 0, result.stdout)
+        self.assertIn("overrun (ending.c", result.stdout)
 
     def test_leaving_the_checker_gets_one_line(self):
         self.assertEqual(self.expect(0, "is not checked", self.app, "exec").count("--trace-children"), 1)
