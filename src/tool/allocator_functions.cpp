@@ -12,27 +12,14 @@ using enum AllocatorFunction::Trait;
 using enum AllocatorLibrary;
 using enum Family;
 
-constexpr AllocatorFunction row(std::string_view symbol, std::string_view display,
-                                AllocatorFunction::Operation operation, Family family,
-                                std::string_view parameters, int traits = 0) {
-  const auto index = [parameters](char letter) { return static_cast<std::int8_t>(parameters.find(letter)); };
-  const bool has_flags = index('f') != AllocatorFunction::kNo;
-  if (has_flags) traits |= kJemallocFlags;
-  if (parameters.starts_with('r')) traits |= kStoresResult;
-  return {symbol,     display,    operation,
-          family,     parameters, index('p'),
-          index('s'), index('n'), index(has_flags ? 'f' : 'a'),
-          index('o'), index('h'), static_cast<std::uint16_t>(traits)};
-}
-
 constexpr AllocatorFunction c_function(std::string_view symbol, AllocatorFunction::Operation operation,
                                        std::string_view parameters, int traits = 0) {
-  return row(symbol, symbol, operation, kMalloc, parameters, traits);
+  return allocator_function(symbol, symbol, operation, kMalloc, parameters, traits);
 }
 
 constexpr AllocatorFunction mimalloc_new(std::string_view symbol, AllocatorFunction::Operation operation,
                                          std::string_view parameters) {
-  return row(symbol, symbol, operation, kNew, parameters, kAnyFamily | kKeepsEmpty);
+  return allocator_function(symbol, symbol, operation, kNew, parameters, kAnyFamily | kKeepsEmpty);
 }
 
 // Of functions that share an address, the first names it. The intercepts object has each symbol.
@@ -59,26 +46,27 @@ constexpr auto kFunctions = std::to_array<AllocatorFunction>({
     c_function("dallocx", kFree, "p"),
     c_function("sdallocx", kFree, "p"),
     c_function("mallctl", kControl, "p"),
-    row("_Znwm", "__builtin_new", kAllocate, kNew, "s"),
-    row("_Znam", "__builtin_vec_new", kAllocate, kNewArray, "s"),
-    row("_ZnwmRKSt9nothrow_t", "__builtin_new", kAllocate, kNew, "s"),
-    row("_ZnamRKSt9nothrow_t", "__builtin_vec_new", kAllocate, kNewArray, "s"),
-    row("_ZnwmSt11align_val_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
-    row("_ZnamSt11align_val_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, "sa"),
-    row("_ZnwmSt11align_val_tRKSt9nothrow_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
-    row("_ZnamSt11align_val_tRKSt9nothrow_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, "sa"),
-    row("_ZdlPv", "delete", kFree, kNew, "p"),
-    row("_ZdaPv", "delete[]", kFree, kNewArray, "p"),
-    row("_ZdlPvm", "delete", kFree, kNew, "ps"),
-    row("_ZdaPvm", "delete[]", kFree, kNewArray, "ps"),
-    row("_ZdlPvRKSt9nothrow_t", "delete", kFree, kNew, "p"),
-    row("_ZdaPvRKSt9nothrow_t", "delete[]", kFree, kNewArray, "p"),
-    row("_ZdlPvSt11align_val_t", "delete", kFree, kNew, "pa"),
-    row("_ZdaPvSt11align_val_t", "delete[]", kFree, kNewArray, "pa"),
-    row("_ZdlPvmSt11align_val_t", "delete", kFree, kNew, "psa"),
-    row("_ZdaPvmSt11align_val_t", "delete[]", kFree, kNewArray, "psa"),
-    row("_ZdlPvSt11align_val_tRKSt9nothrow_t", "delete", kFree, kNew, "pa"),
-    row("_ZdaPvSt11align_val_tRKSt9nothrow_t", "delete[]", kFree, kNewArray, "pa"),
+    allocator_function("_Znwm", "__builtin_new", kAllocate, kNew, "s"),
+    allocator_function("_Znam", "__builtin_vec_new", kAllocate, kNewArray, "s"),
+    allocator_function("_ZnwmRKSt9nothrow_t", "__builtin_new", kAllocate, kNew, "s"),
+    allocator_function("_ZnamRKSt9nothrow_t", "__builtin_vec_new", kAllocate, kNewArray, "s"),
+    allocator_function("_ZnwmSt11align_val_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
+    allocator_function("_ZnamSt11align_val_t", "__builtin_vec_new_aligned", kAllocate, kNewArray, "sa"),
+    allocator_function("_ZnwmSt11align_val_tRKSt9nothrow_t", "__builtin_new_aligned", kAllocate, kNew, "sa"),
+    allocator_function("_ZnamSt11align_val_tRKSt9nothrow_t", "__builtin_vec_new_aligned", kAllocate,
+                       kNewArray, "sa"),
+    allocator_function("_ZdlPv", "delete", kFree, kNew, "p"),
+    allocator_function("_ZdaPv", "delete[]", kFree, kNewArray, "p"),
+    allocator_function("_ZdlPvm", "delete", kFree, kNew, "ps"),
+    allocator_function("_ZdaPvm", "delete[]", kFree, kNewArray, "ps"),
+    allocator_function("_ZdlPvRKSt9nothrow_t", "delete", kFree, kNew, "p"),
+    allocator_function("_ZdaPvRKSt9nothrow_t", "delete[]", kFree, kNewArray, "p"),
+    allocator_function("_ZdlPvSt11align_val_t", "delete", kFree, kNew, "pa"),
+    allocator_function("_ZdaPvSt11align_val_t", "delete[]", kFree, kNewArray, "pa"),
+    allocator_function("_ZdlPvmSt11align_val_t", "delete", kFree, kNew, "psa"),
+    allocator_function("_ZdaPvmSt11align_val_t", "delete[]", kFree, kNewArray, "psa"),
+    allocator_function("_ZdlPvSt11align_val_tRKSt9nothrow_t", "delete", kFree, kNew, "pa"),
+    allocator_function("_ZdaPvSt11align_val_tRKSt9nothrow_t", "delete[]", kFree, kNewArray, "pa"),
     c_function("mi_malloc_aligned", kAllocate, "sa", kKeepsEmpty),
     c_function("mi_malloc_aligned_at", kAllocate, "sao", kKeepsEmpty),
     c_function("mi_zalloc", kAllocate, "s", kKeepsEmpty | kZeroes),

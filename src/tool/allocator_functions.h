@@ -59,6 +59,19 @@ struct AllocatorFunction {
   bool defines_empty() const { return (traits & (kKeepsEmpty | kGivesNullForEmpty)) != 0; }
 };
 
+constexpr AllocatorFunction allocator_function(std::string_view symbol, std::string_view display,
+                                               AllocatorFunction::Operation operation, Family family,
+                                               std::string_view parameters, int traits = 0) {
+  const auto index = [parameters](char letter) { return static_cast<std::int8_t>(parameters.find(letter)); };
+  const bool has_flags = index('f') != AllocatorFunction::kNo;
+  if (has_flags) traits |= AllocatorFunction::kJemallocFlags;
+  if (parameters.starts_with('r')) traits |= AllocatorFunction::kStoresResult;
+  return {symbol,     display,    operation,
+          family,     parameters, index('p'),
+          index('s'), index('n'), index(has_flags ? 'f' : 'a'),
+          index('o'), index('h'), static_cast<std::uint16_t>(traits)};
+}
+
 std::span<const AllocatorFunction> allocator_functions();
 
 enum class AllocatorLibrary : std::uint8_t { kAny, kJemalloc, kTcmalloc, kMimalloc, kTbb, kCount };

@@ -49,11 +49,12 @@ Allocators& allocators() {
 
 class AllocatorCall {
  public:
-  AllocatorCall(guest::Thread& thread, const tool::Site& site)
+  // `shape` is a constant with the function's parameters and traits, or null.
+  AllocatorCall(guest::Thread& thread, const tool::Site& site, const AllocatorFunction* shape)
       : thread_(thread),
         site_(site),
         entry_(*pointer_to<const Entry>(site.data_as<tool::InterceptedCall>().data)),
-        function_(*entry_.function),
+        shape_(shape != nullptr ? *shape : *entry_.function),
         shared_(checker()),
         state_(state_of(thread)) {
     thread.regs.rip = shared_.allocator_names[entry_.found.function];
@@ -64,11 +65,11 @@ class AllocatorCall {
   void allocate() {
     const auto size = requested_size();
     const auto alignment =
-        function_.alignment == kNo && function_.traits == 0 ? 0 : requested_alignment(size.value_or(1));
+        shape_.alignment == kNo && shape_.traits == 0 ? 0 : requested_alignment(size.value_or(1));
     if (!alignment) return fail(EINVAL);
     const HeapBlock block = size ? make_block(*size, *alignment, arguments().wants_zeroes()) : HeapBlock{};
     if (!block) return fail(ENOMEM);
-    if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
+    if (!shape_.has(AllocatorFunction::kStoresResult)) return give(block.start);
     const Range result = Range::sized(thread_.argument(0), sizeof(Address));
     if (first_inaccessible(thread_, result, PROT_WRITE) != result.end)
       report_error(thread_, InvalidAccess{result.start, result.size(), true});
@@ -77,7 +78,7 @@ class AllocatorCall {
   }
 
   void free() {
-    if (function_.alignment != kNo) check_alignment();
+    if (shape_.alignment != kNo) check_alignment();
     const Address address = arguments().pointer();
     if (address == 0) return;
     const HeapBlock block = live_block(address);
@@ -90,11 +91,11 @@ class AllocatorCall {
     const Address address = arguments().pointer();
     if (address == 0) return entry_.found.keeps_pools && arguments().pool() != 0 ? decline() : allocate();
     const auto size = requested_size();
-    if (!size && !function_.has(AllocatorFunction::kFreesOnFailure)) return fail(ENOMEM);
+    if (!size && !shape_.has(AllocatorFunction::kFreesOnFailure)) return fail(ENOMEM);
     const HeapBlock old = live_block(address);
     if (!old) return thread_.resume == site_.resume ? give(0) : void();
     check_pairing(old);
-    if (size == 0 && !function_.defines_empty()) report_error(thread_, ZeroSize{address});
+    if (size == 0 && !shape_.defines_empty()) report_error(thread_, ZeroSize{address});
     if (size == 0 && arguments().frees_when_empty(shared_.process.options.realloc_zero_bytes_frees)) {
       release(old);
       return give(0);
@@ -104,7 +105,7 @@ class AllocatorCall {
     // It always moves, so that a stale pointer shows.
     const HeapBlock block = size ? make_block(*size, *alignment, arguments().wants_zeroes()) : HeapBlock{};
     if (!block) {
-      if (function_.has(AllocatorFunction::kFreesOnFailure)) release(old);
+      if (shape_.has(AllocatorFunction::kFreesOnFailure)) release(old);
       return fail(ENOMEM);
     }
     const Range kept = Range::sized(old.start, std::min(old.size, block.size));
@@ -117,19 +118,19 @@ class AllocatorCall {
   }
 
   void answer() {
-    if (function_.operation == Operation::kRoundSize) return give(arguments().size());
+    if (shape_.operation == Operation::kRoundSize) return give(arguments().size());
     const Address address = arguments().pointer();
-    if (function_.operation == Operation::kNextInPool)
+    if (shape_.operation == Operation::kNextInPool)
       return give(shared_.pools.next(arguments().pool(), address));
     const HeapBlock block = shared_.heap.find(address);
     const bool is_block = block.is_live() && block.start == address;
-    if (function_.operation == Operation::kOwns) {
+    if (shape_.operation == Operation::kOwns) {
       if (!guest::kHeapZone.contains(address)) return decline();
       return give(
-          is_block && (function_.pool == kNo || shared_.pools.contains(arguments().pool(), address)) ? 1 : 0);
+          is_block && (shape_.pool == kNo || shared_.pools.contains(arguments().pool(), address)) ? 1 : 0);
     }
     if (!block && is_foreign(address)) return decline();
-    if (function_.operation == Operation::kExpand)
+    if (shape_.operation == Operation::kExpand)
       return give(is_block && arguments().size() <= block.size ? address : 0);
     give(is_block ? block.size : 0);
   }
@@ -137,7 +138,7 @@ class AllocatorCall {
   // The library keeps its own books of the pools, so its function runs too.
   void follow_pools() {
     decline();
-    for (const Address start : shared_.pools.follow(function_.operation, arguments(), state_.default_pool)) {
+    for (const Address start : shared_.pools.follow(shape_.operation, arguments(), state_.default_pool)) {
       if (const HeapBlock block = shared_.heap.find(start); block.is_live()) release(block);
     }
   }
@@ -156,18 +157,18 @@ class AllocatorCall {
   void decline() { tool::decline(thread_, site_); }
 
   [[gnu::cold]] void fail(int error) {
-    if (function_.has(AllocatorFunction::kStoresResult)) return give(error);
-    if (function_.family == Family::kMalloc && !entry_.found.fails_by_itself) {
+    if (shape_.has(AllocatorFunction::kStoresResult)) return give(error);
+    if (entry_.function->family == Family::kMalloc && !entry_.found.fails_by_itself) {
       thread_.gpr(x86::kRdi) = error;
       thread_.gpr(x86::kRsi) = entry_.found.errno_location;
       state_.registers.define(x86::kRsi);
       return thread_.redirect(shared_.fail_allocation);
     }
-    if (error == EINVAL && function_.symbol.find("nothrow") != std::string_view::npos) return give(0);
+    if (error == EINVAL && entry_.function->symbol.find("nothrow") != std::string_view::npos) return give(0);
     // The library's own operator calls the new-handler and throws.
-    if (function_.family != Family::kMalloc && !is_retry())
+    if (entry_.function->family != Family::kMalloc && !is_retry())
       state_.retried_new = {entry_.found.function, arguments().size(), thread_.sp(), return_address()};
-    tool::make_call_hopeless(function_, thread_);
+    tool::make_call_hopeless(shape_, thread_);
     decline();
   }
 
@@ -192,15 +193,15 @@ class AllocatorCall {
     if (static_cast<std::int64_t>(value) >= 0) [[likely]]
       return false;
     if (!is_retry())
-      report_error(thread_, FishySize{function_.display, name, static_cast<std::int64_t>(value)});
+      report_error(thread_, FishySize{entry_.function->display, name, static_cast<std::int64_t>(value)});
     return true;
   }
 
-  tool::AllocatorArguments arguments() const { return {function_, thread_}; }
+  tool::AllocatorArguments arguments() const { return {shape_, thread_}; }
 
   std::optional<std::uint64_t> requested_size() {
-    if (function_.count != kNo && is_fishy("nmemb", thread_.argument(function_.count))) return std::nullopt;
-    if (is_fishy("size", thread_.argument(function_.size))) return std::nullopt;
+    if (shape_.count != kNo && is_fishy("nmemb", thread_.argument(shape_.count))) return std::nullopt;
+    if (is_fishy("size", thread_.argument(shape_.size))) return std::nullopt;
     const std::uint64_t size = arguments().size();
     return size == UINT64_MAX ? std::nullopt : std::optional(size);
   }
@@ -209,17 +210,17 @@ class AllocatorCall {
   std::optional<std::uint64_t> requested_alignment(std::uint64_t size) {
     if (!arguments().gives_alignment()) return arguments().alignment();
     check_alignment();
-    if (size == 0 && function_.family == Family::kMalloc && !function_.defines_empty())
+    if (size == 0 && entry_.function->family == Family::kMalloc && !shape_.defines_empty())
       report_error(thread_, ZeroSize{});
     return arguments().alignment();
   }
 
   void check_alignment() {
     if (arguments().is_given_alignment_valid() || is_retry()) return;
-    const char* rule = function_.has(AllocatorFunction::kStoresResult)
+    const char* rule = shape_.has(AllocatorFunction::kStoresResult)
                            ? "non-zero, a power of 2 and a multiple of sizeof(void*)"
-                       : function_.family == Family::kMalloc ? "power of 2"
-                                                             : "non-zero and a power of 2";
+                       : entry_.function->family == Family::kMalloc ? "power of 2"
+                                                                    : "non-zero and a power of 2";
     report_error(thread_, BadAlignment{arguments().given_alignment(), rule});
   }
 
@@ -262,7 +263,7 @@ class AllocatorCall {
 
   bool is_foreign(Address address) const {
     if (!entry_.found.has_own_blocks) return false;
-    if (function_.has(AllocatorFunction::kIgnoresStrangers)) return !guest::kHeapZone.contains(address);
+    if (shape_.has(AllocatorFunction::kIgnoresStrangers)) return !guest::kHeapZone.contains(address);
     const auto mapping = shared_.process.space.find(address);
     return mapping &&
            (mapping->kind == guest::Mapping::Kind::kAnonymous ||
@@ -283,41 +284,56 @@ class AllocatorCall {
     const tool::BlockRecord& record = *block.record;
     if (entry_.found.ambiguous || (record.tool_bits & kAmbiguous) != 0) return;
     const Family family = tool::allocator_functions()[record.allocator].family;
-    if (family != function_.family) {
+    if (family != entry_.function->family) {
       const bool is_operator_in_disguise =
           family == Family::kMalloc
               ? record.allocated_at != 0 && hides_operators(shared_.contexts.top(record.allocated_at))
-              : function_.family == Family::kMalloc && hides_operators(return_address());
+              : entry_.function->family == Family::kMalloc && hides_operators(return_address());
       return is_operator_in_disguise ? void() : report_error(thread_, MismatchedFree{block.start});
     }
-    if (function_.operation != Operation::kFree) return;
-    if (function_.size != kNo && thread_.argument(function_.size) != block.size) {
-      report_error(thread_, WrongSizeOrAlignment{function_, block.start, true,
-                                                 thread_.argument(function_.size), block.size});
+    if (shape_.operation != Operation::kFree) return;
+    if (shape_.size != kNo && thread_.argument(shape_.size) != block.size) {
+      report_error(thread_, WrongSizeOrAlignment{*entry_.function, block.start, true,
+                                                 thread_.argument(shape_.size), block.size});
     }
     const std::uint64_t allocated = 1ULL << (record.tool_bits >> kAlignmentShift) >> 1;
-    const std::uint64_t given = function_.alignment == kNo ? 0 : thread_.argument(function_.alignment);
-    if (given != allocated && (function_.family != Family::kMalloc || given != 0)) {
-      report_error(thread_, WrongSizeOrAlignment{function_, block.start, false, given, allocated});
+    const std::uint64_t given = shape_.alignment == kNo ? 0 : thread_.argument(shape_.alignment);
+    if (given != allocated && (entry_.function->family != Family::kMalloc || given != 0)) {
+      report_error(thread_, WrongSizeOrAlignment{*entry_.function, block.start, false, given, allocated});
     }
   }
 
   guest::Thread& thread_;
   const tool::Site& site_;
   const Entry& entry_;
-  const AllocatorFunction& function_;
+  const AllocatorFunction& shape_;
   Checker& shared_;
   ThreadState& state_;
 };
 
-template <void (AllocatorCall::*kOperation)()>
+template <void (AllocatorCall::*kOperation)(), const AllocatorFunction* kShape = nullptr>
 [[gnu::flatten]] void serve(guest::Thread& thread, const tool::Site& site) {
   const Stopwatch watch(state_of(thread).activities, kHeapCalls);
-  (AllocatorCall(thread, site).*kOperation)();
+  (AllocatorCall(thread, site, kShape).*kOperation)();
 }
 
-tool::Helper helper_for(Operation operation) {
-  switch (operation) {
+// Nearly all calls have one of these shapes, for which the compiler leaves out what the others need.
+constexpr AllocatorFunction kTakesSize =
+    tool::allocator_function("", "", Operation::kAllocate, Family::kMalloc, "s");
+constexpr AllocatorFunction kTakesBlock =
+    tool::allocator_function("", "", Operation::kFree, Family::kMalloc, "p");
+constexpr AllocatorFunction kTakesBlockAndSize =
+    tool::allocator_function("", "", Operation::kFree, Family::kMalloc, "ps");
+
+tool::Helper helper_for(const AllocatorFunction& function) {
+  const auto is_like = [&function](const AllocatorFunction& shape) {
+    return function.operation == shape.operation && function.parameters == shape.parameters &&
+           function.traits == 0;
+  };
+  if (is_like(kTakesSize)) return serve<&AllocatorCall::allocate, &kTakesSize>;
+  if (is_like(kTakesBlock)) return serve<&AllocatorCall::free, &kTakesBlock>;
+  if (is_like(kTakesBlockAndSize)) return serve<&AllocatorCall::free, &kTakesBlockAndSize>;
+  switch (function.operation) {
     case Operation::kAllocate: return serve<&AllocatorCall::allocate>;
     case Operation::kFree: return serve<&AllocatorCall::free>;
     case Operation::kReallocate: return serve<&AllocatorCall::reallocate>;
@@ -333,7 +349,7 @@ tool::Helper helper_for(Operation operation) {
 void serve_and_trace(guest::Thread& thread, const tool::Site& site) {
   const AllocatorFunction& function =
       *pointer_to<const Entry>(site.data_as<tool::InterceptedCall>().data)->function;
-  tool::trace_allocator_call(checker().process.log, function, helper_for(function.operation), thread, site);
+  tool::trace_allocator_call(checker().process.log, function, helper_for(function), thread, site);
 }
 
 std::uint64_t argument_slots(const AllocatorFunction& function) {
@@ -358,9 +374,8 @@ tool::ModuleAllocators intercept_allocators(const guest::Module& module, const d
     const AllocatorFunction& function = tool::allocator_functions()[found.function];
     const Entry& entry = all.entries.emplace_back(Entry{&function, found, argument_slots(function)});
     const bool is_traced = process.options.trace_malloc && found.replacement == 0;
-    process.translations->intercept(
-        found.address, {is_traced ? serve_and_trace : helper_for(function.operation), address_of(&entry),
-                        found.replacement});
+    process.translations->intercept(found.address, {is_traced ? serve_and_trace : helper_for(function),
+                                                    address_of(&entry), found.replacement});
   }
   return result;
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <map>
@@ -13,6 +14,7 @@
 
 #include "base/arena.h"
 #include "base/range_set.h"
+#include "tools/memcheck/pending_ranges.h"
 
 namespace mylna::memcheck::shadow {
 namespace {
@@ -25,16 +27,10 @@ constexpr std::size_t kGraftsToJoin = 2048, kMaxGrafts = 4 * kGraftsToJoin;
 constexpr char kTooManyMappings[] = "the process has too many mappings: raise vm.max_map_count";
 constexpr std::uint64_t kSweepStep = 64 * kMiB;
 
-// Pages that are inaccessible until a fault fills a chunk of them. All addresses are the guest's.
-struct Pending {
-  Address end;
-  std::uint64_t chunk;
-  std::uint8_t pattern;
-};
-
 struct LazyPages {
   std::mutex mutex;
-  std::map<Address, Pending> pending;
+  PendingRanges pending;
+  std::uint64_t eager_bytes = 0;  // that were pending, and were filled for blocks of middling size
   RangeSet grafted;
   std::size_t graft_count = 0;        // since they were last joined
   std::map<Address, Address> filled;  // undefined when they were filled, and not yet given back
@@ -59,57 +55,30 @@ bool map_fresh(Range pages, int protection) {
   return true;
 }
 
-// Each pending range splits the kernel's mapping, of which a process may have 65,530. As they run short,
-// the small ranges do without first.
-bool is_crowded(const LazyPages& lazy, std::uint64_t size) {
-  constexpr std::size_t kForAny = 8000, kForEachDoubling = 700, kMost = 16000;
+// Each run of pending pages splits the kernel's mapping, of which a process may have 65,530. As they run
+// short, one is spent only to spare ever more bytes.
+bool is_crowded(const LazyPages& lazy, std::uint64_t spared_bytes) {
+  constexpr std::size_t kForAny = 10000, kForEachDoubling = 600, kMost = 16000;
   return lazy.graft_count >= kMaxGrafts ||
-         lazy.pending.size() >=
-             std::min(kMost, kForAny + kForEachDoubling * std::bit_width(size / kSmallestChunk));
+         lazy.pending.runs() >=
+             std::min(kMost, kForAny + kForEachDoubling * std::bit_width(spared_bytes / kSmallestChunk));
 }
 
-void add_pending(LazyPages& lazy, Range pages, std::uint8_t pattern) {
-  constexpr std::uint64_t kChunksPerRange = 256;
-  Pending added{pages.end, std::max(kSmallestChunk, std::bit_floor(pages.size() / kChunksPerRange)), pattern};
-  if (pattern == kNoAccess) {  // only stray accesses touch it, and it lies beside more of its kind
-    added.chunk = kSmallestChunk;
-    auto next = lazy.pending.lower_bound(pages.end);
-    if (next != lazy.pending.end() && next->first == pages.end && next->second.pattern == pattern) {
-      added.end = next->second.end;
-      next = lazy.pending.erase(next);
-    }
-    if (next != lazy.pending.begin() && (--next)->second.end == pages.start &&
-        next->second.pattern == pattern)
-      pages.start = next->first;
+// `pages` is where the shadow of the chunk goes.
+void populate(const LazyPages& lazy, Range chunk, std::uint8_t* pages) {
+  madvise(pages, chunk.size(), MADV_POPULATE_WRITE);
+  for (Address next = chunk.start; next < chunk.end;) {
+    const PendingRanges::Piece piece = lazy.pending.piece_at({next, chunk.end});
+    std::memset(pages + (next - chunk.start), piece.pattern, piece.range.size());
+    next = piece.range.end;
   }
-  lazy.pending[pages.start] = added;
-}
-
-// Returns whether any of the range was pending.
-bool drop_pending(LazyPages& lazy, Range range) {
-  auto next = lazy.pending.upper_bound(range.start);
-  if (next != lazy.pending.begin() && std::prev(next)->second.end > range.start) --next;
-  bool dropped = false;
-  while (next != lazy.pending.end() && next->first < range.end) {
-    const auto [start, old] = *next;
-    next = lazy.pending.erase(next);
-    if (start < range.start) lazy.pending[start] = {range.start, old.chunk, old.pattern};
-    if (old.end > range.end) lazy.pending[range.end] = old;
-    dropped = true;
-  }
-  return dropped;
-}
-
-void populate(std::uint8_t* pages, std::uint64_t size, std::uint8_t pattern) {
-  madvise(pages, size, MADV_POPULATE_WRITE);
-  std::memset(pages, pattern, size);
 }
 
 // Other threads must never see the chunk half filled, so it is filled elsewhere and moved in.
-bool graft(Range chunk, std::uint8_t pattern) {
+bool graft(const LazyPages& lazy, Range chunk) {
   void* pages = mmap(nullptr, chunk.size(), kReadWrite, kAnonymous, -1, 0);
   if (pages == MAP_FAILED) return false;
-  populate(static_cast<std::uint8_t*>(pages), chunk.size(), pattern);
+  populate(lazy, chunk, static_cast<std::uint8_t*>(pages));
   if (mremap(pages, chunk.size(), chunk.size(), MREMAP_MAYMOVE | MREMAP_FIXED, of(chunk.start)) != MAP_FAILED)
     return true;
   munmap(pages, chunk.size());
@@ -131,52 +100,63 @@ void join_grafts(LazyPages& lazy) {
   lazy.graft_count = 0;
 }
 
-void fill_pages(Range pages, std::uint8_t pattern) {
+// What the range leaves of its first and last page becomes unaddressable.
+void fill_pages(Range range, std::uint8_t pattern) {
+  const Range pages{page_down(range.start), page_up(range.end)};
+  const std::array<Range, 2> margins{{{pages.start, range.start}, {range.end, pages.end}}};
   LazyPages& lazy = lazy_pages();
   const std::lock_guard lock(lazy.mutex);
-  const bool was_pending = drop_pending(lazy, pages);
-  if (pattern == kDefined && !was_pending && !lazy.grafted.lowest_fit(pages, 1))
-    return discard_memory(of(pages.start), pages.size());
+  const std::uint64_t was_pending = lazy.pending.bytes_in(pages);
+  const bool was_grafted = lazy.grafted.lowest_fit(pages, 1).has_value();
   lazy.grafted.remove(pages);
-  if (pattern != kDefined && !is_crowded(lazy, pages.size()) && map_fresh(pages, PROT_NONE))
-    return add_pending(lazy, pages, pattern);
-  require(map_fresh(pages, kReadWrite), kTooManyMappings);
-  if (pattern != kDefined) populate(of(pages.start), pages.size(), pattern);
+  if (pattern != kDefined &&
+      (was_pending == pages.size() || (!is_crowded(lazy, pages.size()) && map_fresh(pages, PROT_NONE)))) {
+    lazy.pending.set(range, pattern);
+    for (const Range margin : margins) lazy.pending.set(margin, kNoAccess);
+    return;
+  }
+  lazy.pending.remove(pages);
+  if (pattern == kDefined && was_pending == 0 && !was_grafted) {
+    discard_memory(of(pages.start), pages.size());
+  } else {
+    require(map_fresh(pages, kReadWrite), kTooManyMappings);
+  }
+  if (pattern != kDefined) {
+    madvise(of(pages.start), pages.size(), MADV_POPULATE_WRITE);
+    std::memset(of(pages.start), pattern, pages.size());
+  }
+  for (const Range margin : margins) std::memset(of(margin.start), kNoAccess, margin.size());
 }
 
-// Fills the chunk that holds the address, if it is pending. Of a page that no other thread has any business
-// with, the page alone is enough.
-bool fill_pending(Address address, bool is_private_page) {
+// The pages to fill for a fault in the piece.
+Range chunk_at(const LazyPages& lazy, Address address, PendingRanges::Piece piece) {
+  constexpr std::uint64_t kChunksPerPiece = 256;
+  // Of many a block only the head or the tail is ever used.
+  const Range page = Range::sized(page_down(address), kPageSize);
+  const std::uint64_t size =
+      !piece.range.contains(page) ? kPageSize
+      : piece.pattern == kNoAccess
+          ? kSmallestChunk
+          : std::max(kSmallestChunk, std::bit_floor(piece.range.size() / kChunksPerPiece));
+  const Range chunk = Range::sized(align_down(address, size), size)
+                          .clipped_to({page_down(piece.range.start), page_up(piece.range.end)});
+  if (!is_crowded(lazy, 0)) return chunk;
+  const Range extended = lazy.pending.extend_to_nearer_end(chunk);
+  return is_crowded(lazy, extended.size() - chunk.size()) ? extended : chunk;
+}
+
+// Memory that is in use is quicker filled than faulted in again. Blocks of middling size are often used in
+// turns, so they get enough of that to pass through the quarantine.
+bool is_worth_deferring(Range block) {
+  constexpr std::uint64_t kEagerBytes = 32 * kMiB;
+  if (block.size() >= kLazyBytes) return true;
   LazyPages& lazy = lazy_pages();
   const std::lock_guard lock(lazy.mutex);
-  const auto after = lazy.pending.upper_bound(address);
-  if (after == lazy.pending.begin() || std::prev(after)->second.end <= address) return true;
-  const auto [start, pending] = *std::prev(after);
-  const Range whole{start, pending.end};
-  const std::uint64_t size = is_private_page ? kPageSize : pending.chunk;
-  Range chunk = whole.clipped_to(Range::sized(align_down(address, size), size));
-  if (is_crowded(lazy, whole.size()) || whole.size() <= kSmallestChunk / 2) chunk = whole;
-  if (!lazy.single_threaded && !is_private_page && graft(chunk, pending.pattern)) {
-    lazy.grafted.add(chunk);
-    if (++lazy.graft_count >= kGraftsToJoin) lazy.wants_sweep = true;
-  } else {
-    if (mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) chunk = whole;
-    if (chunk == whole && mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) return false;
-    populate(of(chunk.start), chunk.size(), pending.pattern);
-  }
-  drop_pending(lazy, chunk);
-  if (pending.pattern == kUndefined && guest::kHeapZone.contains(address)) {
-    lazy.filled[chunk.start] = chunk.end;
-    lazy.filled_bytes += chunk.size();
-    if (lazy.filled_bytes >= lazy.next_sweep) lazy.wants_sweep = true;
-  }
-  return true;
-}
-
-bool is_mostly_pending(Range range) {
-  std::uint64_t bytes = 0;
-  for_each_piece(range, [&bytes](Range piece, int pattern) { bytes += pattern >= 0 ? piece.size() : 0; });
-  return bytes > range.size() / 2;
+  const std::uint64_t pending = lazy.pending.bytes_in(block);
+  if (pending <= block.size() / 2) return false;
+  if (lazy.eager_bytes >= kEagerBytes) return true;
+  lazy.eager_bytes += pending;
+  return false;
 }
 
 std::uint64_t unreserved_prefix(Address start, std::uint64_t size) {
@@ -215,24 +195,37 @@ void detail::fill_large(Range range, std::uint8_t pattern) {
 }
 
 void fill_large_block(Range block, std::uint8_t pattern) {
-  // Memory that the program is using is quicker filled than faulted in again.
-  if (block.size() < kLazyBytes && (block.size() < kSmallestChunk || !is_mostly_pending(block)))
-    return fill(block, pattern);
-  if (pattern == kNoAccess) return fill_pages({page_down(block.start), page_up(block.end)}, pattern);
-  const Range pages{page_up(block.start), page_down(block.end)};
-  fill_pages(pages, pattern);
-  for (const Range edge : {Range{block.start, pages.start}, Range{pages.end, block.end}}) {
-    if (!edge.empty()) fill_pending(edge.start, true);
-    fill(edge, pattern);
-  }
+  is_worth_deferring(block) ? fill_pages(block, pattern) : fill(block, pattern);
 }
 
 void reset(Range pages) { fill_pages(pages, kDefined); }
 
-// If nothing is pending there, another thread was first.
 bool fill_on_fault(Address host_address) {
   const Address address = host_address - guest::kShadowOffset;
-  return address < guest::kGuestEnd && fill_pending(address, false);
+  if (address >= guest::kGuestEnd) return false;
+  LazyPages& lazy = lazy_pages();
+  const std::lock_guard lock(lazy.mutex);
+  const auto piece = lazy.pending.find(address);
+  if (!piece) return true;  // another thread was first
+  Range chunk = chunk_at(lazy, address, *piece);
+  if (!lazy.single_threaded && graft(lazy, chunk)) {
+    lazy.grafted.add(chunk);
+    if (++lazy.graft_count >= kGraftsToJoin) lazy.wants_sweep = true;
+  } else {
+    if (mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) {
+      chunk = lazy.pending.extend_to_nearer_end(chunk);
+      if (mprotect(of(chunk.start), chunk.size(), kReadWrite) != 0) return false;
+    }
+    populate(lazy, chunk, of(chunk.start));
+  }
+  lazy.pending.remove(chunk);
+  const Range undefined = chunk.clipped_to({page_up(piece->range.start), page_down(piece->range.end)});
+  if (piece->pattern == kUndefined && guest::kHeapZone.contains(address) && !undefined.empty()) {
+    lazy.filled[undefined.start] = undefined.end;
+    lazy.filled_bytes += undefined.size();
+    if (lazy.filled_bytes >= lazy.next_sweep) lazy.wants_sweep = true;
+  }
+  return true;
 }
 
 bool wants_sweep() { return lazy_pages().wants_sweep; }
@@ -258,20 +251,11 @@ void sweep() {
 void for_each_piece(Range range, const std::function<void(Range, int)>& visit) {
   LazyPages& lazy = lazy_pages();
   while (!range.empty()) {
-    Range piece = range;
-    int pattern = -1;
-    {
-      const std::lock_guard lock(lazy.mutex);
-      const auto after = lazy.pending.upper_bound(range.start);
-      if (after != lazy.pending.begin() && std::prev(after)->second.end > range.start) {
-        piece.end = std::min(range.end, std::prev(after)->second.end);
-        pattern = std::prev(after)->second.pattern;
-      } else if (after != lazy.pending.end()) {
-        piece.end = std::min(range.end, after->first);
-      }
-    }
-    visit(piece, pattern);
-    range.start = piece.end;
+    std::unique_lock lock(lazy.mutex);
+    const PendingRanges::Piece piece = lazy.pending.piece_at(range);
+    lock.unlock();
+    visit(piece.range, piece.pattern);
+    range.start = piece.range.end;
   }
 }
 

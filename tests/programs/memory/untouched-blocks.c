@@ -21,13 +21,17 @@ int main(void) {
   pthread_create(&thread, NULL, touch_sparsely, NULL);
   pthread_join(thread, NULL);
   const long before = status_mb("VmRSS:");
-  static char* blocks[1001];
-  for (int index = 0; index < 1000; index++) blocks[index] = OPAQUE(malloc(300000));
-  blocks[1000] = OPAQUE(malloc(256 << 20));
-  CHECK(status_mb("VmRSS:") - before < 50);
-  DECIDE(blocks[500][100000]);  // EXPECT: UninitCondition
-  KEEP(blocks[500][300000]);  // EXPECT: InvalidRead
-  for (int index = 0; index <= 1000; index++) free(blocks[index]);
-  CHECK(status_mb("VmRSS:") - before < 50);
+  // More of them than may each have a mapping for their shadow, and of each size that is handled in its own way.
+  enum { kCount = 17000 };
+  static char* blocks[kCount];
+  for (int index = 1; index < kCount; index++) blocks[index] = OPAQUE(malloc(index % 100 == 0 ? 1 << 20 : 140000));
+  blocks[0] = OPAQUE(malloc(256 << 20));
+  CHECK(status_mb("VmRSS:") - before < 100);
+  DECIDE(blocks[501][100000]);  // EXPECT: UninitCondition
+  KEEP(blocks[501][140000]);  // EXPECT: InvalidRead
+  KEEP(blocks[900][-1]);  // EXPECT: InvalidRead
+  for (int index = 0; index < kCount; index++) free(blocks[index]);
+  CHECK(status_mb("VmRSS:") - before < 100);
+  KEEP(blocks[kCount - 1][5]);  // EXPECT: InvalidRead
   return 0;
 }
