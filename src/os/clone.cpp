@@ -61,7 +61,7 @@ void become_child(Thread& thread, const CloneRequest& request) {
   const Range stack = stack_bounds(request, thread.sp());
   thread.gpr(x86::kRsp) = request.sp;
   thread.calls.restore({.home = stack, .at_home = true});
-  if (!stack.empty()) tool().on_stack_created(stack);
+  tool().on_stack_created(stack);
 }
 
 [[noreturn]] void run_child(Thread& thread) {

@@ -55,6 +55,8 @@ std::optional<std::string_view> reason_to_fail(const options::Options& options) 
   if (options.first_pid != getpid()) return std::nullopt;
   if (run_has(RunEvent::kOutputLost)) return "an output could not be written";
   if (options.strict && run_has(RunEvent::kError)) return "--strict: a process of this run had errors";
+  if (options.strict && run_has(RunEvent::kUncheckedHeap))
+    return "--strict: the heap of a static program was not checked";
   return std::nullopt;
 }
 

@@ -9,7 +9,7 @@
 // What any process of a run has met with, so that the exit status of the first one can tell of it.
 namespace mylna::report {
 
-enum class RunEvent : unsigned { kError = 1, kOutputLost = 2, kUnfollowedChild = 4 };
+enum class RunEvent : unsigned { kError = 1, kOutputLost = 2, kUnfollowedChild = 4, kUncheckedHeap = 8 };
 
 void note_in_run(RunEvent event);
 

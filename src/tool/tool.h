@@ -57,7 +57,8 @@ class Tool : public guest::FrameObserver {
   virtual void on_thread_returned(guest::Thread& /*thread*/) {}
   // After Thread::interrupt(), between two instructions. The tool may stop the world.
   virtual void on_interrupted(guest::Thread& /*thread*/) {}
-  // The stack of a new thread, or more room for the main stack: nothing lives there yet.
+  // The stack of a new thread, or more room for the main stack: nothing lives there yet. It is empty if
+  // its bounds are not known.
   virtual void on_stack_created(Range /*range*/) {}
 
   // Mappings, under the address space's lock.

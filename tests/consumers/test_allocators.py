@@ -94,7 +94,10 @@ class StrippedStatic(Case):
     def test_unknown_allocator_is_told(self):
         program = self.build("tight_strings.c", "-static", "-s", compiler="musl-gcc", name="musl")
         self.assertNotIn("All heap blocks were freed", run(MYLNA, program).stdout)
-        self.assertIn("its heap is not checked", run(MYLNA, "-q", program).stdout)
+        for flags, status in ((["-q"], 0), (["-q", "--strict"], 1)):
+            done = run(MYLNA, *flags, program)
+            self.assertIn("its heap is not checked", done.stdout)
+            self.assertEqual(done.returncode, status)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@
 #include "base/install_paths.h"
 #include "base/text.h"
 #include "guest/memory.h"
+#include "report/run_status.h"
 #include "tool/stripped_glibc.h"
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/allocator.h"
@@ -89,7 +90,9 @@ class Memcheck final : public tool::Tool {
     if (shadow::wants_sweep()) shadow::sweep();
   }
 
-  void on_stack_created(Range range) override { mark_new_stack(range); }
+  void on_stack_created(Range range) override {
+    range.empty() ? note_stack_switch(*Thread::current(), Thread::current()->sp()) : mark_new_stack(range);
+  }
   void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
   void on_frames_parked(Thread& thread, std::span<guest::Frame> /*frames*/) override {
     note_stack_switch(thread, thread.sp());
@@ -128,6 +131,7 @@ class Memcheck final : public tool::Tool {
       intercept_library_calls(module, image);
     if (allocators.is_opaque) {
       checker_.has_opaque_heap = true;
+      report::note_in_run(report::RunEvent::kUncheckedHeap);
       tool::warn_of_opaque_heap(process_.log, "checked");
     }
     if (allocators.is_stripped_glibc || allocators.is_opaque) {
