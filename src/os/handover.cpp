@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +115,7 @@ void take_over(std::string_view variable, options::Options& options) {
 void announce_native_exec(const std::string& path, bool was_to_be_followed) {
   const options::Options& options = process().options;
   const report::Log& log = process().log;
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) return;
   if (was_to_be_followed) {
     const std::string line =
         fmt::format("{} is not checked: --trace-children cannot follow {}", path,

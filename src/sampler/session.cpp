@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <future>
@@ -13,6 +15,7 @@
 #include "debuginfo/remote_symbolizer.h"
 #include "profile/ending.h"
 #include "report/output_file.h"
+#include "report/run_status.h"
 #include "sampler/output.h"
 #include "sampler/perf_source.h"
 #include "sampler/ptrace_source.h"
@@ -77,6 +80,7 @@ class Session {
       target_.check_started();
       write_results();
     } catch (const Error& error) {
+      remove_empty_profile();
       if (program_runs()) log_.print(fmt::format("{}; the program runs on", error.what()));
       wait_for_program();
       throw;
@@ -187,9 +191,18 @@ class Session {
     if (!ending.is_normal()) facts_.ending = ending.line();
   }
 
+  void remove_empty_profile() const {
+    struct stat status {};
+    if (lstat(path_.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+      unlink(path_.c_str());
+  }
+
   void write_results() {
-    if (facts_.method.empty())
+    if (facts_.method.empty()) {
+      remove_empty_profile();
+      report::note_in_run(report::RunEvent::kOutputLost);
       return log_.print("No profile was written: the run ended before --delay had passed.");
+    }
     note_ending();
     debuginfo::RemoteSymbolizer symbolizer({.extra_debuginfo_path = options_.extra_debuginfo_path,
                                             .inlined_frames = options_.read_inline_info,

@@ -136,6 +136,13 @@ class Endings(Case):
         self.assertIn("File too large", result.stdout)
         self.assertEqual((self.folder / "out").read_text(), "")
 
+    def test_a_run_that_ends_before_sampling_begins_fails(self):
+        (self.folder / "out").write_text(STALE)
+        result = self.mylna("-q", "--tool=sample", "--delay=1000", "--sample-out-file=out", "true")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("before --delay", result.stdout)
+        self.assertFalse((self.folder / "out").exists())
+
     def test_a_childs_lost_output_fails_the_run(self):
         (self.folder / "out").symlink_to("/dev/full")
         program = self.build("ending.c")

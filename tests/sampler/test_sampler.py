@@ -299,7 +299,7 @@ class Command(SamplerTest):
         (WORK / "text").write_text("not a program")
         (WORK / "text").chmod(0o755)
         cases = [(["--pid=2147483647"], 1, "there is no process 2147483647"),
-                 (["--sample-out-file=/absent/x", "echo", "ran"], 1, "the profile to /absent/x: No such file"),
+                 (["--sample-out-file=/absent/x", "echo", "ran"], 1, "the profile to '/absent/x': No such file"),
                  (["--clock=wall", "--sample-method=perf", "echo"], 1, "--clock=wall needs ptrace"),
                  (["absent-program"], 127, "absent-program: command not found"),
                  (["./absent"], 127, "./absent: No such file"),
