@@ -53,18 +53,29 @@ std::string full_path(const Call& call, const std::string& path) {
     return path.find('/') == std::string::npos ? "./" + path : path;
   }
   const std::string base = path_of_descriptor(static_cast<int>(call.args[0]));
-  return path.empty() ? base : base + '/' + path;
+  if (!path.empty()) return base + '/' + path;
+  // A memory file or a deleted one has no path.
+  return base.ends_with(" (deleted)") ? "/proc/self/fd/" + std::to_string(static_cast<int>(call.args[0]))
+                                      : base;
+}
+
+bool is_descriptor_link(const std::string& path) {
+  const std::string_view folder = std::string_view(path).substr(0, path.rfind('/'));
+  return folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"));
 }
 
 // What we cannot load is left to the kernel, which runs it or gives the right error.
 bool can_follow(const std::string& path) {
   struct stat status {};
-  // That link ends with this program.
-  if (path == executable_link() || stat(path.c_str(), &status) != 0 ||
-      (status.st_mode & (S_ISUID | S_ISGID)) != 0)
-    return false;
+  if (stat(path.c_str(), &status) != 0 || (status.st_mode & (S_ISUID | S_ISGID)) != 0) return false;
   try {
-    return !find_program({path}, {}).is_bare_script;
+    const Program program = find_program({path}, {});
+    // A script's interpreter needs the descriptor itself, and the kernel knows whether that stays open.
+    const int flags =
+        is_descriptor_link(path)
+            ? fcntl(static_cast<int>(std::strtol(&path[path.rfind('/') + 1], nullptr, 10)), F_GETFD)
+            : 0;
+    return !program.is_bare_script && (program.executable == path || flags == 0);
   } catch (const Error&) {
     return false;
   }
@@ -152,12 +163,13 @@ long execute(Thread& thread, const Call& call) {
       if (verdict == -ETXTBSY || verdict == -EACCES) return verdict;
       std::vector<std::string> command = options::child_arguments(process().options);
       command.insert(command.begin(), libexec_path("../../bin/mylna"));
-      command.push_back(path);
+      Handover handover(*environment);
+      const bool is_nameless = is_descriptor_link(path) && debuginfo::ElfImage::open(path);
+      command.push_back(is_nameless ? handover.pass_program(path, *environment) : path);
       if (!arguments->empty()) {
         environment->push_back(std::string(kExecNameVariable) + arguments->front());
         command.insert(command.end(), arguments->begin() + 1, arguments->end());
       }
-      const Handover handover(*environment);
       const auto argv = pointers_to(command);
       const auto envp = pointers_to(*environment);
       return replace_process(

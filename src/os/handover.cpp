@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 
 #include "base/install_paths.h"
 #include "base/raw_syscall.h"
 #include "broker/broker.h"
 #include "os/confinement.h"
+#include "os/limits.h"
 #include "os/seccomp.h"
 #include "os/signals.h"
 #include "os/task.h"
@@ -24,6 +26,10 @@ namespace {
 
 constexpr std::string_view kRunVariable = "MYLNA_EXEC_RUN=";
 constexpr std::string_view kFilterVariable = "MYLNA_EXEC_SECCOMP=";
+constexpr std::string_view kLimitVariable = "MYLNA_EXEC_LIMIT=";
+constexpr std::string_view kProgramVariable = "MYLNA_EXEC_FILE=";
+
+int handed_program = -1;
 
 struct NativeExec {
   const Call& call;
@@ -91,20 +97,41 @@ Handover::Handover(std::vector<std::string>& environment)
                                     broker::the_broker().is_confined(), earlier_reports));
   for (const std::string& filter : encoded_filters())
     environment.push_back(std::string(kFilterVariable) + filter);
+  for (const std::string& limit : encoded_memory_limits())
+    environment.push_back(std::string(kLimitVariable) + limit);
   for (const int descriptor : descriptors_) fcntl(descriptor, F_SETFD, 0);
 }
 
+std::string Handover::pass_program(const std::string& link, std::vector<std::string>& environment) {
+  program_ = open(link.c_str(), O_RDONLY);
+  environment.push_back(fmt::format("{}{}", kProgramVariable, program_));
+  return fmt::format("/proc/self/fd/{}", program_);
+}
+
+void close_handed_program() {
+  if (handed_program >= 0) close(std::exchange(handed_program, -1));
+}
+
 Handover::~Handover() {
+  if (program_ >= 0) close(program_);
   for (const int descriptor : descriptors_) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 }
 
 bool is_handover_variable(std::string_view variable) {
-  return variable.starts_with(kRunVariable) || variable.starts_with(kFilterVariable);
+  return variable.starts_with(kRunVariable) || variable.starts_with(kFilterVariable) ||
+         variable.starts_with(kLimitVariable) || variable.starts_with(kProgramVariable);
 }
 
 void take_over(std::string_view variable, options::Options& options) {
   if (!options.traced_child) return;
   if (variable.starts_with(kFilterVariable)) return inherit_filter(variable.substr(kFilterVariable.size()));
+  if (variable.starts_with(kLimitVariable))
+    return inherit_memory_limit(std::string(variable.substr(kLimitVariable.size())));
+  if (variable.starts_with(kProgramVariable)) {
+    std::from_chars(variable.data() + kProgramVariable.size(), variable.data() + variable.size(),
+                    handed_program);
+    return;
+  }
   int socket = -1, status = -1, confined = 0;
   std::sscanf(std::string(variable.substr(kRunVariable.size())).c_str(), "%d %d %d %u", &socket, &status,
               &confined, &options.earlier_reports);

@@ -1,9 +1,11 @@
 #include "os/limits.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <mutex>
 
 #include "base/raw_syscall.h"
@@ -59,6 +61,27 @@ long access_limit(Thread& thread, const Call& call) {
 void pass_on_memory_limits() {
   for (const KeptLimit& kept : kept_limits) {
     if (kept.guest) raw_syscall(SYS_setrlimit, kept.resource, &*kept.guest);
+  }
+}
+
+std::vector<std::string> encoded_memory_limits() {
+  std::vector<std::string> texts;
+  for (const KeptLimit& kept : kept_limits) {
+    if (kept.guest)
+      texts.push_back(fmt::format("{} {} {}", kept.resource, kept.guest->rlim_cur, kept.guest->rlim_max));
+  }
+  return texts;
+}
+
+void inherit_memory_limit(const std::string& encoded) {
+  int resource = -1;
+  rlimit limit{};
+  if (std::sscanf(encoded.c_str(), "%d %lu %lu", &resource, &limit.rlim_cur, &limit.rlim_max) != 3) return;
+  for (KeptLimit& kept : kept_limits) {
+    if (kept.resource != resource) continue;
+    raw_syscall(SYS_getrlimit, resource, &kept.host);
+    kept.guest = limit;
+    guest::set_memory_limit(resource, limit.rlim_cur);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "guest/layout.h"
 #include "guest/vector_state.h"
+#include "os/handover.h"
 #include "os/main_stack.h"
 #include "os/memory_calls.h"
 #include "os/own_executable.h"
@@ -145,6 +146,7 @@ void load_program(Thread& thread, const Program& program, std::span<const char* 
   const LoadedFile main = load_file(program.executable, Role::kProgram);
   const LoadedFile linker = program.interpreter.empty() ? LoadedFile{.entry = main.entry}
                                                         : load_file(program.interpreter, Role::kInterpreter);
+  close_handed_program();
   const Address vdso = map_vdso();
   start_break();
   if (!grow_main_stack(main_stack_limit(),

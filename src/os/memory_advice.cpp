@@ -16,6 +16,16 @@ constexpr int kGuardInstall = 102;
 RangeSet& wiped_by_fork = *new RangeSet;
 RangeSet& dropped_by_fork = *new RangeSet;
 
+std::atomic<int> future_locking;  // mlockall's flags, while they apply to new mappings
+
+long lock_mapping(const guest::Mapping& mapping, int flags) {
+  const Range range = mapping.range;
+  const long result = raw_syscall(SYS_mlock2, range.start, range.size(), MLOCK_ONFAULT);
+  // As for mlockall, a page that cannot be filled is no error.
+  if (result == 0 && (flags & MCL_ONFAULT) == 0) raw_syscall(SYS_mlock, range.start, range.size());
+  return result;
+}
+
 void note_advice(int advice, Range range) {
   switch (advice) {
     case MADV_DONTNEED:
@@ -47,20 +57,31 @@ long advise_memory(Thread& thread, const Call& call) {
   return result;
 }
 
-// The real call would try to fill terabytes of shadow. Later mappings are not locked.
+// The real call would try to fill terabytes of shadow.
 long lock_all_memory(int flags) {
   if ((flags & (MCL_CURRENT | MCL_FUTURE)) == 0 || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) != 0)
     return -EINVAL;
-  if ((flags & MCL_CURRENT) == 0) return 0;
-  for (const guest::Mapping& mapping : process().space.within(guest::kGuestSpace)) {
-    if (!mapping.allows(PROT_READ) || mapping.kind == guest::Mapping::Kind::kHeap ||
-        mapping.kind == guest::Mapping::Kind::kStack)
+  const auto lock = process().space.lock();
+  for (const guest::Mapping& mapping :
+       process().space.within((flags & MCL_CURRENT) != 0 ? guest::kGuestSpace : Range{})) {
+    // These are mapped far beyond their use.
+    if (mapping.kind == guest::Mapping::Kind::kHeap || guest::kMainStackZone.contains(mapping.range.start))
       continue;
-    const long result = raw_syscall(SYS_mlock2, mapping.range.start, mapping.range.size(), MLOCK_ONFAULT);
-    if (result != 0) return result;
+    if (const long result = lock_mapping(mapping, flags); result != 0) return result;
   }
+  future_locking = (flags & MCL_FUTURE) != 0 ? flags : 0;
   return 0;
 }
+
+long lock_new_mapping(const guest::Mapping& mapping) {
+  const int flags = future_locking;
+  return flags == 0 || guest::kMainStackZone.contains(mapping.range.start) ||
+                 lock_mapping(mapping, flags) == 0
+             ? 0
+             : -EAGAIN;
+}
+
+void stop_locking_new_mappings() { future_locking = 0; }
 
 void copy_fork_advice(Address from, Range to) {
   for (RangeSet* advised : {&wiped_by_fork, &dropped_by_fork}) {
@@ -74,6 +95,7 @@ void forget_fork_advice(Range range) {
 }
 
 void follow_fork_advice() {
+  stop_locking_new_mappings();
   for (const Range range : wiped_by_fork.ranges()) note_advice(MADV_DONTNEED, range);
   for (const Range range : dropped_by_fork.ranges()) {
     drop_code(range);

@@ -149,6 +149,11 @@ long map_memory(Address address, std::uint64_t size, int protection, int flags, 
       return -ENOMEM;
     }
     mapping.range = Range::sized(address, size);
+    // What a fixed mapping has replaced cannot be brought back.
+    if (const long failure = lock_new_mapping(mapping); failure != 0 && added == size) {
+      raw_syscall(SYS_munmap, address, size);
+      return failure;
+    }
     record_mapping(mapping);
   }
   if (const auto bias = image ? image->load_bias(address, offset) : std::nullopt) {
@@ -264,7 +269,12 @@ long set_break(Address address) {
     if (!guest::within_memory_limits(process().space, growth.size(), true) ||
         syscall_failed(raw_syscall(SYS_mmap, growth.start, growth.size(), kProtection, kFlags, -1)))
       return static_cast<long>(current);
-    record_mapping({growth, kProtection, Mapping::Kind::kBreak});
+    const Mapping mapping{growth, kProtection, Mapping::Kind::kBreak};
+    if (lock_new_mapping(mapping) != 0) {
+      raw_syscall(SYS_munmap, growth.start, growth.size());
+      return static_cast<long>(current);
+    }
+    record_mapping(mapping);
   }
   tool().on_break_moved(std::exchange(current, address), address);
   return static_cast<long>(address);

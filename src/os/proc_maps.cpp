@@ -18,8 +18,10 @@
 namespace mylna::os {
 namespace {
 
+using FileId = std::pair<dev_t, ino_t>;
+
 struct MapsCopy {
-  ino_t inode;
+  FileId file;
   std::string real_path;
   int pid;
 };
@@ -56,10 +58,10 @@ bool fill_copy(int copy, int real) {
          ftruncate(copy, static_cast<off_t>(text.size())) == 0;
 }
 
-ino_t inode_of(int fd) {
+FileId id_of_file(int fd) {
   struct stat status {};
   fstat(fd, &status);
-  return status.st_ino;
+  return {status.st_dev, status.st_ino};
 }
 
 // Of the real file, if `fd` is a copy. In a child of fork that file is the parent's, and its copy stays as it
@@ -68,7 +70,7 @@ std::optional<std::string> real_path_of(int fd, bool forget) {
   const std::lock_guard lock(copies_mutex);
   const auto found = maps_copies.find(fd);
   if (found == maps_copies.end()) return std::nullopt;
-  const bool is_copy = found->second.inode == inode_of(fd);
+  const bool is_copy = found->second.file == id_of_file(fd);
   if (is_copy && found->second.pid != getpid()) return std::nullopt;
   if (is_copy && !forget) return found->second.real_path;
   maps_copies.erase(found);
@@ -91,12 +93,21 @@ void hide_runtime_mappings(int fd, bool closes_on_exec) {
   if (copy < 0) return;
   if (fill_copy(copy, fd) && dup3(copy, fd, closes_on_exec ? O_CLOEXEC : 0) == fd) {
     const std::lock_guard lock(copies_mutex);
-    maps_copies[fd] = {inode_of(fd), real_path, getpid()};
+    maps_copies[fd] = {id_of_file(fd), real_path, getpid()};
     has_maps_copies = true;
   } else {
     lseek(fd, 0, SEEK_SET);
   }
   close(copy);
+}
+
+void note_possible_maps_copy(int fd) {
+  if (!has_maps_copies) return;
+  const FileId file = id_of_file(fd);
+  const std::lock_guard lock(copies_mutex);
+  const auto same =
+      std::ranges::find_if(maps_copies, [file](const auto& each) { return each.second.file == file; });
+  if (same != maps_copies.end()) maps_copies[fd] = same->second;
 }
 
 std::optional<long> access_maps_copy(const Call& call) {

@@ -69,17 +69,6 @@ void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
   }
 }
 
-}  // namespace
-
-void deliver_fault(Thread& thread, const ReceivedSignal& fault) {
-  // Other signals must not slip in between the guest's new mask and the host's.
-  set_host_mask(~SignalSet{0});
-  deliver(thread, fault, true);
-  thread.signal_pending = true;
-}
-
-namespace {
-
 ReceivedSignal make_fault(int signal, int code, Address address, std::uint64_t error_code) {
   ReceivedSignal fault{.trap_number = signal == SIGILL    ? 6
                                       : code == SI_KERNEL ? kProtectionFault
@@ -110,6 +99,13 @@ void deliver_ordinary_signals(Thread& thread) {
 }
 
 }  // namespace
+
+void deliver_fault(Thread& thread, const ReceivedSignal& fault) {
+  // Other signals must not slip in between the guest's new mask and the host's.
+  set_host_mask(~SignalSet{0});
+  deliver(thread, fault, true);
+  thread.signal_pending = true;
+}
 
 void raise_fault(Thread& thread, int signal, int code, Address address) {
   deliver_fault(thread, make_fault(signal, code, address, 0));

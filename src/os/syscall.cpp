@@ -26,11 +26,13 @@
 #include "os/memory_calls.h"
 #include "os/object_mappings.h"
 #include "os/own_executable.h"
+#include "os/proc_maps.h"
 #include "os/proc_self.h"
 #include "os/signals.h"
 #include "os/task.h"
 #include "os/termination.h"
 #include "os/timer_respite.h"
+#include "os/user_dispatch.h"
 #include "syscalls/kernel_abi.h"
 
 namespace mylna::os {
@@ -63,6 +65,7 @@ class ToolObserver final : public syscalls::Observer {
   void wrote(Range range) override { tool().on_memory_written(range.clipped_to(guest::kGuestSpace)); }
   void opened_fd(int fd) override {
     note_descriptor_number(fd);
+    note_possible_maps_copy(fd);
     note_opened_descriptor(thread_, fd);
   }
   void closed_fd(int fd) override { note_closed_descriptor(thread_, fd); }
@@ -83,7 +86,7 @@ long arch_prctl(Thread& thread, const Call& call) {
 }
 
 long process_control(Thread& thread, const Call& call) {
-  if (call.args[0] == PR_SET_SYSCALL_USER_DISPATCH) return -EINVAL;
+  if (call.args[0] == PR_SET_SYSCALL_USER_DISPATCH) return set_user_dispatch(call);
   if (call.args[0] == PR_GET_TID_ADDRESS) return guest::write(call.args[1], task.clear_tid) ? 0 : -EFAULT;
   const long result = blocking_syscall(thread, call);
   if (result == 0 && call.args[0] == PR_SET_NAME) {
@@ -138,6 +141,7 @@ long perform(Thread& thread, const Call& call) {
     case SYS_io_setup: return set_up_async_io(args[0], args[1]);
     case SYS_io_destroy: return destroy_async_io(thread, call);
     case SYS_mlockall: return lock_all_memory(args[0]);
+    case SYS_munlockall: stop_locking_new_mappings(); break;
     case SYS_getrlimit:
     case SYS_setrlimit:
     case SYS_prlimit64: return access_limit(thread, call);
@@ -225,11 +229,12 @@ void handle_syscall(Thread& thread, Address next_pc) {
   Call call{static_cast<std::uint32_t>(thread.gpr(x86::kRax))};
   for (std::size_t index = 0; index < call.args.size(); ++index)
     call.args[index] = thread.gpr(kArgumentRegisters[index]);
+  thread.regs.rip = next_pc;
+  tool().on_register_read(thread, {"", "syscallno"}, x86::kRax, sizeof(int));
+  if (dispatch_to_user(thread, call)) return;
   cut_descriptor_sets(call);
   ToolObserver observer(thread);
   syscalls::Effects effects(call);
-  thread.regs.rip = next_pc;
-  tool().on_register_read(thread, {"", "syscallno"}, x86::kRax, sizeof(int));
   effects.before(observer);
   tool().on_kernel_enter(thread);
   const long result = check_descriptors(thread, call, perform(thread, call));

@@ -3,6 +3,7 @@
 #include <csetjmp>
 
 #include "os/kernel.h"
+#include "os/user_dispatch.h"
 
 // What the kernel would know of the calling thread, and the thread's end.
 namespace mylna::os {
@@ -13,6 +14,7 @@ struct Task {
   int process;
   // The kernel has made it with the guest's own flags, and it runs in the place of a suspended host thread.
   bool is_lent;
+  UserDispatch dispatch;
   std::jmp_buf* exit;  // null for a process's first thread, and for a lent one
 };
 inline thread_local constinit Task task{};

@@ -9,6 +9,7 @@
 #include <linux/kvm.h>
 #include <linux/nvme_ioctl.h>
 #include <linux/perf_event.h>
+#include <linux/spi/spidev.h>
 #include <linux/usbdevice_fs.h>
 
 #include "syscalls/shapes/attached_arrays.h"
@@ -101,7 +102,16 @@ std::span<const AttachedArray> arrays_of(const Argument& buffer) {
 void mark_counted_outputs(const Argument& buffer, std::uint64_t result) {
   constexpr unsigned kToHost = 0x80;
   const Address record = buffer.value();
-  switch (static_cast<std::uint32_t>(buffer.sibling("request"))) {
+  const std::uint32_t request = buffer.sibling("request");
+  // SPI_IOC_MESSAGE has a number for each count of transfers.
+  if ((request & ~IOCSIZE_MASK) == _IOC(_IOC_WRITE, SPI_IOC_MAGIC, 0, 0) &&
+      _IOC_SIZE(request) % sizeof(spi_ioc_transfer) == 0) {
+    for (Address next = record; next < record + _IOC_SIZE(request); next += sizeof(spi_ioc_transfer)) {
+      if (const auto transfer = buffer.load<spi_ioc_transfer>(next); transfer && transfer->rx_buf != 0)
+        buffer.wrote(transfer->rx_buf, transfer->len);
+    }
+  }
+  switch (request) {
     case kScanPages:
       if (const auto scan = buffer.load<PageScan>(record))
         buffer.wrote(scan->regions, std::min(result, scan->capacity) * kPageRegionSize);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tools/memcheck/checker.h"
+#include "tools/memcheck/linker_calls.h"
 #include "tools/memcheck/register_use.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
@@ -102,6 +103,8 @@ void AccessChecks::emit(const Instruction& instruction, x86::StackEffect effect,
 
 void AccessChecks::check(const Instruction& instruction, const Operand& operand, bool is_store) {
   if ((!instruction.address32 && is_known(operand)) || is_always_defined(operand)) return;
+  // Each dlopen compares its name with that of every library, and reads past their ends.
+  if (!operand.written && is_linkers_vector_access(instruction)) return;
   if (!precise_ && !instruction.address32) known_.push_back(operand);
   const bool in_frame = operand.is_based_on(x86::kRsp) &&
                         operand.value >= -static_cast<int>(guest::kRedZone) && !instruction.address32;

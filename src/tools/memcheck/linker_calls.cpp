@@ -28,6 +28,12 @@ void check_file_name(guest::Thread& thread, const tool::Site& site) {
 
 }  // namespace
 
+bool is_linkers_vector_access(const x86::Instruction& instruction) {
+  return checker().dynamic_linker.contains(instruction.pc) &&
+         std::ranges::any_of(instruction.operands(),
+                             [](const x86::Operand& each) { return each.is(x86::RegisterClass::kVector); });
+}
+
 void intercept_linker_calls(const guest::Module& module, const debuginfo::ElfImage& image) {
   // Before glibc 2.34 they are in libdl.
   if (checker().dynamic_linker.empty() || (module.soname != "libc.so.6" && module.soname != "libdl.so.2"))

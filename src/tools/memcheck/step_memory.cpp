@@ -4,6 +4,7 @@
 #include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
+#include "tools/memcheck/linker_calls.h"
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/runtimes/blind_loads.h"
 #include "tools/memcheck/shadow.h"
@@ -16,12 +17,6 @@ using x86::RegisterClass;
 namespace {
 
 bool tracks_origins() { return checker().options.track_origins; }
-
-bool has_vector_operand(const x86::Instruction& instruction) {
-  const auto operands = instruction.operands();
-  return std::any_of(operands.begin(), operands.end(),
-                     [](const Operand& each) { return each.is(RegisterClass::kVector); });
-}
 
 bool is_masked_move(const x86::Instruction& instruction) {
   const ZydisMnemonic name = instruction.mnemonic;
@@ -127,9 +122,7 @@ void Step::load_checked(Address from, int bytes, std::uint64_t active, VectorByt
 VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
   VectorBytes undefined{};
   if (!guest::in_guest_space(from, bytes) || shadow::is_defined(from, bytes)) return undefined;
-  // The dynamic linker has string functions of its own, and no symbols to replace them by. What the
-  // program gives them is checked on the way in: see linker_calls.h.
-  if (checker().dynamic_linker.contains(instruction.pc) && has_vector_operand(instruction)) return undefined;
+  if (is_linkers_vector_access(instruction)) return undefined;
   if (plan.blind_load != nullptr &&
       is_blind(thread, instruction, *plan.blind_load, Range::sized(from, bytes)))
     return undefined;

@@ -9,7 +9,6 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "support.h"
 
@@ -35,9 +34,8 @@ static int as_the_copy(const char* path) {
   CHECK(stat(path, &named) == 0 && named.st_size > 0 && unlink(path) == 0);
   CHECK(fstat(open("/proc/self/exe", O_RDONLY), &linked) == 0 && linked.st_ino == named.st_ino);
   CHECK(readlink("/proc/self/exe", target, sizeof target - 1) > 0 && strstr(target, " (deleted)"));
-  int status;
-  if (vfork() == 0) execl("/proc/self/exe", path, "again", "deleted", NULL), _exit(1);
-  return wait(&status) < 0 || status != 0;
+  execl("/proc/self/exe", path, "again", "deleted", NULL);
+  return 1;
 }
 
 int main(int argc, char** argv) {

@@ -27,7 +27,7 @@ int main(void) {
   const int maps = open("/proc/self/maps", O_RDONLY);
   void* page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("newcomer", 0), 0);
   CHECK(lists(maps, "newcomer") && !lists(maps, "mylna-runtime"));
-  CHECK(munmap(page, 4096) == 0 && !lists(maps, "newcomer"));
+  CHECK(munmap(page, 4096) == 0 && !lists(dup(maps), "newcomer"));
 
   struct query query = {.size = sizeof query, .address = (uintptr_t)main, .name_size = 4096, .name = malloc(4096)};
   const int result = ioctl(maps, _IOWR('f', 17, struct query), &query);
