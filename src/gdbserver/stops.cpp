@@ -90,8 +90,9 @@ void Server::stop_at_error(Thread& thread) {
   const bool steps = session.orders(thread).motion != Motion::kRun;
   const bool must_see_more = steps || !session.watchpoints().empty() ||
                              translator.has_breakpoint(Range::sized(rip + 1, kLongestBlock));
-  if (thread.resume != nullptr &&
-      (translator.flush_count() != flushes || (must_see_more && !translator.is_intercepted(rip)))) {
+  const bool flushed = translator.flush_count() != flushes;
+  if (flushed && translator.return_through_dispatcher(thread)) return;
+  if (thread.resume != nullptr && (flushed || (must_see_more && !translator.is_intercepted(rip)))) {
     thread.redirect(rip);
   } else if (steps) {
     thread.interrupt();

@@ -150,6 +150,7 @@ void AddressSpace::protect(Range range, int protection) {
     count(next->second, -1);
     next->second.protection = protection;
     count(next->second, 1);
+    next->second.was_unprotected |= (protection & PROT_WRITE) != 0;
   }
 }
 

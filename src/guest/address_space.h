@@ -22,10 +22,12 @@ struct Mapping {
   bool shared = false;
   std::shared_ptr<const std::string> path;
   bool grows_down = false;  // the kernel extends it without a word
+  bool was_unprotected = false;  // by mprotect, so it may no longer hold what the file does
 
   bool allows(int access) const { return (protection & access) == access; }
+  bool may_have_alias() const { return shared || kind == Kind::kFile; }
   // Whether its bytes can change without a call that we see.
-  bool is_changeable() const { return allows(PROT_WRITE) || shared || kind == Kind::kFile; }
+  bool is_changeable() const { return allows(PROT_WRITE) || may_have_alias(); }
 };
 
 // The table of the guest's mappings, and the choice of addresses for new ones. Thread-safe.

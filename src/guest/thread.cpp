@@ -35,9 +35,10 @@ Thread& Thread::create(std::size_t call_stack_bytes) {
 }
 
 void Thread::destroy() {
-  current_thread->clear_interrupt();
-  current_thread->~Thread();
-  current_thread = nullptr;
+  // From here on no signal handler finds the thread, and none interrupts it.
+  Thread* const thread = std::exchange(current_thread, nullptr);
+  thread->clear_interrupt();
+  thread->~Thread();
 }
 
 Thread* Thread::current() { return current_thread; }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/raw_syscall.h"
+#include "guest/chaos.h"
 #include "guest/thread.h"
 
 namespace mylna::guest {
@@ -18,7 +19,11 @@ class World {
   // Returns whether it was the last.
   bool remove(Thread& thread);
 
-  void park(Thread& thread) { thread.running.store(false, std::memory_order_release); }
+  void park(Thread& thread) {
+    if (chaos::enabled) [[unlikely]]
+      check_and_perturb(thread);
+    thread.running.store(false, std::memory_order_release);
+  }
   void unpark(Thread& thread) {
     wait_while_equal(thread.detained, 1);
     thread.running = true;
@@ -36,6 +41,8 @@ class World {
   void resume_except(Thread& self, bool (*stays)(Thread&));
   // Undoes that.
   void stop_all_again(Thread& self, bool (*stayed)(Thread&));
+  // With the world stopped. A thread that has been removed holds the C library's locks on its way out.
+  void await_departed();
   // In the child of a fork that was made with the world stopped.
   void keep_only(Thread& self);
 
@@ -50,14 +57,20 @@ class World {
   int thread_count() const { return count_; }
 
  private:
+  static void check_and_perturb(const Thread& thread);
   void wait_for_resume(Thread& thread);
+  void give_others_a_turn();
+  void forget_departed();
 
   std::mutex list_mutex_;
   std::vector<Thread*> threads_;  // by number
+  std::vector<int> departed_;     // the ids of removed threads that may still exist
   std::atomic<int> count_ = 0;
   std::atomic<int> stopped_ = 0;
   std::atomic<Thread*> stopper_ = nullptr;
   int depth_ = 0;
+  std::atomic<bool> held_others_ = false;  // during the last stop
+  std::atomic<std::uint64_t> resumed_at_ = 0;
 };
 
 class StoppedWorld {

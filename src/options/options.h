@@ -69,6 +69,7 @@ struct MemcheckOptions {
   bool undef_value_errors = true;
   bool track_origins = false;
   bool partial_loads_ok = true;
+  bool show_harmless_branches = false;
   std::uint64_t freelist_volume = 20'000'000;
   std::uint64_t freelist_big_blocks = 1'000'000;
   std::vector<Range> ignore_ranges;
@@ -245,6 +246,7 @@ struct Options {
   bool stats = false;
   bool trace_syscalls = false;
   bool fast_blocks = true;
+  std::uint64_t chaos_seed = 0;
   unsigned max_block_instructions = 0;  // 0: the translator's own limit
   std::vector<Address> dump_blocks;
   bool perf_map = false;

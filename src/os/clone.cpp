@@ -237,6 +237,7 @@ long fork_host(const CloneRequest& request) {
 
 long fork_process(Thread& thread, const CloneRequest& request) {
   const guest::StoppedWorld stopped(process().world, thread);
+  process().world.await_departed();
   process().reporter.before_fork();
   syscalls::lock_for_fork();
   const long result = fork_host(request);

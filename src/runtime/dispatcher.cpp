@@ -9,12 +9,18 @@
 namespace mylna::runtime {
 namespace {
 
+constexpr unsigned kDispatchesPerChaoticFlush = 300;
+
 translate::Translator* the_translator;
 
 // The one place where a thread is between two guest instructions and holds nothing of the code cache.
 [[gnu::noinline]] void continue_at_rip(guest::Thread& thread) {
   for (;;) {
     os::process().world.yield_if_stopped(thread);
+    if (guest::chaos::enabled && guest::chaos::once_in(kDispatchesPerChaoticFlush)) [[unlikely]] {
+      thread.save_extended_state();
+      the_translator->flush(thread);
+    }
     os::tool().on_dispatch(thread);
     if (thread.signal_pending) {
       os::deliver_pending_signals(thread);

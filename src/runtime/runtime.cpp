@@ -69,6 +69,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   report::Reporter reporter(options, tool.info, log, symbolizer);
   tool::Process process{options, log, reporter, symbolizer};
   os::kernel().process = &process;
+  if (options.chaos_seed != 0) guest::chaos::enable(options.chaos_seed);
   raw_syscall(SYS_arch_prctl, ARCH_SET_GS, guest::kShadowOffset);
 
   translate::Translator translator(process, dispatch, run_special_instruction);

@@ -75,6 +75,7 @@ Gpr BlockBuilder::spill_any(std::uint16_t avoid) {
 }
 
 void BlockBuilder::save_flags() {
+  if (scratch_.flags) return;
   code_.mov(MYLNA_CONTEXT(flags_scratch), reg::rax);
   code_.lahf();
   code_.seto(reg::al);

@@ -45,6 +45,9 @@ class BlockBuilder {
   // emit the closing branch itself.
   virtual bool is_closed_loop() const = 0;
 
+  // Whether a store in the block may change the instructions after it.
+  virtual bool is_changeable() const = 0;
+
   // Code before this is the block's guard, which makes sure of the facts in `needs`, one for each bit.
   // A block that promises them all is linked past the guard. Only the low 32 can be promised.
   virtual void enter(std::uint64_t needs = 0) = 0;

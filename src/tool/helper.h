@@ -10,7 +10,8 @@ struct Site;
 
 // Runtime code that translated code calls. It finds the guest's registers in the thread, with rip
 // at the site, and may change them. It must call thread.save_extended_state() before it uses a
-// library, and may park the thread or stop the world only if it then redirects the thread.
+// library. It may park the thread or stop the world only once it has redirected the thread, and must not look
+// at its site after that: another thread may have emptied the code cache. --chaos checks this.
 using Helper = void (*)(guest::Thread&, const Site&);
 
 struct Site {
@@ -27,7 +28,7 @@ struct Site {
 
 // Takes the place of the function at some address. The helper runs at a function's boundary, where
 // the ABI leaves flags and vector registers dead: it may use libraries at once. When it returns, so does the
-// function.
+// function. Before it stops the world it calls Translations::return_through_dispatcher.
 struct Interception {
   Helper helper = nullptr;  // null: always decline
   std::uint64_t data = 0;

@@ -30,6 +30,9 @@ class Translations {
   virtual void forget(Range range) = 0;
   // Stops the world to drop every translation. The caller must redirect its thread.
   virtual void flush(guest::Thread& thread) = 0;
+  // Redirects a thread that is in an interception's helper to the function's return. The helper may then stop
+  // the world, and must not decline or look at its site again. False, with nothing done, in another helper.
+  virtual bool return_through_dispatcher(guest::Thread& thread) = 0;
 
   // For the host's signal handlers.
   virtual std::optional<Recovery> recover(Address host_pc) const = 0;

@@ -4,6 +4,7 @@
 
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "translate/changing_code.h"
 #include "translate/polling.h"
 #include "x86/stack_effect.h"
 
@@ -15,9 +16,6 @@ using x86::HostCode;
 using x86::Instruction;
 using x86::Operand;
 namespace reg = x86::reg;
-
-const std::int32_t kJumpTable = guest::kSharedTables;
-const std::int32_t kCallTable = guest::kSharedTables + kBranchTableBytes;
 
 namespace {
 
@@ -109,39 +107,21 @@ void BlockEmitter::emit_poll(bool keeps_flags) {
   keeps_flags ? code_.mov(page, reg::eax) : code_.test(page, reg::eax);
 }
 
-void BlockEmitter::enter(std::uint64_t needs) {
-  restore_all();
-  needs_ = needs;
-  past_guard_ = code_.here();
+bool BlockEmitter::needs_poll() const {
   const auto last_target = expectation_ ? std::optional(expectation_->target) : std::nullopt;
-  if (services_.always_poll || (may_repeat(instructions_, last_target) && !is_closed_loop()))
-    emit_poll(flags_live_at(0));
-  if (window_.changeable) emit_change_check();
+  return services_.always_poll || (may_repeat(instructions_, last_target) && !is_closed_loop());
 }
 
-void BlockEmitter::emit_change_check() {
-  const Range guest_code{instructions_.front().pc, instructions_.back().next()};
-  if (flags_live_at(0)) save_flags();
-  const x86::Gpr base = spill_any();
-  HostCode stale = out_of_line([&] { call_helper(services_.stale_code, keep(guest_code)); });
-  code_.mov(x86::gpr(base), guest_code.start);
-  // The bytes that were decoded count, not those that are there by now.
-  std::array<std::uint8_t, kMaxBlockInstructions * 20> decoded{};
-  std::uint8_t* end = decoded.data();
-  for (const Instruction& each : instructions_) {
-    end = std::copy_n(each.length > each.bytes.size() ? pointer_to(each.pc) : each.bytes.data(), each.length,
-                      end);
-  }
-  const int size = static_cast<int>(guest_code.size());
-  const int step = size >= 4 ? 4 : 1;
-  for (int next = 0; next < size; next += step) {
-    const int offset = std::min(next, size - step);
-    std::int32_t expected = 0;
-    std::memcpy(&expected, &decoded[offset], step);
-    code_.cmp(x86::at(base, offset, step), expected);
-    code_.jump_if(Condition::kNotEqual, stale);
+void BlockEmitter::enter(std::uint64_t needs) {
+  needs_ = needs;
+  if (scratch_.flags && !flags_live_at(0)) {
+    scratch_.flags = false;
+    mark();
   }
   restore_all();
+  if (window_.changeable) return;  // its check has polled, and no link may pass over that
+  past_guard_ = code_.here();
+  if (needs_poll()) emit_poll(flags_live_at(0));
 }
 
 void BlockEmitter::enter_site(const tool::Site& site, HostCode trampoline) {
@@ -208,7 +188,7 @@ void BlockEmitter::leave_if(Condition condition, Address pc, tool::Version versi
 
 tool::BlockBuilder::LazyBranch& BlockEmitter::branch_lazily_if(Condition condition, Generator generator) {
   LazyBranch* branch = keep(LazyBranch{{services_.lazy_branch, pc_}, generator, nullptr, nullptr, scratch_});
-  if (window_.changeable) branch->data = keep(*std::ranges::find(instructions_, pc_, &Instruction::pc));
+  if (!window_.trusted) branch->data = keep(*std::ranges::find(instructions_, pc_, &Instruction::pc));
   HostCode stub = emit_stub(*branch);
   code_.align_for_patching(condition);
   branch->field = code_.jump_if(condition, stub);
@@ -305,6 +285,8 @@ void BlockEmitter::emit_guest(const Instruction& instruction) {
     restore_vector();
   if (instruction.flow != Flow::kNext) return emit_transfer(instruction);
   if (does_nothing_anywhere(instruction)) return;
+  if (window_.changeable && stores(instruction) && instruction.pc != instructions_.back().pc)
+    emit_patch_test(instruction);
   if (x86::stack_effect(instruction).kind != x86::StackEffect::Kind::kAnywhere) return copy(instruction);
   code_.mov(MYLNA_CONTEXT(previous_sp), reg::rsp);
   copy(instruction);

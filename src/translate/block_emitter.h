@@ -4,6 +4,7 @@
 
 #include "tool/block_builder.h"
 #include "translate/block_table.h"
+#include "translate/branch_tables.h"
 #include "translate/code_cache.h"
 #include "translate/expectations.h"
 #include "translate/liveness.h"
@@ -12,10 +13,6 @@
 namespace mylna::translate {
 
 inline constexpr std::size_t kMaxBlockInstructions = 64;
-// One slot for each value of an address's low 16 bits, at these offsets from %gs.
-inline constexpr std::int32_t kBranchTableBytes = 8 << 16;
-extern const std::int32_t kJumpTable, kCallTable;
-
 // What the emitted code needs from the rest of the engine.
 struct EmitterServices {
   const tool::Process& process;
@@ -23,11 +20,12 @@ struct EmitterServices {
   const Trampolines& trampolines;
   FlagLiveness& liveness;
   const Expectations& expectations;
-  tool::Helper link;         // the site is a Link
-  tool::Helper lazy_branch;  // the site is a LazyBranch, with the instruction as data if that may change
-  tool::Helper stale_code;   // the data is the Range of guest code
-  tool::Helper special;      // the data is the Instruction
-  tool::Helper surprise;     // a branch through a slot has not gone where it was expected to
+  tool::Helper link;            // the site is a Link
+  tool::Helper lazy_branch;     // the site is a LazyBranch, with the instruction as data if that may change
+  tool::Helper stale_code;      // the data is the Range of guest code
+  tool::Helper patching_store;  // the data is a PatchingStore
+  tool::Helper special;         // the data is the Instruction
+  tool::Helper surprise;        // a branch through a slot has not gone where it was expected to
   // For a debugger.
   tool::Helper before_access = nullptr;
   bool always_poll = false;
@@ -49,6 +47,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   bool flags_live_before(const x86::Instruction& instruction) override;
   bool flags_live_after(const x86::Instruction& instruction) override;
   bool is_closed_loop() const override;
+  bool is_changeable() const override { return window_.changeable; }
   void enter(std::uint64_t needs) override;
   void emit_guest(const x86::Instruction& instruction) override;
   x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) override;
@@ -62,6 +61,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   void finish();
   void emit_interception(Address pc, const tool::Interception& interception);
   void emit_breakpoint(Address pc);
+  // The start of a block whose code is changeable.
+  void emit_change_check();
   // For the last instruction.
   void expect(std::optional<Expectation> expectation) { expectation_ = expectation; }
   void omit_poll() { may_poll_ = false; }
@@ -87,7 +88,8 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   bool flags_live_at(std::size_t index);
   void emit_poll(bool keeps_flags);
-  void emit_change_check();
+  bool needs_poll() const;
+  void emit_patch_test(const x86::Instruction& store);
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
   x86::HostCode emit_stub(const tool::Site& site);
   Link& link_if(x86::Condition condition, Address pc, Entry entry, std::uint32_t promised);
@@ -105,6 +107,8 @@ class BlockEmitter final : public tool::BlockBuilder {
   void push_return_address(Address address);
   void begin_frame(Address return_address);
   void emit_direct_call(const x86::Instruction& call, Address target);
+  void complete_frame();
+  void emit_call_keeping_flags(const x86::Instruction& call);
   void emit_branch_by_table(const x86::Instruction& branch);
   void emit_return_site(const x86::Instruction& call);
   void subtract_from_rcx(Address address);

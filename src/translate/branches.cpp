@@ -21,6 +21,7 @@ namespace reg = x86::reg;
 namespace {
 
 constexpr int kFrameSize = sizeof(Frame);
+constexpr std::uint8_t kCallOpcode = 0xE8;
 
 x86::Mem next_frame(std::size_t field) {
   return x86::at(kFrameRegister, kFrameSize + static_cast<int>(field));
@@ -114,7 +115,7 @@ void BlockEmitter::emit_direct_call(const Instruction& call, Address target) {
   begin_frame(call.next());
   push_return_address(call.next());
   Link& link = link_if(Condition::kAlways, target, Entry::kDirectCall, 0);
-  link.resume[-1] = 0xE8;
+  link.resume[-1] = kCallOpcode;
   link.is_plain_jump = false;
   emit_return_site(call);
 }
@@ -124,6 +125,23 @@ void BlockEmitter::emit_direct_branch(const Instruction& branch, Address target)
   link_if(Condition::kAlways, target, Entry::kMain, promised_);
 }
 
+// The stubs of the table for calls change the flags, so this one completes its frame and then jumps.
+void BlockEmitter::emit_call_keeping_flags(const Instruction& call) {
+  if (!has_branch_target_) {
+    load_branch_target(call, kJumpScratch);
+    restore(kJumpScratch);
+  }
+  begin_frame(call.next());
+  push_return_address(call.next());
+  HostCode field = code_.jump(code_.here());
+  field[-1] = kCallOpcode;
+  emit_return_site(call);
+  x86::Emitter::set_target(field, code_.here());
+  complete_frame();
+  code_.jmp(table_slot(call, kJumpTable, kJumpScratch));
+  scratch_.gprs = 0;
+}
+
 void BlockEmitter::emit_branch_by_table(const Instruction& branch) {
   borrow_registers_for(branch);
   if (!branch.is_call()) {
@@ -131,6 +149,7 @@ void BlockEmitter::emit_branch_by_table(const Instruction& branch) {
     scratch_.gprs = 0;
     return;
   }
+  if (flags_live_at(instructions_.size() - 1)) return emit_call_keeping_flags(branch);
   begin_frame(branch.next());
   const x86::Mem slot = table_slot(branch, kCallTable, kFrameRegister);
   push_return_address(branch.next());
@@ -237,10 +256,14 @@ void BlockEmitter::emit_transfer(const Instruction& instruction) {
   }
 }
 
-Joint BlockEmitter::emit_call_entry(Address pc) {
+void BlockEmitter::complete_frame() {
   code_.pop(next_frame(offsetof(Frame, host_return)));
   code_.mov(next_frame(offsetof(Frame, marked_sp)), reg::rsp);
   code_.lea(x86::gpr(kFrameRegister), next_frame(0));
+}
+
+Joint BlockEmitter::emit_call_entry(Address pc) {
+  complete_frame();
   HostCode jump = code_.here();
   return {&link_if(Condition::kAlways, pc, Entry::kMain, 0), jump};
 }

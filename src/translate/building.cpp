@@ -5,6 +5,7 @@
 #include "base/cycle_clock.h"
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "translate/changing_code.h"
 #include "translate/translator.h"
 
 namespace mylna::translate {
@@ -26,22 +27,16 @@ bool runs_borrowed(std::span<const Instruction> block, bool comes_borrowed) {
   return comes_borrowed || (last.flow >= x86::Flow::kIndirectJump && last.flow <= x86::Flow::kReturn);
 }
 
-// Whether it has an address as a constant that may lie further on in its own block.
-bool points_ahead(const Instruction& instruction) {
-  const Range ahead{instruction.next(),
-                    instruction.next() + kMaxBlockInstructions * x86::kMaxInstructionLength};
-  return std::ranges::any_of(instruction.operands(), [&](const x86::Operand& operand) {
-    return !operand.is_register() && ahead.contains(operand.value);
-  });
-}
-
-bool stores(const Instruction& instruction) {
-  return std::ranges::any_of(instruction.operands(), [](const x86::Operand& operand) {
-    return operand.is_memory() && operand.written;
-  });
-}
-
 }  // namespace
+
+bool Translator::may_change_what_follows(const CodeWindow& window, const Instruction& instruction) const {
+  if (instruction.mnemonic == ZYDIS_MNEMONIC_SERIALIZE) return true;
+  if (!window.changeable || !stores(instruction)) return false;
+  const auto to = testable_destination(instruction);
+  if (!to || window.aliased || patching_stores_.contains(instruction.pc)) return true;
+  return to->is_absolute() &&
+         Range::sized(to->value, to->size).overlaps(Range::sized(instruction.next(), kMaxChangeableBytes));
+}
 
 std::span<const Instruction> Translator::decode_block(const CodeWindow& window, Address pc, Version version) {
   const unsigned asked =
@@ -50,15 +45,14 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
   const auto next_interception = interceptions_.upper_bound(pc);
   const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
   std::size_t count = 0;
-  bool may_patch_itself = false;
+  const Address start = pc;
   while (count < limit && pc != stop && decoder_.decode(window.from(pc), pc, decoded_[count])) {
     const Instruction& instruction = decoded_[count++];
     if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
     pc = instruction.next();
     if (breakpoints_.contains(pc)) break;
-    // A block compares its bytes only at its start.
-    may_patch_itself = may_patch_itself || (window.changeable && points_ahead(instruction));
-    if (may_patch_itself && stores(instruction)) break;
+    if (may_change_what_follows(window, instruction)) break;
+    if (window.changeable && pc - start + x86::kMaxMarkerLength > kMaxChangeableBytes) break;
     if (!instruction.is_conditional_branch()) continue;
     // What follows a loop, or has a block already, is not worth a copy. Nor is code that needs comparing.
     if (window.changeable || instruction.target() <= instruction.pc ||
@@ -79,9 +73,9 @@ std::optional<Expectation> Translator::expectation_for(const CodeWindow& window,
 }
 
 void Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
-  if (!window.trusted || !liveness_.read_at(window, call.next())) return;
+  if (!liveness_.read_at(window, call.next())) return;
   if (call.flow == x86::Flow::kCall) {
-    outdated_.push_back(liveness_.keep_across_return(window, call.target()));
+    outdated_.push_back(liveness_.keep_across_return(window_at(call.target()), call.target()));
   } else if (liveness_.keep_across_all_returns()) {
     outdated_.push_back(guest::kGuestSpace);
   }
@@ -112,9 +106,10 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
     cache_.code().align_loop();
   Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
   if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
-  emitter.expect(expectation_for(window, instructions.back()));
+  if (!passes_flags_on(instructions)) emitter.expect(expectation_for(window, instructions.back()));
   if (stepping_) emitter.omit_poll();
   if (intercepted) emitter.emit_interception(pc, interception->second);
+  if (window.changeable) emitter.emit_change_check();
   process_.tool->instrument(emitter);
   emitter.finish();
   block.guest_size = intercepted ? 1 : instructions.back().next() - pc;
@@ -127,7 +122,11 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   if (process_.options.perf_map || !process_.options.dump_blocks.empty())
     describe(block, instructions, cold_start);
   new_links_.insert(new_links_.end(), emitter.links().begin(), emitter.links().end());
-  if (window.trusted) continuation = emitter.continuation();
+  if (window.trusted) {
+    continuation = emitter.continuation();
+    Address& known_end = trusted_text_[window.range.start];
+    known_end = std::max(known_end, window.range.end);
+  }
   return &block;
 }
 

@@ -84,6 +84,20 @@ Block* Translator::connect(Link& link) {
   return block;
 }
 
+void Translator::retire_changed(Range range) {
+  retire(range);
+  for (auto text = trusted_text_.begin(); text != trusted_text_.end() && text->first < range.end;) {
+    const Range whole{text->first, text->second};
+    if (!whole.overlaps(range)) {
+      ++text;
+      continue;
+    }
+    text = trusted_text_.erase(text);
+    retire(whole);
+    liveness_.forget(whole);
+  }
+}
+
 void Translator::retire(Range range) {
   if (range.empty()) return;
   std::vector<Range> pending{range};

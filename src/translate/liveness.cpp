@@ -1,11 +1,25 @@
 #include "translate/liveness.h"
 
 #include <algorithm>
+
+#include "translate/changing_code.h"
+
+#include <algorithm>
 #include <vector>
 
 namespace mylna::translate {
 
 using x86::Flow;
+
+constexpr int kLookahead = 40;  // instructions
+
+bool passes_flags_on(std::span<const x86::Instruction> block) {
+  const auto last = std::find_if(block.rbegin(), block.rend(),
+                                 [](const x86::Instruction& each) { return each.flags_touched != 0; });
+  return last != block.rend() && last->flags_written != 0 && last->flags_read == 0 &&
+         last->flow == Flow::kNext && last->category != ZYDIS_CATEGORY_POP &&
+         std::ranges::none_of(last->operands(), [](const x86::Operand& each) { return each.written; });
+}
 
 x86::Instruction FlagLiveness::instruction_at(const CodeWindow& window, Address pc) const {
   x86::Instruction instruction;
@@ -19,7 +33,6 @@ bool FlagLiveness::live_at_return(const CodeWindow& window, Address pc) const {
 
 bool FlagLiveness::scan(const CodeWindow& window, Address pc, std::uint16_t flags, Address return_to,
                         int forks) const {
-  constexpr int kLookahead = 40;
   if (!window.trusted) return true;
   for (int step = 0; step < kLookahead; ++step) {
     if (!window.range.contains(pc)) return true;
@@ -55,7 +68,9 @@ bool FlagLiveness::live_in_block(const CodeWindow& window, std::span<const x86::
     if ((next.flags_read & flags) != 0) return true;
     flags &= ~next.flags_written;
     if (flags == 0) return false;
+    if (window.changeable && stores(next)) return true;  // it may change what follows
     if (next.is_conditional_branch() && scan(window, next.target(), flags, 0, 2)) return true;
+    if ((next.flow == Flow::kReturn || next.is_indirect_branch()) && passes_flags_on(block)) return true;
     if (next.flow == Flow::kReturn) return live_at_return(window, next.pc);
     if (!next.falls_through()) return scan(window, next.pc, flags, 0, 2);
   }
@@ -63,27 +78,35 @@ bool FlagLiveness::live_in_block(const CodeWindow& window, std::span<const x86::
 }
 
 bool FlagLiveness::read_at(const CodeWindow& window, Address pc) const {
-  for (std::uint16_t flags = x86::kArithmeticFlags; flags != 0 && window.range.contains(pc);) {
+  std::uint16_t flags = x86::kArithmeticFlags;
+  for (int step = 0; step < kLookahead && flags != 0 && window.range.contains(pc); ++step) {
     const x86::Instruction next = instruction_at(window, pc);
     if ((next.flags_read & flags) != 0) return true;
-    if (next.flow != Flow::kNext) return next.flow == Flow::kReturn && returns_.contains(pc);
+    if (next.flow != Flow::kNext && next.flow != Flow::kJump)
+      return next.flow == Flow::kReturn && returns_.contains(pc);
     flags &= ~next.flags_written;
-    pc += next.length;
+    pc = next.flow == Flow::kJump ? next.target() : next.next();
   }
   return false;
 }
 
+void FlagLiveness::forget(Range text) {
+  callees_.erase(callees_.lower_bound(text.start), callees_.lower_bound(text.end));
+}
+
 Range FlagLiveness::keep_across_return(const CodeWindow& window, Address callee) {
   constexpr std::size_t kLargestFunction = 20000;
+  if (!window.trusted || !callees_.insert(callee).second) return {};
   std::set<Address> seen;
-  bool news = false;
+  bool returns = false;
   for (std::vector<Address> pending{callee}; !pending.empty() && seen.size() < kLargestFunction;) {
     const Address pc = pending.back();
     pending.pop_back();
     if (!window.range.contains(pc) || !seen.insert(pc).second) continue;
     const x86::Instruction next = instruction_at(window, pc);
     if (next.flow == Flow::kReturn) {
-      news |= returns_.insert(pc).second;
+      returns_.insert(pc);
+      returns = true;
       continue;
     }
     if (next.flow == Flow::kBranch || next.flow == Flow::kCountBranch || next.flow == Flow::kJump)
@@ -92,7 +115,7 @@ Range FlagLiveness::keep_across_return(const CodeWindow& window, Address callee)
                       next.flow == Flow::kTrap || next.flow == Flow::kUnsupported;
     if (!ends) pending.push_back(pc + next.length);
   }
-  return news ? Range{*seen.begin(), *seen.rbegin() + 1} : Range{};
+  return returns ? Range{*seen.begin(), *seen.rbegin() + 1} : Range{};
 }
 
 }  // namespace mylna::translate

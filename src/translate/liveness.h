@@ -13,7 +13,8 @@ namespace mylna::translate {
 struct CodeWindow {
   Range range;
   bool changeable = false;  // it must be compared before every run
-  bool trusted = false;     // an ELF file's text, which follows the ABI and changes only as a whole
+  bool aliased = false;     // a store to another address may change it
+  bool trusted = false;     // an ELF file's text, which follows the ABI and is retired only as a whole
 
   mutable Range readable{};  // a part that has been tried: a mapping may reach past the end of its file
 
@@ -26,6 +27,10 @@ struct CodeWindow {
     return {pointer_to(pc), std::min(wanted.end, readable.end) - pc};
   }
 };
+
+// Whether the block leaves a comparison unused. Compilers never do, so it is meant for the code that the
+// block calls or returns to, whatever the ABI says.
+bool passes_flags_on(std::span<const x86::Instruction> block);
 
 // Whether the arithmetic flags may be read before they are written.
 //
@@ -49,6 +54,8 @@ class FlagLiveness {
   Range keep_across_return(const CodeWindow& window, Address callee);
   // The same for an unknown callee. Returns whether that is news.
   bool keep_across_all_returns() { return !std::exchange(all_returns_, true); }
+  // The functions there may have other returns now.
+  void forget(Range text);
 
  private:
   bool scan(const CodeWindow& window, Address pc, std::uint16_t flags, Address return_to, int forks) const;
@@ -56,6 +63,7 @@ class FlagLiveness {
   x86::Instruction instruction_at(const CodeWindow& window, Address pc) const;
 
   x86::DecodeCache& decoder_;
+  std::set<Address> callees_;  // those whose returns are in `returns_`
   std::set<Address> returns_;
   bool all_returns_ = false;
 };

@@ -1,12 +1,12 @@
 #include "translate/translator.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 #include "guest/borrowing.h"
+#include "guest/chaos.h"
 #include "guest/layout.h"
 #include "guest/memory.h"
+#include "translate/changing_code.h"
 
 namespace mylna::translate {
 
@@ -26,11 +26,6 @@ std::size_t cache_bytes(const options::Options& options) {
                                       : std::clamp(options.code_cache_size, kSmallestCacheBytes, 2 * kGiB);
 }
 
-std::span<std::atomic<HostCode>> branch_table(std::int32_t offset) {
-  return {pointer_to<std::atomic<HostCode>>(guest::kShadowOffset + offset),
-          kBranchTableBytes / sizeof(HostCode)};
-}
-
 // Does what a call entry would.
 void complete_call(guest::Thread& thread) {
   guest::Frame& frame = *++thread.frame_top;
@@ -44,33 +39,26 @@ Translator::Translator(tool::Process& process, Trampolines::Dispatch dispatch, t
     : process_(process),
       cache_(cache_bytes(process.options)),
       trampolines_(cache_.code(), dispatch),
-      services_{process, cache_,         trampolines_,  liveness_, expectations_,
-                on_link, on_lazy_branch, on_stale_code, special,   on_surprise} {
+      services_{process,        cache_,        trampolines_,      liveness_, expectations_, on_link,
+                on_lazy_branch, on_stale_code, on_patching_store, special,   on_surprise} {
   the_translator = this;
   cache_.keep_emitted();
-  void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes);
-  madvise(tables, 2 * kBranchTableBytes, MADV_POPULATE_WRITE);
-  reset_branch_tables();
-}
-
-void Translator::reset_branch_tables() {
-  for (auto& slot : branch_table(kJumpTable))
-    slot.store(trampolines_.unknown_jump, std::memory_order_relaxed);
-  for (auto& slot : branch_table(kCallTable))
-    slot.store(trampolines_.unknown_call, std::memory_order_relaxed);
 }
 
 CodeWindow Translator::window_at(Address pc) const {
   CodeWindow window{{pc, pc}};
   auto mapping = process_.space.find(pc);
   if (!mapping || !mapping->allows(PROT_EXEC)) return window;
-  window = {mapping->range, mapping->is_changeable()};
-  window.trusted = mapping->kind == guest::Mapping::Kind::kModule && !window.changeable;
+  window = {mapping->range, mapping->is_changeable(), mapping->may_have_alias()};
+  window.trusted =
+      mapping->kind == guest::Mapping::Kind::kModule && !window.changeable && !mapping->was_unprotected;
   // An instruction may straddle two mappings.
   if (window.range.end - pc < x86::kMaxInstructionLength) {
     mapping = process_.space.find(window.range.end);
     if (mapping && mapping->allows(PROT_EXEC)) {
-      window = {{window.range.start, mapping->range.end}, window.changeable || mapping->is_changeable()};
+      window = {{window.range.start, mapping->range.end},
+                window.changeable || mapping->is_changeable(),
+                window.aliased || mapping->may_have_alias()};
     }
   }
   return window;
@@ -84,6 +72,7 @@ void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
   Translator& self = *the_translator;
   thread.save_extended_state();
   Link& link = *self.cache_.records().at<Link>(thread.site);
+  if (guest::chaos::enabled && guest::chaos::once_in(64)) guest::chaos::delay();
   {
     const std::lock_guard lock(self.mutex_);
     if (const Block* block = self.connect(link); block != nullptr) {
@@ -93,6 +82,7 @@ void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
   }
   const bool is_call = link.entry == Entry::kDirectCall;
   if (is_call) complete_call(thread);
+  thread.redirect(site.pc);
   thread.resume = self.entry(thread, site.pc, is_call ? Version::kMain : static_cast<Version>(link.entry));
 }
 
@@ -125,7 +115,19 @@ void Translator::on_lazy_branch(guest::Thread& thread, const tool::Site& site) {
 
 void Translator::on_stale_code(guest::Thread& thread, const tool::Site& site) {
   thread.save_extended_state();
-  the_translator->invalidate(site.data_as<Range>());
+  const std::lock_guard lock(the_translator->mutex_);
+  the_translator->retire(site.data_as<Range>());
+  thread.redirect(site.pc);
+}
+
+// The block is left before the store, as at a fault.
+void Translator::on_patching_store(guest::Thread& thread, const tool::Site& site) {
+  Translator& self = *the_translator;
+  thread.save_extended_state();
+  self.process_.tool->on_block_abandoned(thread, site.data_as<PatchingStore>().host_pc);
+  const std::lock_guard lock(self.mutex_);
+  self.patching_stores_.insert(site.pc);
+  self.retire_blocks({Range::sized(site.pc, 1)});
   thread.redirect(site.pc);
 }
 
@@ -160,8 +162,7 @@ HostCode Translator::entry(guest::Thread& thread, Address pc, Version version) {
 void Translator::add_chained_entry(Address pc, bool is_call) {
   const std::lock_guard lock(mutex_);
   if (!cache_.has_room() || window_at(pc).range.empty()) return;
-  std::atomic<HostCode>& slot =
-      branch_table(is_call ? kCallTable : kJumpTable)[static_cast<std::uint16_t>(pc)];
+  BranchTables::Slot& slot = branch_tables_.slot_for_new_stub(pc, is_call);
   HostCode start = cache_.code().here();
   const CodeWindow none;
   BlockEmitter emitter(services_, none, {}, Version::kMain, true);
@@ -184,14 +185,15 @@ void Translator::complete_branch(guest::Thread& thread, SpecialSite site) {
 }
 
 void Translator::invalidate(Range range) {
+  guest::chaos::perturb();
   const std::lock_guard lock(mutex_);
-  retire(range);
+  retire_changed(range);
 }
 
 void Translator::forget(Range range) {
   const std::lock_guard lock(mutex_);
   interceptions_.erase(interceptions_.lower_bound(range.start), interceptions_.lower_bound(range.end));
-  retire(range);
+  retire_changed(range);
 }
 
 void Translator::intercept(Address pc, const tool::Interception& interception) {
@@ -200,12 +202,22 @@ void Translator::intercept(Address pc, const tool::Interception& interception) {
   retire(Range::sized(pc, 1));
 }
 
+bool Translator::return_through_dispatcher(guest::Thread& thread) {
+  // Only an interception's helper is called from a block. Those follow the trampolines, of which this is the
+  // last.
+  HostCode& return_address = static_cast<HostCode*>(thread.host_sp)[-1];
+  if (return_address < reinterpret_cast<HostCode>(trampolines_.enter)) return false;
+  return_address = trampolines_.function_done;
+  thread.redirect(return_instruction_);
+  return true;
+}
+
 void Translator::flush(guest::Thread& thread) {
   const guest::StoppedWorld stopped(process_.world, thread);
   process_.world.for_each_thread([](guest::Thread& each) { each.calls.forget_host_code(); });
   guest::CallStack::forget_parked_host_code();
   process_.tool->on_code_flushed();
-  reset_branch_tables();
+  branch_tables_.clear();
   blocks_.clear();
   cache_.clear();
   ++counters_.flushes;

@@ -33,6 +33,7 @@ class Translator final : public tool::Translations {
   void invalidate(Range range) override;
   void forget(Range range) override;
   void flush(guest::Thread& thread) override;
+  bool return_through_dispatcher(guest::Thread& thread) override;
   std::optional<tool::Recovery> recover(Address host_pc) const override { return cache_.recover(host_pc); }
   Address interruption_entry() const override { return address_of(trampolines_.interrupted); }
   Address escape_entry() const override { return address_of(trampolines_.escape); }
@@ -56,6 +57,7 @@ class Translator final : public tool::Translations {
   static void on_link(guest::Thread& thread, const tool::Site& site);
   static void on_lazy_branch(guest::Thread& thread, const tool::Site& site);
   static void on_stale_code(guest::Thread& thread, const tool::Site& site);
+  static void on_patching_store(guest::Thread& thread, const tool::Site& site);
   static void on_surprise(guest::Thread& thread, const tool::Site& site);
 
   // These need the lock. `borrowed` is the state of the registers on the way that leads there.
@@ -64,6 +66,7 @@ class Translator final : public tool::Translations {
   Block* build_call_entry(Address pc);
   Block* build_with_continuations(Address pc, tool::Version version, bool borrowed);
   Block* build(Address pc, tool::Version version, bool borrowed, Joint& continuation);
+  bool may_change_what_follows(const CodeWindow& window, const x86::Instruction& instruction) const;
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   std::optional<Expectation> expectation_for(const CodeWindow& window, const x86::Instruction& last);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
@@ -76,14 +79,15 @@ class Translator final : public tool::Translations {
   void attach(Link& link, Block& block);
   void fuse(const Joint& joint, Block& block);
   void attach_known_targets(std::span<Link* const> links);
-  // All that depends on the code in `range`, which includes the branches that pass over a stub there.
+  // All that depends on the bytes in `range`.
+  void retire_changed(Range range);
+  // All that runs the code in `range`, which includes the branches that pass over a stub there.
   void retire(Range range);
   // Only the blocks of that code, and those that run on into them.
   void retire_blocks(std::vector<Range> pending);
 
   Block* build_breakpoint(Address pc, tool::Version version, bool borrowed);
   void add_chained_entry(Address pc, bool is_call);
-  void reset_branch_tables();
   void describe(const Block& block, std::span<const x86::Instruction> instructions, x86::HostCode cold_start);
 
   CodeWindow window_at(Address pc) const;
@@ -93,12 +97,15 @@ class Translator final : public tool::Translations {
   std::recursive_mutex mutex_;
   CodeCache cache_;
   Trampolines trampolines_;
+  BranchTables branch_tables_{cache_, trampolines_};
   x86::DecodeCache decoder_;
   FlagLiveness liveness_{decoder_};
   Expectations expectations_{process_.space, decoder_};
   EmitterServices services_;
   BlockTable blocks_{cache_.records()};
   std::map<Address, tool::Interception> interceptions_;
+  std::map<Address, Address> trusted_text_;  // start and end: a block there may have looked at any of it
+  std::set<Address> patching_stores_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
   // Until publish_new_blocks().
   std::vector<Block*> new_blocks_;

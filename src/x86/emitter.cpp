@@ -85,6 +85,13 @@ HostCode Emitter::jump_if(Condition condition, HostCode target) {
   return here() - 4;
 }
 
+// jrcxz reaches no further than 127 bytes, so it lands on a jump that is the operand of a no-operation.
+HostCode Emitter::jump_if_rcx_zero(HostCode target) {
+  constexpr std::array<std::uint8_t, 5> kSkipIntoNop{0xE3, 0x03, 0x0F, 0x1F, 0x84};
+  bytes(kSkipIntoNop);
+  return jump(target);
+}
+
 void Emitter::set_target(HostCode field, HostCode target) {
   const auto displacement = static_cast<std::int32_t>(target - (field + 4));
   // One store, which another core sees whole: see align_for_patching.

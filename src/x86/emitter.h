@@ -53,6 +53,7 @@ class Emitter : public asmjit::x86::Assembler {
   // Each returns its 32-bit displacement field, for set_target.
   HostCode jump(HostCode target) { return jump_if(Condition::kAlways, target); }
   HostCode jump_if(Condition condition, HostCode target);
+  HostCode jump_if_rcx_zero(HostCode target);
   static void set_target(HostCode field, HostCode target);
 
   // Pads with harmless prefixes so that the next branch can be rewritten while it runs.

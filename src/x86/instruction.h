@@ -32,6 +32,7 @@ enum Gpr : std::uint8_t {
 };
 inline constexpr int kGprCount = 16;
 inline constexpr int kMaxInstructionLength = 15;
+inline constexpr int kMaxMarkerLength = 19;  // a marker sequence counts as one instruction
 
 // Bits of rflags.
 enum Flag : std::uint16_t {
@@ -175,6 +176,9 @@ struct Instruction {
   bool is_indirect_branch() const { return flow == Flow::kIndirectJump || flow == Flow::kIndirectCall; }
   bool falls_through() const { return flow == Flow::kNext || is_conditional_branch(); }
   bool is_string() const { return category == ZYDIS_CATEGORY_STRINGOP; }
+  bool is_atomic() const {
+    return locked || (mnemonic == ZYDIS_MNEMONIC_XCHG && memory_operand() != nullptr);
+  }
   const Operand* memory_operand() const;
   // One bit for each general register that it names, addresses included.
   std::uint16_t gprs_used() const;

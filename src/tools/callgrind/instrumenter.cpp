@@ -289,7 +289,8 @@ void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instruction
     code.mov(MYLNA_AREA(trace_end), end);
   } else {
     const bool flags_live = block.flags_live_before(instructions.front());
-    const bool wants_register = (function.has_contexts || flags_live) && function.module != nullptr;
+    const bool wants_register =
+        (function.has_contexts || flags_live) && function.module != nullptr && !block.is_changeable();
     emit_count(block, function, run.slot, flags_live,
                wants_register ? dead_register(instructions) : std::nullopt);
     if (settings_.call_graph) block.add_ticks(static_cast<int>(run.steps.size()), flags_live);

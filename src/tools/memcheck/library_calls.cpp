@@ -13,6 +13,9 @@ namespace {
 template <class Info>
 void tell_heap_use(guest::Thread& thread, const tool::Site& site) {
   Info info{};
+  const Address result = thread.argument(0);
+  if (!guest::write(result, info)) return tool::decline(thread, site);
+  checker().process.translations->return_through_dispatcher(thread);
   {
     const guest::StoppedWorld stopped(checker().process.world, thread);
     std::uint64_t bytes = 0;
@@ -23,8 +26,7 @@ void tell_heap_use(guest::Thread& thread, const tool::Site& site) {
     info.uordblks = static_cast<Field>(bytes);
     info.fordblks = static_cast<Field>(footprint - bytes);
   }
-  const Address result = thread.argument(0);
-  if (!guest::write(result, info)) return tool::decline(thread, site);
+  guest::write(result, info);
   shadow::define_addressable(Range::sized(result, sizeof info));
   thread.gpr(x86::kRax) = result;
   registers_of(thread).define(x86::kRax);
