@@ -3,6 +3,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/register_use.h"
 #include "tools/memcheck/shadow_code.h"
+#include "tools/memcheck/shared_words.h"
 #include "tools/memcheck/stack_marks.h"
 
 namespace mylna::memcheck {
@@ -96,9 +97,13 @@ class MoveEmitter {
       if (move.to.is_memory()) {
         load(x86::resized(to, piece, offset));
         give_up_if_reserved();
+        if (!move.to.is_based_on(x86::kRsp) && !move.to.is_based_on(x86::kRbp)) give_up_if_shared(move.size);
       }
       load_source(move.from, x86::resized(from, piece, offset));
-      if (move.to.is_memory() || move.from.is_memory()) give_up_if_reserved();
+      if (move.to.is_memory() || move.from.is_memory()) {
+        give_up_if_reserved();
+        give_up_if_shared(move.size);
+      }
       const int stored = move.to.is_memory() ? piece : 8;
       code_.mov(x86::resized(to, stored, offset), x86::gpr(bits_, stored));
     }
@@ -145,6 +150,19 @@ class MoveEmitter {
     code_.sub(other, ones);
     code_.test(tool::tool_slot(offsetof(ThreadState, each_byte_sign)), other);
     code_.jump_if(Condition::kNotEqual, give_up_);
+  }
+
+  // See shared_words.h.
+  void give_up_if_shared(int size) {
+    if (!shared_words::may_be_atomic(instruction_)) return;
+    code_.cmp(tool::tool_slot(offsetof(ThreadState, has_siblings), 1), 0);
+    if (size > 8) return void(code_.jump_if(Condition::kNotEqual, give_up_));
+    const auto alone = code_.skip_if(Condition::kEqual);
+    // Neither all ones nor all zeros.
+    code_.lea(x86::gpr(other_), x86::at(bits_, 1));
+    code_.cmp(x86::gpr(other_, size), 1);
+    code_.jump_if(Condition::kAbove, give_up_);
+    code_.land(alone);
   }
 
   void finish_register(const Move& move, const Mem& entry) {

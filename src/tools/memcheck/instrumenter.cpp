@@ -12,6 +12,7 @@
 #include "tools/memcheck/runtimes/stack_probes.h"
 #include "tools/memcheck/shadow.h"
 #include "tools/memcheck/shadow_code.h"
+#include "tools/memcheck/shared_words.h"
 #include "tools/memcheck/stack_growth.h"
 #include "tools/memcheck/stack_marks.h"
 #include "tools/memcheck/step.h"
@@ -68,8 +69,12 @@ class Instrumenter {
       const x86::StackEffect effect = x86::stack_effect(instruction);
       if (needs_helper(instruction)) {
         block_.promise(0);
-        block_.call_helper(propagate, plan_for(instruction));
         checks_.forget_all();
+        if (instruction.is_atomic()) {
+          emit_atomic(instruction, plan_for(instruction));
+          continue;
+        }
+        block_.call_helper(propagate, plan_for(instruction));
       } else {
         precise_ ? emit_precise(instruction, effect) : checks_.emit(instruction, effect);
       }
@@ -114,6 +119,13 @@ class Instrumenter {
                             plan_blind_load(block_, instruction)});
   }
 
+  void emit_atomic(const Instruction& instruction, const Plan* plan) {
+    block_.call_helper(shared_words::begin_atomic, plan);
+    block_.begin(instruction);
+    block_.emit_guest(instruction);
+    block_.call_helper(shared_words::end_atomic, plan);
+  }
+
   void emit_precise(const Instruction& instruction, x86::StackEffect effect) {
     const RegisterUse use = register_use(instruction);
     const bool accesses = instruction.memory_operand() != nullptr || effect.kind == StackKind::kPush ||
@@ -124,6 +136,10 @@ class Instrumenter {
     HostCode to_end = nullptr;
     HostCode to_join = nullptr;
     HostCode slow_path = block_.out_of_line([&] {
+      if (instruction.is_atomic()) {
+        emit_atomic(instruction, plan);
+        return block_.leave_if(Condition::kAlways, instruction.next(), Version::kMain);
+      }
       block_.call_helper(propagate, plan);
       to_end = code_.jump(code_.here());
     });
@@ -139,7 +155,7 @@ class Instrumenter {
     for_each_dirty_half(use.outputs, [&](const Mem& half, std::int32_t bits) { code_.and_(half, ~bits); });
     if (to_join != nullptr) x86::Emitter::set_target(to_join, code_.here());
     block_.restore_flags();
-    x86::Emitter::set_target(to_end, code_.here());
+    if (to_end != nullptr) x86::Emitter::set_target(to_end, code_.here());
   }
 
   // Whether a call or a return follows with no branch and no load from the stack but pops in between.

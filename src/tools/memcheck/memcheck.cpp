@@ -28,6 +28,7 @@
 #include "tools/memcheck/runtimes/handled_faults.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
 #include "tools/memcheck/shadow.h"
+#include "tools/memcheck/shared_words.h"
 #include "tools/memcheck/stack_growth.h"
 #include "tools/memcheck/stack_marks.h"
 
@@ -68,6 +69,7 @@ class Memcheck final : public tool::Tool {
     state.interrupted = new std::vector<InterruptedShadow>;
     if (parent == nullptr) return process_.load_support_object(libexec_path("mylna-intercepts.so"));
     state.registers = registers_of(*parent);
+    state.has_siblings = state_of(*parent).has_siblings = true;
     shadow::set_single_threaded(false);
   }
 
@@ -93,6 +95,7 @@ class Memcheck final : public tool::Tool {
   void on_stack_created(Range range) override {
     range.empty() ? note_stack_switch(*Thread::current(), Thread::current()->sp()) : mark_new_stack(range);
   }
+  void on_block_abandoned(Thread& /*thread*/, Address /*host_pc*/) override { shared_words::unlock_word(); }
   void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
   void on_frames_parked(Thread& thread, std::span<guest::Frame> /*frames*/) override {
     note_stack_switch(thread, thread.sp());

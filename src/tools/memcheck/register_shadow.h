@@ -76,6 +76,7 @@ struct RetriedNew {
 // Memcheck's part of a thread.
 struct ThreadState {
   RegisterShadow registers;
+  bool has_siblings;      // the process has had another thread
   bool red_zone_written;  // since the last call or return
   // Constants that are too wide for an immediate: a byte repeated eight times.
   std::uint64_t each_byte_one, each_byte_escaped, each_byte_sign;

@@ -4,6 +4,7 @@
 
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
+#include "tools/memcheck/harmless_branches.h"
 
 namespace mylna::memcheck {
 
@@ -66,7 +67,7 @@ void Step::set(const Operand& to, std::uint64_t undefined) {
 
 VectorBytes Step::undefined_bytes(const Operand& from) {
   if (from.is_memory()) {
-    if (!std::exchange(loaded_, true)) memory_undefined_ = load(address, from.size, active_);
+    if (!std::exchange(loaded_, true)) memory_undefined_ = load_operand(from.size);
     return instruction.broadcast ? broadcast(memory_undefined_, from.size) : memory_undefined_;
   }
   if (from.is_register() && from.reg.is_gpr()) return from_word(get(from).undefined);
@@ -169,6 +170,7 @@ bool Step::condition_undefined(x86::Condition condition) {
 
 void Step::require_condition(x86::Condition condition) {
   if (!condition_undefined(condition)) return;
+  if (instruction.flow == x86::Flow::kBranch && decides_nothing(thread, instruction)) return;
   report_error(thread, UndefinedCondition{registers.origin[kFlagsSlot]});
   registers.set_dirty(kFlagsSlot, false);
 }
@@ -208,7 +210,9 @@ void apply_default(Step& step) {
 void propagate(guest::Thread& thread, const tool::Site& site) {
   const Stopwatch watch(state_of(thread).activities, kSlowPaths);
   Step step(thread, site.data_as<Plan>());
-  if (step.prepare()) step.plan.rule->apply(step);
+  if (!step.prepare()) return;
+  step.plan.rule->apply(step);
+  step.finish();
 }
 
 }  // namespace mylna::memcheck

@@ -25,6 +25,10 @@ class Step {
 
   // Finds the memory operand. False if the access will fault, and nothing must change.
   bool prepare();
+  // See shared_words.h.
+  bool is_on_shared_word() const { return on_shared_word_; }
+  // After the rule.
+  void finish();
 
   const Operand& operand(int index) const { return instruction.operand[index]; }
   int size() const { return operand(0).size; }
@@ -79,11 +83,13 @@ class Step {
 
  private:
   std::uint64_t active_bytes(const Operand& memory);
+  VectorBytes load_operand(int bytes);
   void load_checked(Address from, int bytes, std::uint64_t active, VectorBytes& undefined);
 
   Origin origin_ = 0;
   std::uint64_t active_ = kAllBytes;
   bool loaded_ = false;
+  bool on_shared_word_ = false;
   VectorBytes memory_value_;
   VectorBytes memory_undefined_;
 };

@@ -8,6 +8,7 @@
 #include "tools/memcheck/origins.h"
 #include "tools/memcheck/runtimes/blind_loads.h"
 #include "tools/memcheck/shadow.h"
+#include "tools/memcheck/shared_words.h"
 #include "tools/memcheck/step.h"
 
 namespace mylna::memcheck {
@@ -85,11 +86,29 @@ bool Step::prepare() {
   }
   active_ = active_bytes(*memory) & low_bits(memory->size);
   memory_value_ = {};
-  if (active_ == low_bits(memory->size)) return guest::copy_in(memory_value_.data(), address, memory->size);
+  if (active_ == low_bits(memory->size)) {
+    if (!guest::copy_in(memory_value_.data(), address, memory->size)) return false;
+    on_shared_word_ = state_of(thread).has_siblings && shared_words::may_be_atomic(instruction) &&
+                      address % memory->size == 0 && !is_below_stack(thread, address);
+    if (on_shared_word_) memory_value_ = shared_words::read(pointer_to(address), memory->size);
+    return true;
+  }
   for (int byte = 0; byte < memory->size; ++byte) {
     if ((active_ >> byte & 1) != 0 && !guest::copy_in(&memory_value_[byte], address + byte, 1)) return false;
   }
   return true;
+}
+
+void Step::finish() {
+  // These undefined bits belong to this value, and not to a later one.
+  if (on_shared_word_ && loaded_ && thread.resume != nullptr && any_in(memory_undefined_, 0, 16))
+    shared_words::complete_load(thread, instruction, memory_value_);
+}
+
+VectorBytes Step::load_operand(int bytes) {
+  const VectorBytes undefined = load(address, bytes, active_);
+  if (!on_shared_word_ || !any_in(undefined, 0, bytes)) return undefined;
+  return shared_words::load(thread, Range::sized(address, bytes), memory_value_).value_or(undefined);
 }
 
 // String functions read whole aligned words and vectors past the end of a block. What lies there is
@@ -144,8 +163,10 @@ VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
 void Step::store(Address to, int bytes, const VectorBytes& undefined, std::uint64_t active) {
   if (!guest::in_guest_space(to, bytes)) return;
   Address invalid = 0;
-  bool any = false;
-  for (int byte = 0; byte < bytes; ++byte) {
+  const bool is_stored = on_shared_word_ && to == address &&
+                         shared_words::store(thread, instruction, Range::sized(to, bytes), undefined);
+  bool any = is_stored && any_in(undefined, 0, bytes);
+  for (int byte = 0; !is_stored && byte < bytes; ++byte) {
     if ((active >> byte & 1) == 0) continue;
     std::uint8_t& old = *shadow::of(to + byte);
     if (old == shadow::kNoAccess || (old != 0 && is_below_stack(thread, to + byte))) {
