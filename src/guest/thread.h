@@ -52,6 +52,10 @@ struct Context {
   void* host_sp;
   void* self;
   bool extended_saved;
+  // The guest's, which the processor never sees: see runtime/trap_flag.h.
+  bool trap_flag;
+  std::uint8_t traced_attempts;  // at running the instruction at `traced_pc`; 0 between steps
+  Address traced_pc;
   Registers regs;
   alignas(64) std::array<std::uint8_t, 64> vector_spill;
   alignas(64) std::array<std::uint8_t, 3072> tool_state;

@@ -9,7 +9,9 @@
 #include "base/knock.h"
 #include "base/raw_syscall.h"
 #include "guest/borrowing.h"
+#include "guest/fetch.h"
 #include "guest/memory.h"
+#include "guest/signal_context.h"
 #include "os/debugger.h"
 #include "os/signals.h"
 #include "x86/user_mode.h"
@@ -59,12 +61,36 @@ bool absorb_memory_fault(Thread* thread, Address address, greg_t* registers) {
   return false;
 }
 
-// Our code between the guest's instructions is not aligned, so no access is held to the alignment check:
-// one that fails it takes a single step without the flag.
-bool absorb_alignment_check(const siginfo_t& info, greg_t& flags) {
+// Whether the host instruction that has failed the alignment check is the copy of one of the guest's.
+bool is_guests_misalignment(const greg_t* registers) {
+  Thread* thread = Thread::current();
+  const auto recovery =
+      thread != nullptr ? process().translations->recover(registers[REG_RIP]) : std::nullopt;
+  x86::Instruction own, guests;
+  if (!recovery || !guest::fetch(process().space, recovery->pc, guests) ||
+      !x86::decode({pointer_to(registers[REG_RIP]), x86::kMaxInstructionLength}, 0, own) ||
+      own.mnemonic != guests.mnemonic)
+    return false;
+  const x86::Operand* memory = guests.memory_operand();
+  if (memory == nullptr) return own.memory_operand() == nullptr;
+  if (own.memory_operand() == nullptr || own.memory_operand()->segment != x86::Segment::kFlat) return false;
+  for (int index = 0; index < x86::kGprCount; ++index)
+    thread->regs.gpr[index] = (recovery->scratch.gprs >> index & 1) != 0
+                                  ? thread->spill[index]
+                                  : registers[guest::kContextSlots[index]];
+  return std::ranges::any_of(guests.operands(), [&](const x86::Operand& operand) {
+    return operand.is_memory() && thread->address_of(guests, operand) % std::bit_floor(operand.size) != 0;
+  });
+}
+
+// Our code between the guest's instructions is not aligned: what fails the check there takes a single step
+// without the flag.
+bool absorb_alignment_check(const siginfo_t& info, greg_t* registers) {
   thread_local constinit bool stepping = false;
-  const bool stepped = std::exchange(stepping, info.si_signo == SIGBUS && info.si_code == BUS_ADRALN);
-  if (stepped || stepping) flags ^= x86::kAlignmentCheckFlag | x86::kTrapFlag;
+  const bool is_ours =
+      info.si_signo == SIGBUS && info.si_code == BUS_ADRALN && !is_guests_misalignment(registers);
+  const bool stepped = std::exchange(stepping, is_ours);
+  if (stepped || stepping) registers[REG_EFL] ^= x86::kAlignmentCheckFlag | x86::kTrapFlag;
   return stepping || (stepped && info.si_signo == SIGTRAP);
 }
 
@@ -84,7 +110,7 @@ bool absorb_counter_fault(const siginfo_t& info, greg_t* registers) {
 }
 
 void on_fault(const siginfo_t& info, greg_t* registers) {
-  if (absorb_alignment_check(info, registers[REG_EFL])) return;
+  if (absorb_alignment_check(info, registers)) return;
   Thread* thread = Thread::current();
   const Address address = address_of(info.si_addr);
   if ((signal_bit(info.si_signo) & kMemoryFaults) != 0 && absorb_memory_fault(thread, address, registers))

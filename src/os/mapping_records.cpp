@@ -10,6 +10,12 @@
 
 namespace mylna::os {
 
+namespace {
+
+thread_local std::vector<Range> replaced_code;
+
+}  // namespace
+
 bool is_placeable(Address address, std::uint64_t size) {
   const Range ours = kernel().support_code;
   const bool is_ours = guest::in_guest_space(address, size) && ours.overlaps(Range::sized(address, size));
@@ -38,6 +44,14 @@ void drop_code(Range range) {
     if (module->file != nullptr) module->file->unload();
   }
   process().translations->forget(range);
+  invalidate_after_call(range);
+}
+
+void invalidate_after_call(Range range) { replaced_code.push_back(range); }
+
+void invalidate_replaced_code() {
+  for (const Range range : replaced_code) process().translations->invalidate(range);
+  replaced_code.clear();
 }
 
 void record_unmapping(Range range) {

@@ -13,6 +13,9 @@ bool is_placeable(Address address, std::uint64_t size);
 bool holds_code(Range range);
 // Comes before the address space's lock is taken: the translator takes the two the other way round.
 void drop_code(Range range);
+// Until the kernel has replaced the pages, another thread may translate the old code again.
+void invalidate_after_call(Range range);
+void invalidate_replaced_code();
 
 // Under the address space's lock.
 void record_mapping(const guest::Mapping& mapping);

@@ -208,7 +208,7 @@ long remap_memory(Address from, std::uint64_t old_size, std::uint64_t new_size, 
   const bool fixed = (flags & MREMAP_FIXED) != 0;
   if (fixed && !is_placeable(to, new_size)) return -EINVAL;
   if (fixed) drop_code(Range::sized(to, new_size));
-  if (holds_code(old)) process().translations->invalidate(old);
+  if (holds_code(old)) invalidate_after_call(old);
 
   const auto lock = process().space.lock();
   auto mapping = process().space.find(from);

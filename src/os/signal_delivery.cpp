@@ -71,6 +71,7 @@ void deliver(Thread& thread, const ReceivedSignal& signal, bool is_fault) {
 
 ReceivedSignal make_fault(int signal, int code, Address address, std::uint64_t error_code) {
   ReceivedSignal fault{.trap_number = signal == SIGILL    ? 6
+                                      : signal == SIGTRAP ? 1
                                       : code == SI_KERNEL ? kProtectionFault
                                                           : kPageFault,
                        .error_code = error_code};

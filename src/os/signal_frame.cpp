@@ -72,7 +72,7 @@ SignalFrame describe_interruption(const Thread& thread, const ReceivedSignal& si
   for (int index = 0; index < x86::kGprCount; ++index)
     slots[guest::kContextSlots[index]] = static_cast<greg_t>(thread.regs.gpr[index]);
   slots[REG_RIP] = static_cast<greg_t>(thread.regs.rip);
-  slots[REG_EFL] = static_cast<greg_t>(thread.regs.rflags);
+  slots[REG_EFL] = static_cast<greg_t>(thread.regs.rflags | (thread.trap_flag ? x86::kTrapFlag : 0));
   slots[REG_CSGSFS] = kSegments;
   slots[REG_ERR] = static_cast<greg_t>(signal.error_code);
   slots[REG_TRAPNO] = static_cast<greg_t>(signal.trap_number);
@@ -111,6 +111,7 @@ bool enter_handler(Thread& thread, const ReceivedSignal& signal, const SignalAct
   thread.gpr(x86::kRsi) = sp + offsetof(SignalFrame, info);
   thread.gpr(x86::kRdx) = sp + offsetof(SignalFrame, flags);
   thread.regs.rflags &= ~std::uint64_t{x86::kDirection};
+  thread.trap_flag = false;
   thread.calls.update_stack_low(sp);
   guest::reset_extended_state(thread);
   return true;
@@ -130,6 +131,7 @@ long return_from_signal(Thread& thread) {
   for (int index = 0; index < x86::kGprCount; ++index)
     thread.regs.gpr[index] = slots[guest::kContextSlots[index]];
   thread.regs.rflags = x86::load_flags(thread.regs.rflags, slots[REG_EFL]);
+  thread.trap_flag = (slots[REG_EFL] & x86::kTrapFlag) != 0;
   thread.regs.rip = slots[REG_RIP];
   thread.calls.follow_signal_return(start + sizeof(Address), thread.sp());
   tool().on_signal_return(thread, {start, align_up(start + sizeof(SignalFrame), 64) + image_bytes()});

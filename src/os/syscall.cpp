@@ -22,6 +22,7 @@
 #include "os/kernel.h"
 #include "os/knocked_calls.h"
 #include "os/limits.h"
+#include "os/mapping_records.h"
 #include "os/memory_advice.h"
 #include "os/memory_calls.h"
 #include "os/object_mappings.h"
@@ -238,6 +239,7 @@ void handle_syscall(Thread& thread, Address next_pc) {
   effects.before(observer);
   tool().on_kernel_enter(thread);
   const long result = check_descriptors(thread, call, perform(thread, call));
+  invalidate_replaced_code();
   tool().on_kernel_leave(thread);
   if (process().options.trace_syscalls) trace(thread, call, result);
   if (result == kRestart) thread.regs.rip = pc;

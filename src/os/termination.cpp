@@ -74,7 +74,8 @@ void begin_ending(Thread& thread, int status, int signal) {
   thread_signals().pending_count = 0;
   while (take_sent_fault(kFaultSignals)) {
   }
-  thread.signal_pending = false;
+  thread.signal_pending = thread.trap_flag = false;
+  thread.traced_attempts = 0;
   set_host_mask(~kFaultSignals);
   // For good. Of two threads that end the process at once, the second stays parked in here.
   process().world.stop(thread);

@@ -5,6 +5,7 @@
 #include "guest/vector_state.h"
 #include "os/loader.h"
 #include "os/signals.h"
+#include "runtime/trap_flag.h"
 
 namespace mylna::runtime {
 namespace {
@@ -22,6 +23,8 @@ translate::Translator* the_translator;
       the_translator->flush(thread);
     }
     os::tool().on_dispatch(thread);
+    if (thread.traced_attempts != 0) [[unlikely]]
+      finish_traced_step(thread);
     if (thread.signal_pending) {
       os::deliver_pending_signals(thread);
       continue;
@@ -30,7 +33,8 @@ translate::Translator* the_translator;
       if (thread.resume != nullptr) return;
       continue;
     }
-    thread.resume = the_translator->entry(thread, thread.regs.rip);
+    thread.resume = thread.trap_flag ? begin_traced_step(thread, *the_translator)
+                                     : the_translator->entry(thread, thread.regs.rip);
     if (thread.resume != nullptr) return;
     if (const Address stub = os::vsyscall_stub(thread.regs.rip)) {
       thread.regs.rip = stub;

@@ -39,6 +39,7 @@ void return_from_interrupt(Thread& thread) {
   if (!frame) return os::raise_fault(thread, SIGSEGV, SEGV_MAPERR, thread.sp());
   thread.regs.rip = (*frame)[0];
   thread.regs.rflags = x86::load_flags(thread.regs.rflags, (*frame)[2]);
+  thread.trap_flag = ((*frame)[2] & x86::kTrapFlag) != 0;
   thread.calls.follow_stack_pointer(thread.sp(), (*frame)[3]);
   thread.gpr(x86::kRsp) = (*frame)[3];
 }

@@ -4,9 +4,11 @@
 
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "guest/memory.h"
 #include "translate/changing_code.h"
 #include "translate/polling.h"
 #include "x86/stack_effect.h"
+#include "x86/user_mode.h"
 
 namespace mylna::translate {
 
@@ -21,6 +23,17 @@ namespace {
 
 void follow_stack_pointer(guest::Thread& thread, const tool::Site& /*site*/) {
   thread.calls.follow_stack_pointer(thread.previous_sp, thread.sp());
+}
+
+// Takes the place of a popf that sets the trap flag. The data is the instruction.
+void set_trap_flag(guest::Thread& thread, const tool::Site& site) {
+  const auto& instruction = site.data_as<Instruction>();
+  std::uint64_t flags = thread.regs.rflags;
+  guest::copy_in(&flags, thread.sp(), instruction.operand_size);
+  thread.regs.rflags = x86::load_flags(thread.regs.rflags, flags);
+  thread.trap_flag = true;
+  thread.gpr(x86::kRsp) += instruction.operand_size;
+  thread.redirect(instruction.next());
 }
 
 bool names_vector_scratch(const Instruction& instruction) {
@@ -285,6 +298,10 @@ void BlockEmitter::emit_guest(const Instruction& instruction) {
     restore_vector();
   if (instruction.flow != Flow::kNext) return emit_transfer(instruction);
   if (does_nothing_anywhere(instruction)) return;
+  if (instruction.pops_flags()) {
+    code_.test(x86::at(x86::kRsp, 1, 1), x86::kTrapFlag >> 8);
+    code_.jump_if(Condition::kNotEqual, out_of_line([&] { call_helper(set_trap_flag, keep(instruction)); }));
+  }
   if (window_.changeable && stores(instruction) && instruction.pc != instructions_.back().pc)
     emit_patch_test(instruction);
   if (x86::stack_effect(instruction).kind != x86::StackEffect::Kind::kAnywhere) return copy(instruction);

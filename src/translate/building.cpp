@@ -51,7 +51,7 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
     if (!instruction.falls_through() || process_.tool->ends_block(instruction, version)) break;
     pc = instruction.next();
     if (breakpoints_.contains(pc)) break;
-    if (may_change_what_follows(window, instruction)) break;
+    if (may_change_what_follows(window, instruction) || instruction.pops_flags()) break;
     if (window.changeable && pc - start + x86::kMaxMarkerLength > kMaxChangeableBytes) break;
     if (!instruction.is_conditional_branch()) continue;
     // What follows a loop, or has a block already, is not worth a copy. Nor is code that needs comparing.

@@ -13,6 +13,11 @@ void Translator::set_debugging(bool on) {
   retire(guest::kGuestSpace);
 }
 
+void Translator::poll_in_every_block() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(services_.always_poll, true)) retire(guest::kGuestSpace);
+}
+
 void Translator::set_breakpoint(Address pc, bool present) {
   const std::lock_guard lock(mutex_);
   if (present) {

@@ -42,6 +42,8 @@ class Translator final : public tool::Translations {
 
   // For a debugger. While it is on every block polls, so an interrupted thread stops after the present one.
   void set_debugging(bool on);
+  // That part alone.
+  void poll_in_every_block();
   // A thread that reaches a breakpoint goes to the dispatcher.
   void set_breakpoint(Address pc, bool present);
   bool has_breakpoint(Range range);

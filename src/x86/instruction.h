@@ -179,6 +179,7 @@ struct Instruction {
   bool is_atomic() const {
     return locked || (mnemonic == ZYDIS_MNEMONIC_XCHG && memory_operand() != nullptr);
   }
+  bool pops_flags() const { return mnemonic == ZYDIS_MNEMONIC_POPFQ || mnemonic == ZYDIS_MNEMONIC_POPF; }
   const Operand* memory_operand() const;
   // One bit for each general register that it names, addresses included.
   std::uint16_t gprs_used() const;

@@ -11,7 +11,7 @@ constexpr bool is_canonical(Address address) { return (address + 128 * kTiB) >> 
 
 inline constexpr std::uint64_t kAlignmentCheckFlag = 1 << 18;
 
-// The flags after a load of `wanted`, as by iret or sigreturn. The trap flag stays the engine's.
+// The flags after a load of `wanted`, as by iret or sigreturn. The trap flag is kept apart.
 constexpr std::uint64_t load_flags(std::uint64_t present, std::uint64_t wanted) {
   constexpr std::uint64_t kSettable = kArithmeticFlags | kDirection | kAlignmentCheckFlag;
   return (present & ~kSettable) | (wanted & kSettable);
