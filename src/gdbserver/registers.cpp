@@ -14,7 +14,7 @@
 namespace mylna::gdbserver {
 namespace {
 
-enum class Home : std::uint8_t { kRegisters, kExtended, kTagWord, kConstant };
+enum class Home : std::uint8_t { kRegisters, kExtended, kTagWord, kConstant, kShadow };
 
 struct RegisterRow {
   std::string_view feature;
@@ -25,6 +25,7 @@ struct RegisterRow {
   std::int64_t place;      // an offset, or the constant
   int component = 0;       // of xsave
   std::size_t stored = 0;  // the bytes that it has there, if fewer
+  x86::Register shadowed{};
 };
 
 constexpr std::size_t kAbridgedTagsOffset = 4;
@@ -102,8 +103,30 @@ std::vector<RegisterRow> make_register_rows() {
   return rows;
 }
 
+// Named as in Valgrind's manual, for the general registers and ymm0 to ymm15.
+std::vector<RegisterRow> with_shadow_rows(std::vector<RegisterRow> rows) {
+  const auto add = [&](const std::string& name, x86::RegisterClass type, std::int64_t index, int first_byte) {
+    const bool is_gpr = type == x86::RegisterClass::kGpr;
+    rows.push_back({.feature = "shadow",
+                    .name = name + "s1",
+                    .bytes = is_gpr ? 8U : 16U,
+                    .type = is_gpr ? "uint64" : "uint128",
+                    .home = Home::kShadow,
+                    .place = first_byte,
+                    .shadowed = {type, static_cast<std::uint8_t>(index)}});
+  };
+  for (int index = 0; index < 16; ++index) {
+    add(rows[index].name, x86::RegisterClass::kGpr, rows[index].place / 8, 0);
+    add(fmt::format("xmm{}", index), x86::RegisterClass::kVector, index, 0);
+    if (x86::host_cpu().has_avx) add(fmt::format("ymm{}h", index), x86::RegisterClass::kVector, index, 16);
+  }
+  return rows;
+}
+
 const std::vector<RegisterRow>& register_rows() {
-  static const std::vector<RegisterRow> rows = make_register_rows();
+  static const std::vector<RegisterRow> rows = os::process().options.vgdb_shadow_registers
+                                                   ? with_shadow_rows(make_register_rows())
+                                                   : make_register_rows();
   return rows;
 }
 
@@ -130,7 +153,8 @@ std::string target_description() {
                                                 : "");
       feature = row.feature;
     }
-    xml += fmt::format(R"(<reg name="{}" bitsize="{}" type="{}"/>)", row.name, 8 * row.bytes, row.type);
+    xml += fmt::format(R"(<reg name="{}" bitsize="{}" type="{}"{}/>)", row.name, 8 * row.bytes, row.type,
+                       row.home == Home::kShadow ? R"( save-restore="no")" : "");
   }
   return xml + "</feature></target>";
 }
@@ -140,6 +164,10 @@ std::string read_register(guest::Thread& thread, std::size_t number) {
   std::array<std::uint8_t, 32> value{};
   if (row.home == Home::kConstant) {
     std::memcpy(value.data(), &row.place, sizeof row.place);
+  } else if (row.home == Home::kShadow) {
+    std::array<std::uint8_t, 64> bits{};
+    os::tool().read_register_shadow(thread, row.shadowed, bits);
+    std::memcpy(value.data(), bits.data() + row.place, row.bytes);
   } else if (const std::uint8_t* storage = storage_of(thread, row); storage == nullptr) {
     return std::string(2 * row.bytes, 'x');
   } else if (row.home == Home::kTagWord) {
@@ -156,6 +184,7 @@ bool write_register(guest::Thread& thread, std::size_t number, std::string_view 
   if (bytes.size() != row.bytes) return false;
   // gdb writes all registers back after a call, and that must not make undefined ones defined.
   if (row.home == Home::kConstant || to_hex(bytes) == read_register(thread, number)) return true;
+  if (row.home == Home::kShadow) return false;
   std::uint8_t* storage = storage_of(thread, row);
   if (storage == nullptr) return false;
   const std::uint64_t old_flags = thread.regs.rflags;

@@ -195,13 +195,12 @@ constexpr Row kHeapRows[] = {
      [](O o, V v) { o.trace_malloc = v.yes(); }},
     {"--realloc-zero-bytes-frees=no|yes", "yes", "realloc to size 0 frees the block and returns null",
      [](O o, V v) { o.realloc_zero_bytes_frees = v.yes(); }},
-    {"--xtree-memory=none|allocs", "none",
-     "under Memcheck, write the blocks that are live at exit as a Callgrind file; full is refused",
-     [](O o, V v) {
-       if (v.is("full")) throw Error("it is not supported; use --tool=massif");
-       o.xtree_memory = v.choice<XtreeMemory>();
-     }},
-    {"--xtree-memory-file=<file>", "xtmemory.kcg.%p", "the file of --xtree-memory",
+    {"--xtree-memory=none|allocs|full", "none",
+     "under Memcheck or Massif, write the blocks that are live at exit as a Callgrind file; full adds all "
+     "that was allocated and freed",
+     [](O o, V v) { o.xtree_memory = v.choice<XtreeMemory>(); }},
+    {"--xtree-memory-file=<file>", "xtmemory.kcg.%p",
+     "the file of --xtree-memory; one that ends in .ms has Massif's format",
      [](O o, V v) { o.xtree_memory_file = v.file(); }},
     {"--xtree-compress-strings=no|yes", "yes", "write each name once in such files",
      [](O o, V v) { o.xtree_compress_strings = v.yes(); }},
@@ -219,11 +218,8 @@ constexpr Row kDebuggerRows[] = {
              "wait for gdb at these events", [](O o, V v) { o.vgdb_stop_at = {v.word_bits()}; }}),
     {"--vgdb-prefix=<file>", "", "a name that vgdb must be given too; no file is made",
      [](O o, V v) { o.vgdb_prefix = v.path(); }},
-    {"--vgdb-shadow-registers=no", "no", "yes is refused: gdb is shown the program's registers alone",
-     [](O, V v) {
-       if (v.is("yes")) throw Error("it is not supported; store the value and use 'monitor xb'");
-       v.word_index();
-     }},
+    {"--vgdb-shadow-registers=no|yes", "no", "show gdb the undefined bits of registers, as $raxs1 or $xmm0s1",
+     [](O o, V v) { o.vgdb_shadow_registers = v.yes(); }},
     dynamic({"--stats[=no|yes]", "no", "say at exit where mylna's own time went",
              [](O o, V v) { o.stats = v.yes(); }}),
 };

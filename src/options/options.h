@@ -240,7 +240,8 @@ struct Options {
   std::uint64_t vgdb_error = 999'999'999;
   Set<StopEvent> vgdb_stop_at;
   std::string vgdb_prefix;  // empty: the default
-  bool gdb = false;         // implies a vgdb_error of 1, unless one is given
+  bool vgdb_shadow_registers = false;
+  bool gdb = false;  // implies a vgdb_error of 1, unless one is given
 
   // Looking into mylna itself.
   bool stats = false;

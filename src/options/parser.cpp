@@ -162,8 +162,9 @@ void check_combination(const Options& options) {
   const auto require = [](bool condition, const char* message) {
     if (!condition) throw Error(message);
   };
-  require(options.xtree_memory == XtreeMemory::kNone || options.tool == Tool::kMemcheck,
-          "--xtree-memory is supported under Memcheck only");
+  require(options.xtree_memory == XtreeMemory::kNone || options.tool == Tool::kMemcheck ||
+              options.tool == Tool::kMassif,
+          "--xtree-memory needs --tool=memcheck or --tool=massif");
   require(!options.command.empty() || options.sample.pid != 0, "no program specified (see --help)");
   require(options.command.empty() || options.sample.pid == 0, "give --pid or a program, not both");
   require(!options.xml || options.xml_destination.kind != Destination::Kind::kNone,

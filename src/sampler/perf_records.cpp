@@ -18,7 +18,7 @@ constexpr std::uint64_t kRegisterMask = ((1ULL << (PERF_REG_X86_IP + 1)) - 1) | 
 
 // Each whole stack takes 1 away, so the weight grows if over 5% of the stacks are too deep. A hole counts for
 // less: once it is touched, it cuts only the samples that are waiting to be read.
-constexpr int kWeightOfCut = 19, kWeightOfHole = 2, kTooManyCuts = 5 * kWeightOfCut;
+constexpr int kWeightOfCut = 19, kWeightOfHole = 1, kTooManyCuts = 3 * kWeightOfCut;
 
 struct SampleRecord {
   perf_event_header header;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <set>
@@ -20,6 +21,8 @@ constexpr std::size_t kSmallestRing = 256 * kKiB;
 constexpr std::size_t kAllRings = 256 * kMiB;
 // Files are opened when their first sample is read, and a short-lived one is soon gone.
 constexpr std::chrono::milliseconds kLongestPause{20};
+// At first, so that stacks which are too deep are noticed early.
+constexpr std::chrono::milliseconds kShortestPause{2};
 
 struct EventTotals {
   std::uint64_t count = 0;
@@ -87,7 +90,8 @@ class PerfSource final : public Source {
           oldest_time = time;
         }
       }
-      if (oldest == nullptr) return now + kLongestPause;
+      if (oldest == nullptr)
+        return now + std::clamp<Nanoseconds>((now - start_) / 16, kShortestPause, kLongestPause);
       records_.read(oldest->front());
       oldest->pop();
     }
@@ -196,6 +200,7 @@ class PerfSource final : public Source {
   Recording& recording_;
   PerfRecords records_;
   Nanoseconds period_;
+  const Clock::time_point start_ = Clock::now();
   Nanoseconds cpu_time_{};
   perf_event_attr attributes_{};
   std::vector<std::unique_ptr<PerfRing>> rings_;

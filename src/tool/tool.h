@@ -103,6 +103,9 @@ class Tool : public guest::FrameObserver {
                                                         std::string_view /*command*/) {
     return std::nullopt;
   }
+  // For a debugger: the undefined bits of a general or vector register, which `bits` holds as zeroes before.
+  virtual void read_register_shadow(guest::Thread& /*thread*/, x86::Register /*reg*/,
+                                    std::span<std::uint8_t, 64> /*bits*/) {}
 
   // The world is stopped for all of these.
   virtual void on_fork_child(guest::Thread& /*thread*/) {}

@@ -1,1 +1,1 @@
-mylna_library(tools mylna_tool mylna_profile)
+mylna_library(tools mylna_tool)

@@ -131,6 +131,13 @@ class Gdb(Debugging):
 class GdbUnderMemcheck(Gdb):
     TOOL = "--tool=memcheck"
 
+    def test_shadow_registers(self):
+        process = self.start(MYLNA, "-q", "--vgdb-error=0", "--vgdb-shadow-registers=yes", self.build("half_defined.c"))
+        session = run(*gdb_command(process, ["break *loaded", "continue", "print/x $rbxs1", "print/x $xmm3s1",
+                                             "print $rsps1", "print (int)getppid() > 0", "continue"])).stdout
+        self.assert_in_order(session, "$1 = 0xffffffff00000000\n", "$2 = 0x" + "f" * 24 + "00000000\n", "$3 = 0\n",
+                             "$4 = 1", "exited normally")
+
     def test_stops_at_an_error(self):
         process = self.start(MYLNA, "-q", "--vgdb-error=0", self.build("faulty.c"))
         session = run(*gdb_command(process, [

@@ -37,6 +37,18 @@ class Requests(Case):
         self.assertRegex((self.folder / "leaks").read_text(), r"(?s)events: RB PB IB DB .*fn=leak\n.*totals: 0 0 0 24 ")
         self.assertRegex((self.folder / "memory").read_text(), r"(?s)events: curB curBk.*fn=leak\n.*totals: 24 1")
 
+    def test_full_trees_of_memory(self):
+        for tool in "--tool=memcheck", "--tool=massif":
+            for name in "tree", "tree.ms":
+                run(MYLNA, tool, "--xtree-memory=full", f"--xtree-memory-file={name}", "--xtree-compress-strings=no",
+                    self.build("turnover.c"), cwd=self.folder)
+            tree = (self.folder / "tree").read_text()
+            self.assert_in_order(tree, "events: curB curBk totB totBk totFdB totFdBk\n", "fn=release\n3 0 0 0 0 100 1\n",
+                                 "totals: 30 1 200 4 170 3\n")
+            self.assertIn(" 0 0 50 1 20 1\n", tree)
+            self.assert_in_order((self.folder / "tree.ms").read_text(), "n1: 30 curB : currently allocated Bytes",
+                                 "n3: 170 totFdB", ": release (turnover.c:3)\n  n0: 100 ", "n3: 3 totFdBk")
+
     def test_track_fds(self):
         result = self.run_program("descriptors", "--track-fds=yes", "--error-exitcode=9")
         self.assert_in_order(result.stdout, "File descriptor 3: /dev/null is already closed", "Previously closed",

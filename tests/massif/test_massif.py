@@ -69,9 +69,6 @@ class Options(unittest.TestCase):
     def test_admin_and_alignment(self):
         self.assertEqual(known("failures", "--heap-admin=100", "--alignment=64").peak.extra, 154)
 
-    def test_xtree_memory_is_refused(self):
-        self.assertIn("--xtree-memory", Run(["true"], "--xtree-memory=full", status=1).log)
-
     def test_heap_off(self):
         self.assertEqual(known("sites", "--heap=no").peak.total, 0)
 

@@ -61,7 +61,7 @@ class Allocator::Call {
     if (arguments().wants_zeroes()) tool::Heap::zero(block);
     join_pool(block);
     Change change;
-    if (acquire(block, change)) profiler_.books.record(thread_, change);
+    if (acquire(block, change)) profiler_.record(thread_, change);
     if (!function_.has(AllocatorFunction::kStoresResult)) return give(block.start);
     give(guest::write(thread_.argument(0), block.start) ? 0 : EINVAL);
   }
@@ -92,7 +92,7 @@ class Allocator::Call {
       std::memset(pointer_to(block.start + old.size), 0, size - old.size);
     if (was_counted) {
       acquire(block, change);
-      profiler_.books.record(thread_, change);
+      profiler_.record(thread_, change);
     } else {
       block.record->tool_bits = kIgnored;
     }
@@ -154,7 +154,7 @@ class Allocator::Call {
     if (!owner_.heap_.claim(block)) return;
     owner_.pools_.leave(block.start);
     Change change{.short_lived = state_of(thread_).last_block == block.start};
-    if (release(block, change)) profiler_.books.record(thread_, change);
+    if (release(block, change)) profiler_.record(thread_, change);
     owner_.heap_.free(cache(), block);
   }
 

@@ -31,7 +31,8 @@ bool ClientBlocks::serve(guest::Thread& thread, const tool::ClientRequest& reque
   }
   change.extra =
       (std::int64_t{change.acquired.blocks} - change.released.blocks) * profiler_.options.heap_admin;
-  if (change.acquired.blocks + change.released.blocks != 0) profiler_.books.record(thread, change);
+  if (change.acquired.blocks + change.released.blocks != 0)
+    profiler_.record(thread, change, [&] { return profiler_.stack_at(thread, thread.regs.rip); });
   return true;
 }
 

@@ -28,7 +28,7 @@ void MappedPages::add(guest::Thread& thread, Range range, StackId site) {
   const std::lock_guard lock(mutex_);
   on_unmapped(thread, range);
   regions_[range.start] = {range.end, site};
-  profiler_.books.record(thread, {.acquired = pages_of(range, site)});
+  profiler_.record(thread, {.acquired = pages_of(range, site)});
 }
 
 void MappedPages::split_at(Address address) {
@@ -43,8 +43,9 @@ void MappedPages::on_unmapped(guest::Thread& thread, Range range) {
   split_at(range.start);
   split_at(range.end);
   for (auto next = regions_.lower_bound(range.start); next != regions_.end() && next->first < range.end;) {
-    profiler_.books.record(thread,
-                           {.released = pages_of({next->first, next->second.end}, next->second.site)});
+    profiler_.record(thread, {.released = pages_of({next->first, next->second.end}, next->second.site)}, [&] {
+      return thread.regs.rip == 0 ? 0 : profiler_.stack_at(thread, thread.regs.rip - 1);
+    });
     next = regions_.erase(next);
   }
 }

@@ -27,7 +27,8 @@ constexpr std::string_view kMonitorHelp = R"(massif monitor commands:
   snapshot [<file>]           write the present size of the heap
   detailed_snapshot [<file>]  the same, with the tree of allocation stacks
   all_snapshots [<file>]      write the profile so far
-The default file is massif.vgdb.out.
+  xtmemory [<file>]           write the heap by call stack, as --xtree-memory does
+The default file of the snapshots is massif.vgdb.out.
 )";
 
 Bookkeeper* the_books;
@@ -41,8 +42,6 @@ class Massif final : public tool::Tool {
  public:
   explicit Massif(tool::Process& process)
       : process_(process), profiler_(process), path_(options_.out_file.expand(getpid())) {
-    if (process.options.xtree_memory != options::XtreeMemory::kNone)
-      throw Error("--xtree-memory needs --tool=memcheck; Massif's own file has the figures by stack");
     report::secure_output(path_, "the profile");
     the_books = &books_;
     if (options_.pages_as_heap) {
@@ -96,11 +95,16 @@ class Massif final : public tool::Tool {
 
   std::optional<std::string> on_monitor_command(Thread& /*thread*/, std::string_view command) override {
     tool::CommandWords words(command);
-    const std::string_view name = words.take_if({"help", "snapshot", "detailed_snapshot", "all_snapshots"});
+    const std::string_view name =
+        words.take_if({"help", "snapshot", "detailed_snapshot", "all_snapshots", "xtmemory"});
     if (name.empty()) return std::nullopt;
     if (name == "help") return std::string(kMonitorHelp);
-    const std::string path(words.empty() ? "massif.vgdb.out" : words.take());
+    const std::string path(!words.empty()       ? words.take()
+                           : name == "xtmemory" ? "xtmemory.kcg.%p.%n"
+                                                : "massif.vgdb.out");
     if (!words.empty()) throw Error(fmt::format("{} takes one file name, without spaces", name));
+    if (name == "xtmemory")
+      return write_memory_tree(options::FilePattern::parse(path, options::Environment()));
     const Ledger& ledger = settled_ledger();
     profile::write_file(
         path, text_of(ledger, name == "all_snapshots" ? ledger.history()
@@ -135,7 +139,19 @@ class Massif final : public tool::Tool {
     return profile::massif_text(build_profile(profiler_, ledger, snapshots));
   }
 
+  std::string write_memory_tree(const options::FilePattern& file) {
+    const Ledger& ledger = settled_ledger();
+    std::map<StackId, tool::MemoryTree::Amount> live;
+    for (StackId id = 0; id < profiler_.contexts.size(); ++id) {
+      const profile::HeapFigures figures = ledger.figures(id);
+      if (figures.unfreed_blocks != 0) live[id] = {figures.unfreed_bytes, figures.unfreed_blocks};
+    }
+    return profiler_.memory_tree.write(live, file);
+  }
+
   void write_profile() {
+    if (process_.options.xtree_memory != options::XtreeMemory::kNone)
+      process_.log.info(write_memory_tree(process_.options.xtree_memory_file));
     const Ledger& ledger = settled_ledger();
     try {
       report::write_output(path_, "the profile", text_of(ledger, ledger.history()));

@@ -231,6 +231,7 @@ class AllocatorCall {
     if (!block) return block;
     tool::BlockRecord& record = *block.record;
     record.allocated_at = capture_stack();
+    shared_.memory_tree.note_allocation(record.allocated_at, tool::MemoryTree::block(size));
     record.allocator = entry_.found.function;
     record.tool_bits = (entry_.found.ambiguous ? kAmbiguous : 0) | std::bit_width(alignment)
                                                                        << kAlignmentShift;

@@ -7,6 +7,7 @@
 #include "base/range_set.h"
 #include "tool/allocator_functions.h"
 #include "tool/block_pools.h"
+#include "tool/memory_tree.h"
 #include "tool/process.h"
 #include "tools/memcheck/register_shadow.h"
 
@@ -42,6 +43,7 @@ struct Checker {
   tool::Process& process;
   const options::MemcheckOptions& options;
   tool::CallContexts contexts;
+  tool::MemoryTree memory_tree{process, contexts};
   tool::Heap heap;
   tool::BlockPools pools;
   std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()

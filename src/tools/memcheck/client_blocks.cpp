@@ -61,6 +61,7 @@ ClientBlocks& client_blocks() {
 void ClientBlocks::insert(Table& table, const ClientBlock& block, bool zeroed) {
   // A newer block at the same address comes first: it lies inside the older.
   table.emplace_hint(table.lower_bound(block.range.start), block.range.start, block);
+  checker().memory_tree.note_allocation(block.allocated_at, tool::MemoryTree::block(block.range.size()));
   ++totals_.allocations;
   totals_.bytes += block.range.size();
   mark_memory({block.range.start - block.red_zone, block.range.start}, shadow::kNoAccess);
@@ -72,6 +73,7 @@ ClientBlocks::Table::iterator ClientBlocks::retire(Table& table, Table::iterator
   mark_memory(with_red_zones(entry->second), shadow::kNoAccess);
   if (freed_.size() == kRememberedClientFrees) freed_.pop_front();
   freed_.emplace_back(entry->second).freed_at = at;
+  checker().memory_tree.note_free(at, tool::MemoryTree::block(entry->second.range.size()));
   ++totals_.frees;
   return table.erase(entry);
 }
@@ -104,6 +106,8 @@ bool ClientBlocks::resize_block(Range old, std::uint64_t size, std::uint64_t red
   const auto entry = blocks_.lower_bound(old.start);
   if (entry == blocks_.end() || entry->second.range != old || size == 0) return false;
   const Range range = entry->second.range = Range::sized(old.start, size);
+  checker().memory_tree.note_free(entry->second.allocated_at, tool::MemoryTree::block(old.size()));
+  checker().memory_tree.note_allocation(entry->second.allocated_at, tool::MemoryTree::block(size));
   mark_memory({old.end, range.end}, shadow::kUndefined);
   mark_memory({range.end, std::max(old.end, range.end) + red_zone}, shadow::kNoAccess);
   return true;

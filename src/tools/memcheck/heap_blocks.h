@@ -36,6 +36,7 @@ inline bool release_block(ThreadState& state, const tool::HeapBlock& block, tool
   Checker& shared = checker();
   if (!shared.heap.claim(block, at, deallocator)) [[unlikely]]
     return false;
+  shared.memory_tree.note_free(at, tool::MemoryTree::block(block.size));
   shared.pools.leave(block.start);
   if (shared.options.free_fill) std::memset(pointer_to(block.start), *shared.options.free_fill, block.size);
   fill_block_shadow(block, shadow::kNoAccess);

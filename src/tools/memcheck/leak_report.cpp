@@ -6,9 +6,9 @@
 #include <map>
 
 #include "base/text.h"
+#include "tool/stack_tree.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_blocks.h"
-#include "tools/memcheck/stack_tree.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -102,7 +102,7 @@ LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
   const auto before = compares ? match_with_previous(found.records, query) : std::vector<LossRecord>();
   const bool needs_totals =
       query.previous != nullptr || process.options.verbosity > 0 || !process.options.json_file.empty();
-  StackTree tree(process, leak_events());
+  tool::StackTree tree(process, leak_events());
   std::vector<std::size_t> answered;
   process.reporter.begin_leak_search();
   for (std::size_t index = 0; index < found.records.size(); ++index) {
@@ -140,18 +140,16 @@ LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
 
 std::string write_memory_tree(const options::FilePattern& file) {
   const Checker& shared = checker();
-  std::map<std::pair<tool::StackId, std::uint8_t>, LeakAmount> by_stack;
-  shared.heap.for_each_live([&](const tool::HeapBlock& block) {
-    by_stack[{block.record->allocated_at, block.record->allocator}].add({block.size, 1});
-  });
+  std::map<tool::StackId, tool::MemoryTree::Amount> live;
+  const auto add = [&](tool::StackId at, std::uint64_t size) {
+    live[at].bytes += static_cast<std::int64_t>(size);
+    ++live[at].blocks;
+  };
+  shared.heap.for_each_live(
+      [&](const tool::HeapBlock& block) { add(block.record->allocated_at, block.size); });
   for (const ClientBlock& block : client_blocks().innermost_live())
-    by_stack[{block.allocated_at, kClientAllocator}].add({block.range.size(), 1});
-  StackTree tree(shared.process,
-                 {{"curB", "currently allocated Bytes"}, {"curBk", "currently allocated Blocks"}});
-  for (const auto& [site, amount] : by_stack)
-    tree.add(shared.stack_of(site.first, site.second),
-             profile::Costs{profile::Cost(amount.bytes), profile::Cost(amount.blocks)});
-  return tree.write("xtree memory report", file);
+    add(block.allocated_at, block.range.size());
+  return shared.memory_tree.write(live, file);
 }
 
 void report_heap_at_exit(guest::Thread& thread) {

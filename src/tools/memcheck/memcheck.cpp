@@ -236,6 +236,15 @@ class Memcheck final : public tool::Tool {
   std::optional<std::string> on_monitor_command(Thread& thread, std::string_view command) override {
     return answer_monitor_command(thread, command);
   }
+  void read_register_shadow(Thread& thread, x86::Register reg, std::span<std::uint8_t, 64> bits) override {
+    const RegisterShadow& registers = registers_of(thread);
+    if (reg.is_gpr()) {
+      const std::uint64_t word = registers.of(x86::Gpr(reg.index));
+      std::memcpy(bits.data(), &word, sizeof word);
+    } else if (registers.is_dirty(slot_of(reg))) {
+      std::ranges::copy(registers.vector[reg.index], bits.begin());
+    }
+  }
 
   void on_fork_child(Thread& /*thread*/) override { shadow::set_single_threaded(true); }
 
