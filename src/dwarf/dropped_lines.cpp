@@ -47,7 +47,7 @@ void move_dropped_lines(std::span<std::uint8_t> section, std::uint64_t offset, A
   const auto opcode_base = header.take<std::uint8_t>();
   const Bytes operand_counts = bytes_from(header.bytes, header.at);
 
-  std::optional<bool> is_dropped;  // the present sequence
+  bool has_address = false, is_dropped = false;  // the present sequence
   for (in.skip(header_length); in.at < in.bytes.size();) {
     const auto opcode = in.take<std::uint8_t>();
     if (opcode >= opcode_base) continue;
@@ -58,10 +58,11 @@ void move_dropped_lines(std::span<std::uint8_t> section, std::uint64_t offset, A
     } else {
       const std::uint64_t size = in.take_leb128();
       const auto extended = number_at<std::uint8_t>(in.bytes, in.at);
-      if (extended == DW_LNE_end_sequence) is_dropped.reset();
+      if (extended == DW_LNE_end_sequence) has_address = false;
       if (extended == DW_LNE_set_address && size == 1 + sizeof(Address) && in.at + size <= in.bytes.size()) {
-        if (!is_dropped) is_dropped = number_at<Address>(in.bytes, in.at + 1) < code_start;
-        if (*is_dropped) std::memcpy(&section[in.at + 1], &kFarAway, sizeof kFarAway);
+        if (!std::exchange(has_address, true))
+          is_dropped = number_at<Address>(in.bytes, in.at + 1) < code_start;
+        if (is_dropped) std::memcpy(&section[in.at + 1], &kFarAway, sizeof kFarAway);
       }
       in.skip(size);
     }

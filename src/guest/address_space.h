@@ -21,7 +21,7 @@ struct Mapping {
   Kind kind = Kind::kAnonymous;
   bool shared = false;
   std::shared_ptr<const std::string> path;
-  bool grows_down = false;  // the kernel extends it without a word
+  bool grows_down = false;       // the kernel extends it without a word
   bool was_unprotected = false;  // by mprotect, so it may no longer hold what the file does
 
   bool allows(int access) const { return (protection & access) == access; }
