@@ -11,8 +11,8 @@
 #include "gdbserver/monitor.h"
 #include "gdbserver/rendezvous.h"
 #include "gdbserver/server.h"
-#include "os/task.h"
-#include "os/termination.h"
+#include "os/tasks/task.h"
+#include "os/tasks/termination.h"
 
 namespace mylna::gdbserver {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/raw_syscall.h"
 #include "base/text.h"
 #include "options/environment.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 
 namespace mylna::gdbserver {
 namespace {

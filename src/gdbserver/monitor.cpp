@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "gdbserver/inspection.h"
 #include "gdbserver/server.h"
+#include "os/files/proc_self.h"
 #include "os/kernel.h"
-#include "os/proc_self.h"
 #include "tool/command_words.h"
 
 namespace mylna::gdbserver {

@@ -1,7 +1,7 @@
 #include "gdbserver/server.h"
 
 #include "gdbserver/control.h"
-#include "os/termination.h"
+#include "os/tasks/termination.h"
 
 namespace mylna::gdbserver {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "gdbserver/connection.h"
 #include "gdbserver/watchpoints.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 #include "translate/translator.h"
 
 namespace mylna::gdbserver {

@@ -5,8 +5,8 @@
 #include "base/raw_syscall.h"
 #include "gdbserver/control.h"
 #include "gdbserver/server.h"
-#include "os/task.h"
-#include "os/termination.h"
+#include "os/tasks/task.h"
+#include "os/tasks/termination.h"
 
 namespace mylna::gdbserver {
 namespace {

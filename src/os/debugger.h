@@ -3,7 +3,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "os/signals.h"
+#include "os/signals/signals.h"
 
 // What this layer tells a debugger.
 namespace mylna::os {

@@ -6,7 +6,7 @@
 #include "gdbserver/monitor.h"
 #include "guest/memory.h"
 #include "guest/registered_stacks.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 #include "report/error_switch.h"
 #include "runtime/guest_printf.h"
 #include "runtime/requested_calls.h"

@@ -3,8 +3,8 @@
 #include "gdbserver/server.h"
 #include "guest/borrowing.h"
 #include "guest/vector_state.h"
-#include "os/loader.h"
-#include "os/signals.h"
+#include "os/loader/loader.h"
+#include "os/signals/signals.h"
 #include "runtime/trap_flag.h"
 
 namespace mylna::runtime {

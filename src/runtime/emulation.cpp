@@ -6,7 +6,7 @@
 
 #include "gdbserver/server.h"
 #include "guest/memory.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 #include "runtime/client_requests.h"
 #include "runtime/dispatcher.h"
 #include "x86/user_mode.h"

@@ -6,7 +6,7 @@
 #include "guest/layout.h"
 #include "guest/memory.h"
 #include "guest/vector_state.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 #include "report/error_switch.h"
 
 namespace mylna::runtime {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "os/program.h"
+#include "os/loader/program.h"
 #include "tool/process.h"
 
 namespace mylna::runtime {

@@ -2,7 +2,7 @@
 
 #include "guest/fetch.h"
 #include "guest/memory.h"
-#include "os/signals.h"
+#include "os/signals/signals.h"
 
 namespace mylna::runtime {
 

@@ -1,1 +1,1 @@
-mylna_library(tool mylna_guest mylna_profile mylna_report mylna_options)
+mylna_library(tool mylna_guest mylna_report mylna_options)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "translate/block_emitter.h"
+#include "translate/backend/block_emitter.h"
 #include "x86/stack_effect.h"
 
 namespace mylna::translate {

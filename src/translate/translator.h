@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tool/process.h"
-#include "translate/block_emitter.h"
+#include "translate/backend/block_emitter.h"
 
 namespace mylna::translate {
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "exactness.h"
-#include "tools/memcheck/plan.h"
+#include "tools/memcheck/rules/plan.h"
 
 namespace mylna::fuzzer {
 namespace {

@@ -4,13 +4,13 @@
 #include <cstring>
 
 #include "guest/memory.h"
-#include "tool/allocator_arguments.h"
-#include "tool/allocator_trace.h"
+#include "toolkit/heap/allocator_arguments.h"
+#include "toolkit/heap/allocator_trace.h"
 
 namespace mylna::massif {
 
-using tool::AllocatorFunction;
-using tool::HeapBlock;
+using toolkit::AllocatorFunction;
+using toolkit::HeapBlock;
 
 class Allocator::Call {
   using Operation = AllocatorFunction::Operation;
@@ -37,8 +37,8 @@ class Allocator::Call {
 
   static void serve_and_trace(guest::Thread& thread, const tool::Site& site) {
     const Call call(thread, site);
-    tool::trace_allocator_call(call.profiler_.process.log, call.function_,
-                               helper_for(call.function_.operation), thread, site);
+    toolkit::trace_allocator_call(call.profiler_.process.log, call.function_,
+                                  helper_for(call.function_.operation), thread, site);
   }
 
  private:
@@ -58,7 +58,7 @@ class Allocator::Call {
     const HeapBlock block =
         owner_.heap_.allocate(cache(), arguments().size(), alignment, arguments().offset());
     if (!block) return fail(ENOMEM);
-    if (arguments().wants_zeroes()) tool::Heap::zero(block);
+    if (arguments().wants_zeroes()) toolkit::Heap::zero(block);
     join_pool(block);
     Change change;
     if (acquire(block, change)) profiler_.record(thread_, change);
@@ -132,7 +132,7 @@ class Allocator::Call {
 
   HeapBlock resize(HeapBlock old, std::uint64_t size) {
     constexpr std::uint64_t kWorthRoom = 64 * kKiB;
-    tool::Heap& heap = owner_.heap_;
+    toolkit::Heap& heap = owner_.heap_;
     const std::uint64_t alignment = requested_alignment();
     const std::uint64_t offset = arguments().offset();
     const bool wastes_room = size < old.size && size < heap.slot_of(old).size() / 2;
@@ -144,7 +144,7 @@ class Allocator::Call {
     if (!block) block = heap.allocate(cache(), size, alignment, offset);
     if (!block) return block;
     heap.resize(block, size);
-    tool::Heap::move_contents(Range::sized(old.start, std::min(old.size, size)), block.start);
+    toolkit::Heap::move_contents(Range::sized(old.start, std::min(old.size, size)), block.start);
     owner_.pools_.leave(old.start);
     if (heap.claim(old)) heap.free(cache(), old);
     return block;
@@ -191,7 +191,7 @@ class Allocator::Call {
     return {};
   }
 
-  tool::AllocatorArguments arguments() const { return {function_, thread_}; }
+  toolkit::AllocatorArguments arguments() const { return {function_, thread_}; }
 
   // 0 if the call must fail.
   std::uint64_t requested_alignment() const {
@@ -202,8 +202,8 @@ class Allocator::Call {
   [[gnu::cold]] void fail(int error) {
     if (function_.has(AllocatorFunction::kStoresResult)) return give(error);
     // The library's own operator calls the new-handler and throws.
-    if (function_.family != tool::Family::kMalloc || entry_.found.fails_by_itself) {
-      tool::make_call_hopeless(function_, thread_);
+    if (function_.family != toolkit::Family::kMalloc || entry_.found.fails_by_itself) {
+      toolkit::make_call_hopeless(function_, thread_);
       return tool::decline(thread_, site_);
     }
     thread_.gpr(x86::kRdi) = error;
@@ -212,7 +212,7 @@ class Allocator::Call {
   }
 
   void give(std::uint64_t result) { thread_.gpr(x86::kRax) = result; }
-  tool::Heap::Cache& cache() { return *state_of(thread_).heap_cache; }
+  toolkit::Heap::Cache& cache() { return *state_of(thread_).heap_cache; }
 
   guest::Thread& thread_;
   const tool::Site& site_;
@@ -237,17 +237,17 @@ void Allocator::add_module(const guest::Module& module, const debuginfo::ElfImag
       if (symbol.name == "libc_errno_location") errno_location_slot_ = symbol.value + module.bias;
     });
   }
-  if (tool::is_c_library(module, image) && guest::read<Address>(errno_location_slot_) == 0) {
+  if (toolkit::is_c_library(module, image) && guest::read<Address>(errno_location_slot_) == 0) {
     image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
       if (symbol.unversioned_name() == "__errno_location")
         guest::write(errno_location_slot_, symbol.value + module.bias);
     });
   }
-  const tool::ModuleAllocators allocators = finder_.find(module, image);
-  if (allocators.is_opaque) tool::warn_of_opaque_heap(profiler_.process.log, "profiled");
-  for (const tool::FoundAllocator& found : allocators.functions) {
+  const toolkit::ModuleAllocators allocators = finder_.find(module, image);
+  if (allocators.is_opaque) toolkit::warn_of_opaque_heap(profiler_.process.log, "profiled");
+  for (const toolkit::FoundAllocator& found : allocators.functions) {
     const Entry& entry =
-        entries_.emplace_back(Entry{this, tool::allocator_functions()[found.function], found});
+        entries_.emplace_back(Entry{this, toolkit::allocator_functions()[found.function], found});
     const bool is_traced = profiler_.process.options.trace_malloc && found.replacement == 0;
     profiler_.process.translations->intercept(
         found.address, {is_traced ? Call::serve_and_trace : Call::helper_for(entry.function.operation),

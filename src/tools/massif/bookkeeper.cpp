@@ -22,7 +22,7 @@ void SpinLock::wait_and_lock() {
   }
 }
 
-Bookkeeper::Bookkeeper(const options::MassifOptions& options, const tool::CallContexts& contexts)
+Bookkeeper::Bookkeeper(const options::MassifOptions& options, const toolkit::CallContexts& contexts)
     : unit_(options.time_unit),
       watches_stacks_(options.stacks),
       ledger_(contexts, options.max_snapshots, options.detailed_freq) {}

@@ -46,7 +46,7 @@ struct alignas(64) Account {
 // so it waits in the thread's account. One that might make a peak settles all accounts first.
 class Bookkeeper {
  public:
-  Bookkeeper(const options::MassifOptions& options, const tool::CallContexts& contexts);
+  Bookkeeper(const options::MassifOptions& options, const toolkit::CallContexts& contexts);
 
   void add_thread(guest::Thread& thread);
   void remove_thread(guest::Thread& thread);

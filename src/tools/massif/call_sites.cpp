@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "profile/heap_profile.h"
 #include "report/frames.h"
-#include "tool/allocator_functions.h"
+#include "toolkit/heap/allocator_functions.h"
 
 namespace mylna::massif {
 namespace {
@@ -30,18 +30,18 @@ bool is_named(const debuginfo::Frame& frame, const std::vector<std::string>& pat
 
 // A program's own operator new, say.
 bool is_standard_allocator(const debuginfo::Frame& frame) {
-  const auto functions = tool::allocator_functions();
-  return std::any_of(functions.begin(), functions.end(), [&](const tool::AllocatorFunction& function) {
+  const auto functions = toolkit::allocator_functions();
+  return std::any_of(functions.begin(), functions.end(), [&](const toolkit::AllocatorFunction& function) {
     return function.symbol == frame.linkage_name;
   });
 }
 
 }  // namespace
 
-CallSites::CallSites(tool::Process& process, const tool::CallContexts& contexts)
+CallSites::CallSites(tool::Process& process, const toolkit::CallContexts& contexts)
     : process_(process), contexts_(contexts) {
   if (!process.options.massif.ignore_fns.empty())
-    verdicts_ = reinterpret_cast<std::atomic<Verdict>*>(reserve_memory(tool::CallContexts::kMaxNodes));
+    verdicts_ = reinterpret_cast<std::atomic<Verdict>*>(reserve_memory(toolkit::CallContexts::kMaxNodes));
 }
 
 unsigned CallSites::frames_to_record(const options::MassifOptions& options) {
@@ -91,7 +91,7 @@ const CallSite& CallSites::at(Address pc) {
   return known_[pc];
 }
 
-tool::StackId CallSites::past_allocators(tool::StackId stack) {
+toolkit::StackId CallSites::past_allocators(toolkit::StackId stack) {
   for (unsigned left = allocator_frames(process_.options.massif); left > 0 && stack != 0; --left) {
     const CallSite& site = at(contexts_.top(stack));
     if (!site.is_allocator() || site.outermost) break;
@@ -101,10 +101,10 @@ tool::StackId CallSites::past_allocators(tool::StackId stack) {
 }
 
 // Kept out of the allocator's flattened hot path.
-[[gnu::noinline]] bool CallSites::look_up_verdict(tool::StackId stack) {
+[[gnu::noinline]] bool CallSites::look_up_verdict(toolkit::StackId stack) {
   std::atomic<Verdict>& verdict = verdicts_[stack];
   if (verdict == Verdict::kUnknown) {
-    tool::StackId caller = past_allocators(stack);
+    toolkit::StackId caller = past_allocators(stack);
     // What a stripped library's inner functions allocate belongs to the first that has a name.
     for (unsigned left = process_.options.massif.depth;
          --left > 0 && caller != 0 && !at(contexts_.top(caller)).named;)

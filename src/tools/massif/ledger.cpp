@@ -6,11 +6,11 @@
 
 namespace mylna::massif {
 
-Ledger::Ledger(const tool::CallContexts& contexts, unsigned max_snapshots, unsigned detailed_frequency)
+Ledger::Ledger(const toolkit::CallContexts& contexts, unsigned max_snapshots, unsigned detailed_frequency)
     : contexts_(contexts),
       max_snapshots_(max_snapshots),
       detailed_frequency_(detailed_frequency),
-      sites_(reinterpret_cast<Site*>(reserve_memory(tool::CallContexts::kMaxNodes * sizeof(Site)))) {
+      sites_(reinterpret_cast<Site*>(reserve_memory(toolkit::CallContexts::kMaxNodes * sizeof(Site)))) {
   prefer_huge_pages(sites_, kGiB);
   take_snapshot();
 }

@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "profile/heap_profile.h"
-#include "tool/call_contexts.h"
+#include "toolkit/stacks/call_contexts.h"
 
 namespace mylna::massif {
 
-using tool::StackId;
+using toolkit::StackId;
 
 // One step in the use of memory. A realloc has both parts, so that its bytes never count twice.
 struct Change {
@@ -53,7 +53,7 @@ struct Snapshot : Level {
 // A new peak costs constant time: a site notes what it held at the peak when it first changes afterwards.
 class Ledger {
  public:
-  Ledger(const tool::CallContexts& contexts, unsigned max_snapshots, unsigned detailed_frequency);
+  Ledger(const toolkit::CallContexts& contexts, unsigned max_snapshots, unsigned detailed_frequency);
 
   // For changes that are known to make no peak. They may come in any order.
   void post(const Change& change);
@@ -99,7 +99,7 @@ class Ledger {
   void take_snapshot();
   void thin_out();
 
-  const tool::CallContexts& contexts_;
+  const toolkit::CallContexts& contexts_;
   const unsigned max_snapshots_;
   const unsigned detailed_frequency_;
   Site* const sites_;

@@ -124,7 +124,7 @@ class Massif final : public tool::Tool {
   void on_program_end(Thread& /*thread*/) override { write_profile(); }
 
   std::string statistics() const override {
-    const tool::Heap::Totals totals = allocator_ ? allocator_->totals() : tool::Heap::Totals{};
+    const toolkit::Heap::Totals totals = allocator_ ? allocator_->totals() : toolkit::Heap::Totals{};
     return fmt::format("heap: {} allocations, {} frees\nstacks: {} distinct", with_commas(totals.allocations),
                        with_commas(totals.frees), with_commas(profiler_.contexts.size()));
   }
@@ -141,7 +141,7 @@ class Massif final : public tool::Tool {
 
   std::string write_memory_tree(const options::FilePattern& file) {
     const Ledger& ledger = settled_ledger();
-    std::map<StackId, tool::MemoryTree::Amount> live;
+    std::map<StackId, toolkit::MemoryTree::Amount> live;
     for (StackId id = 0; id < profiler_.contexts.size(); ++id) {
       const profile::HeapFigures figures = ledger.figures(id);
       if (figures.unfreed_blocks != 0) live[id] = {figures.unfreed_bytes, figures.unfreed_blocks};

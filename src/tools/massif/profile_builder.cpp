@@ -29,7 +29,7 @@ std::string describe_options(const options::Options& all) {
   };
   if (!given.heap) add("heap", "no");
   if (given.heap_admin != usual.heap_admin) add("heap-admin", given.heap_admin);
-  if (all.alignment != tool::Heap::kMinAlignment) add("alignment", all.alignment);
+  if (all.alignment != toolkit::Heap::kMinAlignment) add("alignment", all.alignment);
   if (given.stacks) add("stacks", "yes");
   if (given.pages_as_heap) add("pages-as-heap", "yes");
   if (given.depth != usual.depth) add("depth", given.depth);
@@ -209,7 +209,7 @@ class ProfileBuilder {
   }
 
   Profiler& profiler_;
-  const tool::CallContexts& contexts_;
+  const toolkit::CallContexts& contexts_;
   const options::MassifOptions& options_;
   const Ledger& ledger_;
   profile::HeapProfile heap_;

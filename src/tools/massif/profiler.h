@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tool/memory_tree.h"
 #include "tool/process.h"
+#include "toolkit/stacks/memory_tree.h"
 #include "tools/massif/bookkeeper.h"
 #include "tools/massif/call_sites.h"
 
@@ -33,9 +33,9 @@ struct Profiler {
 
   tool::Process& process;
   const options::MassifOptions& options = process.options.massif;
-  tool::CallContexts contexts{CallSites::frames_to_record(options)};
+  toolkit::CallContexts contexts{CallSites::frames_to_record(options)};
   CallSites call_sites{process, contexts};
-  tool::MemoryTree memory_tree{process, contexts};
+  toolkit::MemoryTree memory_tree{process, contexts};
   Bookkeeper books{options, contexts};
 };
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "guest/thread.h"
-#include "tool/heap.h"
+#include "toolkit/heap/heap.h"
 
 namespace mylna::massif {
 
@@ -17,7 +17,7 @@ struct ThreadState {
   std::int64_t fuel;  // in instructions
 
   Account* account;
-  tool::Heap::Cache* heap_cache;
+  toolkit::Heap::Cache* heap_cache;
   Address default_pool;  // for mimalloc's calls that name no heap
   Address last_block;    // that this thread allocated
 };

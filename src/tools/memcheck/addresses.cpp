@@ -4,39 +4,39 @@
 
 #include "base/text.h"
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/client_blocks.h"
+#include "tools/memcheck/heap/client_blocks.h"
 
 namespace mylna::memcheck {
 namespace {
 
 using report::Note;
-using State = tool::BlockRecord::State;
+using State = toolkit::BlockRecord::State;
 
-std::uint64_t distance(const tool::HeapBlock& block, Address address) {
+std::uint64_t distance(const toolkit::HeapBlock& block, Address address) {
   if (!block || block.record->state == State::kUnused) return UINT64_MAX;
   return address < block.start ? block.start - address : address - std::min(address, block.range().end);
 }
 
 // The nearest of the slot's own block and its neighbours'.
-tool::HeapBlock nearest_block(Address address) {
+toolkit::HeapBlock nearest_block(Address address) {
   constexpr std::uint64_t kReach = 256;
-  const tool::Heap& heap = checker().heap;
-  tool::HeapBlock best = heap.find(address);
+  const toolkit::Heap& heap = checker().heap;
+  toolkit::HeapBlock best = heap.find(address);
   if (distance(best, address) <= checker().process.options.redzone_size) return best;
   // An overrun is likelier than an underrun.
   for (std::uint64_t offset = 16; offset <= kReach; offset += 16) {
-    const tool::HeapBlock below = heap.find(address - offset);
+    const toolkit::HeapBlock below = heap.find(address - offset);
     if (distance(below, address) <= distance(best, address) && below.is_live()) best = below;
   }
   for (std::uint64_t offset = 16; offset <= kReach && distance(best, address) == UINT64_MAX; offset += 16)
     best = heap.find(address + offset);
-  return distance(best, address) == UINT64_MAX ? tool::HeapBlock{} : best;
+  return distance(best, address) == UINT64_MAX ? toolkit::HeapBlock{} : best;
 }
 
-std::vector<Note> describe_block(const tool::HeapBlock& block, Address address) {
+std::vector<Note> describe_block(const toolkit::HeapBlock& block, Address address) {
   using options::KeepStacks;
   const Checker& shared = checker();
-  const tool::BlockRecord& record = *block.record;
+  const toolkit::BlockRecord& record = *block.record;
   const std::string place =
       place_in_block(address, block.range(), "block", block.is_live() ? "alloc'd" : "free'd");
   const KeepStacks keep = shared.options.keep_stacks;
@@ -121,7 +121,7 @@ std::string place_in_block(Address address, Range block, std::string_view noun, 
 
 std::vector<Note> describe_address(guest::Thread& thread, Address address) {
   if (auto notes = client_blocks().describe(address); !notes.empty()) return notes;
-  if (const tool::HeapBlock block = nearest_block(address)) return describe_block(block, address);
+  if (const toolkit::HeapBlock block = nearest_block(address)) return describe_block(block, address);
   if (auto notes = describe_stack(thread, address); !notes.empty()) return notes;
   return {{fmt::format("Address {:#x} is {}", address, describe_mapping(address))}};
 }

@@ -1,14 +1,14 @@
 #include "tools/memcheck/checker.h"
 
-#include "tools/memcheck/leak_search.h"
-#include "tools/memcheck/shadow.h"
+#include "tools/memcheck/leaks/leak_search.h"
+#include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
 namespace {
 
-tool::Heap::Settings heap_settings(const options::Options& options) {
+toolkit::Heap::Settings heap_settings(const options::Options& options) {
   return {
-      .red_zone = align_up(std::max(options.redzone_size, 1U), tool::Heap::kMinAlignment),
+      .red_zone = align_up(std::max(options.redzone_size, 1U), toolkit::Heap::kMinAlignment),
       .quarantine_bytes = options.memcheck.freelist_volume,
       .big_block_bytes = options.memcheck.freelist_big_blocks,
       .on_span =
@@ -30,17 +30,17 @@ Checker::Checker(tool::Process& owner)
       options(owner.options.memcheck),
       contexts(owner.reporter.frames_to_record()),
       heap(owner.space, heap_settings(owner.options)),
-      allocator_names(tool::allocator_functions().size()) {
+      allocator_names(toolkit::allocator_functions().size()) {
   for (const Range range : options.ignore_ranges) ignored.add(range);
 }
 
-report::Stack Checker::stack_of(tool::StackId id) const {
+report::Stack Checker::stack_of(toolkit::StackId id) const {
   report::Stack stack;
   for (const Address pc : contexts.trace(id)) stack.push_back(process.stack_entry(pc));
   return stack;
 }
 
-report::Stack Checker::stack_of(tool::StackId callers, std::uint8_t allocator_function) const {
+report::Stack Checker::stack_of(toolkit::StackId callers, std::uint8_t allocator_function) const {
   report::Stack stack = stack_of(callers);
   if (allocator_function == kClientAllocator) return stack;
   stack.insert(stack.begin(), process.stack_entry(allocator_names[allocator_function]));

@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "base/range_set.h"
-#include "tool/allocator_functions.h"
-#include "tool/block_pools.h"
-#include "tool/memory_tree.h"
 #include "tool/process.h"
-#include "tools/memcheck/register_shadow.h"
+#include "toolkit/heap/allocator_functions.h"
+#include "toolkit/heap/block_pools.h"
+#include "toolkit/stacks/memory_tree.h"
+#include "tools/memcheck/shadow/register_shadow.h"
 
 namespace mylna::memcheck {
 
@@ -23,8 +23,8 @@ struct Checker {
   explicit Checker(tool::Process& process);
 
   // The stack that a block was allocated or freed at, with the function on top.
-  report::Stack stack_of(tool::StackId callers, std::uint8_t allocator_function) const;
-  report::Stack stack_of(tool::StackId id) const;
+  report::Stack stack_of(toolkit::StackId callers, std::uint8_t allocator_function) const;
+  report::Stack stack_of(toolkit::StackId id) const;
 
   bool keeps_allocation_stacks() const {
     return options.keep_stacks != options::KeepStacks::kNone &&
@@ -42,10 +42,10 @@ struct Checker {
 
   tool::Process& process;
   const options::MemcheckOptions& options;
-  tool::CallContexts contexts;
-  tool::MemoryTree memory_tree{process, contexts};
-  tool::Heap heap;
-  tool::BlockPools pools;
+  toolkit::CallContexts contexts;
+  toolkit::MemoryTree memory_tree{process, contexts};
+  toolkit::Heap heap;
+  toolkit::BlockPools pools;
   std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()
   Address fail_allocation = 0;
   Range intercepts;  // our guest object

@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "guest/memory.h"
-#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/client_blocks.h"
 #include "tools/memcheck/errors.h"
-#include "tools/memcheck/leak_commands.h"
-#include "tools/memcheck/origins.h"
-#include "tools/memcheck/shadow.h"
+#include "tools/memcheck/heap/client_blocks.h"
+#include "tools/memcheck/leaks/leak_commands.h"
+#include "tools/memcheck/shadow/addressability.h"
+#include "tools/memcheck/shadow/origins.h"
+#include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -52,7 +52,7 @@ Range requested_range(Address start, std::uint64_t size) {
   return Range::sized(start, std::min(size, ~start));
 }
 
-tool::StackId request_stack(Thread& thread) {
+toolkit::StackId request_stack(Thread& thread) {
   return checker().contexts.with_top(checker().contexts.capture(thread), thread.regs.rip);
 }
 

@@ -4,9 +4,9 @@
 
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/origins.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
 #include "tools/memcheck/runtimes/stack_probes.h"
+#include "tools/memcheck/shadow/origins.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -138,10 +138,10 @@ void report_error(Thread& thread, const MismatchedFree& error) {
 }
 
 void report_error(Thread& thread, const WrongSizeOrAlignment& error) {
-  const tool::Family family = error.function.family;
-  const char* pair = family == tool::Family::kNew        ? "new/delete"
-                     : family == tool::Family::kNewArray ? "new[]/delete[]"
-                                                         : "aligned_alloc/free_aligned_sized";
+  const toolkit::Family family = error.function.family;
+  const char* pair = family == toolkit::Family::kNew        ? "new/delete"
+                     : family == toolkit::Family::kNewArray ? "new[]/delete[]"
+                                                            : "aligned_alloc/free_aligned_sized";
   const auto alignment = [](std::uint64_t value) {
     return value == 0 ? std::string("default-aligned") : std::to_string(value);
   };

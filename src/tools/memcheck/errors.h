@@ -4,9 +4,9 @@
 
 #include "report/context_key.h"
 #include "report/report.h"
-#include "tool/allocator_functions.h"
 #include "tool/tool.h"
-#include "tools/memcheck/register_shadow.h"
+#include "toolkit/heap/allocator_functions.h"
+#include "tools/memcheck/shadow/register_shadow.h"
 
 // One struct for each kind of error. `report_error` words it once, and only if its context is new.
 namespace mylna::memcheck {
@@ -40,7 +40,7 @@ struct MismatchedFree {
   Address address;
 };
 struct WrongSizeOrAlignment {
-  const tool::AllocatorFunction& function;
+  const toolkit::AllocatorFunction& function;
   Address address;
   bool is_size;
   std::uint64_t given, allocated;  // an alignment of 0 is the default one

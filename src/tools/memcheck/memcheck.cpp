@@ -10,27 +10,27 @@
 #include "base/text.h"
 #include "guest/memory.h"
 #include "report/run_status.h"
-#include "tool/stripped_glibc.h"
-#include "tools/memcheck/addressability.h"
-#include "tools/memcheck/allocator.h"
-#include "tools/memcheck/bit_rules.h"
+#include "toolkit/heap/stripped_glibc.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
-#include "tools/memcheck/edited_context.h"
 #include "tools/memcheck/errors.h"
-#include "tools/memcheck/instrumenter.h"
-#include "tools/memcheck/intercepts_object.h"
-#include "tools/memcheck/leak_report.h"
-#include "tools/memcheck/library_calls.h"
-#include "tools/memcheck/linker_calls.h"
+#include "tools/memcheck/heap/allocator.h"
+#include "tools/memcheck/instrument/instrumenter.h"
+#include "tools/memcheck/instrument/stack_growth.h"
+#include "tools/memcheck/instrument/stack_marks.h"
+#include "tools/memcheck/leaks/leak_report.h"
+#include "tools/memcheck/libc/intercepts_object.h"
+#include "tools/memcheck/libc/library_calls.h"
+#include "tools/memcheck/libc/linker_calls.h"
 #include "tools/memcheck/monitor_commands.h"
-#include "tools/memcheck/origins.h"
+#include "tools/memcheck/rules/bit_rules.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
-#include "tools/memcheck/shadow.h"
-#include "tools/memcheck/shared_words.h"
-#include "tools/memcheck/stack_growth.h"
-#include "tools/memcheck/stack_marks.h"
+#include "tools/memcheck/shadow/addressability.h"
+#include "tools/memcheck/shadow/edited_context.h"
+#include "tools/memcheck/shadow/origins.h"
+#include "tools/memcheck/shadow/shadow.h"
+#include "tools/memcheck/shadow/shared_words.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -128,21 +128,21 @@ class Memcheck final : public tool::Tool {
 
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
     using Role = guest::Module::Role;
-    const tool::ModuleAllocators allocators = intercept_allocators(module, image);
+    const toolkit::ModuleAllocators allocators = intercept_allocators(module, image);
     if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
     if (!allocators.functions.empty() && !module.soname.starts_with("libstdc++"))
       intercept_library_calls(module, image);
     if (allocators.is_opaque) {
       checker_.has_opaque_heap = true;
       report::note_in_run(report::RunEvent::kUncheckedHeap);
-      tool::warn_of_opaque_heap(process_.log, "checked");
+      toolkit::warn_of_opaque_heap(process_.log, "checked");
     }
     if (allocators.is_stripped_glibc || allocators.is_opaque) {
-      for (const Range scan : tool::find_scanning_functions(image))
+      for (const Range scan : toolkit::find_scanning_functions(image))
         checker_.nameless_scans.push_back({scan.start + module.bias, scan.end + module.bias});
     }
     checker_.replaces_static_glibc |= allocators.is_static_glibc;
-    if (tool::is_c_library(module, image)) {
+    if (toolkit::is_c_library(module, image)) {
       intercept_string_functions(module, image);
     } else if (module.role == Role::kInterpreter) {
       checker_.dynamic_linker = module.range;

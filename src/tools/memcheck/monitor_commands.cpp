@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "guest/memory.h"
 #include "tool/command_words.h"
-#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
-#include "tools/memcheck/leak_commands.h"
-#include "tools/memcheck/leak_report.h"
-#include "tools/memcheck/origins.h"
-#include "tools/memcheck/shadow.h"
+#include "tools/memcheck/leaks/leak_commands.h"
+#include "tools/memcheck/leaks/leak_report.h"
+#include "tools/memcheck/shadow/addressability.h"
+#include "tools/memcheck/shadow/origins.h"
+#include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
 namespace {

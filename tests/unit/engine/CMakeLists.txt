@@ -1,1 +1,1 @@
-mylna_unit_tests(engine mylna_tool)
+mylna_unit_tests(engine mylna_toolkit)

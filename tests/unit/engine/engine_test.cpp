@@ -7,8 +7,8 @@
 
 #include "base/range_set.h"
 #include "guest/modules.h"
-#include "tool/call_contexts.h"
-#include "tool/heap.h"
+#include "toolkit/heap/heap.h"
+#include "toolkit/stacks/call_contexts.h"
 
 namespace mylna {
 namespace {
@@ -82,21 +82,21 @@ class Contexts : public testing::Test {
 
 TEST_F(Contexts, GiveEqualStacksOneIdAndTheirInnermostFrames) {
   constexpr std::size_t kDepth = 5;
-  tool::CallContexts contexts(kDepth);
-  std::map<std::vector<Address>, tool::StackId> ids;
+  toolkit::CallContexts contexts(kDepth);
+  std::map<std::vector<Address>, toolkit::StackId> ids;
   std::mt19937 random(2);
   for (int step = 0; step < 20000; ++step) {
     stack_.empty() || random() % 2 == 0 ? call(0x1000 + 16 * (random() % 5)) : leave();
     if (random() % 3 != 0) continue;
     const std::vector<Address> expected(stack_.rbegin(), stack_.rbegin() + std::min(kDepth, stack_.size()));
-    const tool::StackId id = contexts.capture(thread_);
+    const toolkit::StackId id = contexts.capture(thread_);
     ASSERT_EQ(contexts.trace(id), expected);
     ASSERT_EQ(ids.try_emplace(expected, id).first->second, id);
   }
 }
 
 TEST_F(Contexts, DoNotGrowWithTheDepthOfARecursion) {
-  tool::CallContexts contexts(12);
+  toolkit::CallContexts contexts(12);
   for (int depth = 0; depth < 100000; ++depth) {
     call(0x1000);
     contexts.capture(thread_);
@@ -114,20 +114,20 @@ TEST_F(HeapTest, KeepsBlocksApartAndFreedOnesInQuarantine) {
   constexpr std::uint64_t kRedZone = 16;
   constexpr std::uint64_t kQuarantine = 4 * kMiB;
   guest::AddressSpace space;
-  tool::Heap heap(space, {.red_zone = kRedZone, .quarantine_bytes = kQuarantine, .big_block_bytes = kGiB});
-  tool::Heap::Cache& cache = *heap.open_cache();
+  toolkit::Heap heap(space, {.red_zone = kRedZone, .quarantine_bytes = kQuarantine, .big_block_bytes = kGiB});
+  toolkit::Heap::Cache& cache = *heap.open_cache();
   std::mt19937 random(3);
   RangeSet unused;
   unused.add(guest::kHeapZone);
-  std::vector<tool::HeapBlock> live;
+  std::vector<toolkit::HeapBlock> live;
   std::map<Address, std::uint64_t> volume_when_freed;
   std::uint64_t freed_volume = 0;
-  const auto with_red_zones = [](const tool::HeapBlock& block) {
+  const auto with_red_zones = [](const toolkit::HeapBlock& block) {
     return Range{block.start - kRedZone, block.range().end + kRedZone};
   };
   for (int round = 0; round < 20000; ++round) {
     const std::uint64_t alignment = 16ULL << (random() % 8 == 0 ? random() % 9 : 0);
-    const tool::HeapBlock block = heap.allocate(cache, random() % (1U << random() % 19), alignment);
+    const toolkit::HeapBlock block = heap.allocate(cache, random() % (1U << random() % 19), alignment);
     ASSERT_EQ(block.start % alignment, 0U);
     ASSERT_TRUE(unused.contains(with_red_zones(block)));
     ASSERT_EQ(heap.find(block.range().end).range(), block.range());
@@ -146,24 +146,24 @@ TEST_F(HeapTest, KeepsBlocksApartAndFreedOnesInQuarantine) {
     live.pop_back();
   }
   std::size_t count = 0;
-  heap.for_each_live([&count](const tool::HeapBlock&) { ++count; });
+  heap.for_each_live([&count](const toolkit::HeapBlock&) { ++count; });
   EXPECT_EQ(count, live.size());
 }
 
 TEST_F(HeapTest, PutsSuccessiveBlocksSideBySideAfterFreesInAnyOrder) {
   guest::AddressSpace space;
-  tool::Heap heap(space, {.red_zone = 16, .quarantine_bytes = 64 * kKiB, .big_block_bytes = kGiB});
-  tool::Heap::Cache& cache = *heap.open_cache();
+  toolkit::Heap heap(space, {.red_zone = 16, .quarantine_bytes = 64 * kKiB, .big_block_bytes = kGiB});
+  toolkit::Heap::Cache& cache = *heap.open_cache();
   std::mt19937 random(4);
-  std::vector<tool::HeapBlock> blocks(50000);
+  std::vector<toolkit::HeapBlock> blocks(50000);
   for (int round = 0; round < 5; ++round) {
-    for (tool::HeapBlock& block : blocks) block = heap.allocate(cache, 24, 16);
+    for (toolkit::HeapBlock& block : blocks) block = heap.allocate(cache, 24, 16);
     std::size_t near = 0;
     for (std::size_t index = 1; index < blocks.size(); ++index)
       near += blocks[index].start - blocks[index - 1].start <= 256 ? 1 : 0;
     EXPECT_GT(near, blocks.size() * 9 / 10) << "in round " << round;
     std::shuffle(blocks.begin(), blocks.end(), random);
-    for (const tool::HeapBlock& block : blocks) {
+    for (const toolkit::HeapBlock& block : blocks) {
       ASSERT_TRUE(heap.claim(block));
       heap.free(cache, block);
     }

@@ -1,4 +1,4 @@
-#include "tools/memcheck/pending_ranges.h"
+#include "tools/memcheck/shadow/pending_ranges.h"
 
 #include <gtest/gtest.h>
 

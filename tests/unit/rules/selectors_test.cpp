@@ -1,6 +1,6 @@
 // The rules for AVX-512's masks and indices, which the fuzzer reaches only on a processor that has them.
 
-#include "tools/memcheck/selectors.h"
+#include "tools/memcheck/rules/selectors.h"
 
 #include <gtest/gtest.h>
 

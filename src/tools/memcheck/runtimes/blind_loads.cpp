@@ -6,7 +6,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
 #include "tools/memcheck/runtimes/scan_loops.h"
-#include "tools/memcheck/shadow.h"
+#include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
 

@@ -1,9 +1,9 @@
 #include "tools/memcheck/runtimes/stack_probes.h"
 
 #include "guest/fetch.h"
-#include "tools/memcheck/addressability.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
+#include "tools/memcheck/shadow/addressability.h"
 
 namespace mylna::memcheck {
 namespace {

@@ -1,0 +1,220 @@
+#include "os/signals/held_signals.h"
+
+#include <fmt/core.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/knock.h"
+#include "base/raw_syscall.h"
+#include "guest/memory.h"
+#include "os/debugger.h"
+#include "os/tasks/task.h"
+
+namespace mylna::os {
+namespace {
+
+SentFaults process_faults;
+std::atomic<SignalSet> descriptor_faults;  // those in the mask of any signalfd
+// Nothing in a queued signal or a timer's says where it was sent.
+std::atomic<SignalSet> aimed_signals;
+
+bool was_sent_to_thread(const siginfo_t& info) {
+  if (info.si_code == SI_QUEUE || info.si_code == SI_TIMER)
+    return (aimed_signals & signal_bit(info.si_signo)) != 0;
+  constexpr SignalSet kOwnDoing = kFaultSignals | signal_bit(SIGSYS);
+  return info.si_code == SI_TKILL || info.si_signo == SIGPIPE || info.si_signo == SIGXFSZ ||
+         (info.si_code > 0 && (signal_bit(info.si_signo) & kOwnDoing) != 0);
+}
+
+SignalSet lowest_of(SignalSet set) { return set & -set; }
+
+SignalSet faults_noticed_by(Thread& thread) {
+  ThreadSignals& signals = counterpart_in(thread, thread_signals());
+  return ~std::atomic_ref(signals.mask).load() | std::atomic_ref(signals.awaited).load();
+}
+
+siginfo_t nudge_with(SignalSet bit) {
+  siginfo_t nudge{.si_signo = std::countr_zero(bit) + 1, .si_code = SI_QUEUE};
+  nudge.si_int = kNudgeValue;
+  return nudge;
+}
+
+void queue_for_thread(int tid, const siginfo_t& info) {
+  raw_syscall(SYS_rt_tgsigqueueinfo, getpid(), tid, info.si_signo, &info);
+}
+
+void change_host_mask(int how, SignalSet set) {
+  if (set != 0) raw_syscall(SYS_rt_sigprocmask, how, &set, nullptr, sizeof set);
+}
+
+// It allocates nothing, since the thread is parked.
+bool reads_signal_descriptor(const Call& call) {
+  if (call.number != SYS_read || descriptor_faults == 0 || call.args[2] < sizeof(signalfd_siginfo))
+    return false;
+  std::array<char, 48> link{}, target{};
+  fmt::format_to(link.data(), "/proc/thread-self/fd/{}", static_cast<int>(call.args[0]));
+  return readlink(link.data(), target.data(), target.size() - 1) > 0 &&
+         std::string_view(target.data()) == "anon_inode:[signalfd]";
+}
+
+bool watches_descriptors(const Call& call) {
+  switch (call.number) {
+    case SYS_poll:
+    case SYS_ppoll:
+    case SYS_select:
+    case SYS_pselect6:
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2: return true;
+    default: return false;
+  }
+}
+
+// A signalfd reads our own signals too.
+long without_own_records(Thread& thread, Address records, long size) {
+  long kept = 0;
+  for (long offset = 0; offset < size; offset += sizeof(signalfd_siginfo)) {
+    const auto record = guest::read<signalfd_siginfo>(records + offset).value_or(signalfd_siginfo{});
+    siginfo_t info{.si_signo = static_cast<int>(record.ssi_signo), .si_code = record.ssi_code};
+    info.si_int = record.ssi_int;
+    if (is_knock(info)) knocked = true;
+    if (is_knock(info) || is_nudge(info)) {
+      thread.signal_pending = true;
+    } else {
+      guest::write(records + kept, record);
+      kept += sizeof record;
+    }
+  }
+  return kept == 0 ? kRestart : kept;
+}
+
+}  // namespace
+
+void SentFaults::put(const siginfo_t& info) {
+  const SignalSet bit = signal_bit(info.si_signo);
+  if ((std::atomic_ref(reserved_).fetch_or(bit) & bit) != 0) return;
+  slot_of(bit) = info;
+  std::atomic_ref(filled_) |= bit;
+}
+
+std::optional<siginfo_t> SentFaults::take(SignalSet wanted) {
+  while (const SignalSet bit = lowest_of(set() & wanted)) {
+    if ((std::atomic_ref(filled_).fetch_and(~bit) & bit) == 0) continue;
+    const siginfo_t info = slot_of(bit);
+    std::atomic_ref(reserved_) &= ~bit;
+    return info;
+  }
+  return std::nullopt;
+}
+
+SignalSet sent_fault_signals() {
+  return thread_signals().sent_faults.set() | (shares_parents_memory() ? 0 : process_faults.set());
+}
+
+std::optional<siginfo_t> take_sent_fault(SignalSet wanted) {
+  const auto own = thread_signals().sent_faults.take(wanted);
+  return own || shares_parents_memory() ? own : process_faults.take(wanted);
+}
+
+void share_held_signals(Thread& thread) {
+  ThreadSignals& signals = thread_signals();
+  for (SignalSet rest = shares_parents_memory() ? 0 : signals.held(); rest != 0; rest &= rest - 1) {
+    const SignalSet bit = lowest_of(rest);
+    const auto info = signals.sent_faults.take(bit);
+    if (!info) continue;
+    if (was_sent_to_thread(*info)) {
+      signals.sent_faults.put(*info);
+      continue;
+    }
+    // A thread first says what it would notice and then looks here, so one side sees the other.
+    process_faults.put(*info);
+    process().world.for_each_thread([&](Thread& other) {
+      if (&other != &thread && (faults_noticed_by(other) & bit) != 0)
+        queue_for_thread(other.tid, nudge_with(bit));
+    });
+  }
+}
+
+// Only to its own id may a thread send a signal in another's name. That id also names its process.
+void give_back_signal(const siginfo_t& info) {
+  if (was_sent_to_thread(info)) return queue_for_thread(gettid(), info);
+  raw_syscall(SYS_rt_sigqueueinfo, gettid(), info.si_signo, &info);
+}
+
+void give_back_sent_faults(SignalSet wanted) {
+  while (const auto info = take_sent_fault(wanted)) give_back_signal(*info);
+}
+
+void stop_taking_signals() {
+  block_every_signal();
+  while (const auto info = thread_signals().sent_faults.take(kFaultSignals)) give_back_signal(*info);
+}
+
+void forget_process_signals() { process_faults = {}; }
+
+long syscall_with_held_signals(Thread& thread, const Call& call) {
+  ThreadSignals& signals = thread_signals();
+  if ((signals.mask & kFaultSignals) == 0) return mylna_interruptible_syscall(&thread.signal_pending, &call);
+  const bool reads_signals = reads_signal_descriptor(call);
+  const SignalSet taken = reads_signals ? descriptor_faults.load()
+                          : call.number == SYS_rt_sigtimedwait
+                              ? guest::read<SignalSet>(call.args[0]).value_or(0)
+                              : ~signals.effective_mask();
+  const SignalSet awaited =
+      (taken | (watches_descriptors(call) ? descriptor_faults.load() : 0)) & signals.mask & kFaultSignals;
+  if (awaited == 0) return mylna_interruptible_syscall(&thread.signal_pending, &call);
+
+  std::atomic_ref(signals.awaited) = awaited;
+  const SignalSet lent = sent_fault_signals() & awaited;
+  // Until they are unblocked, a fault would end the process.
+  change_host_mask(SIG_BLOCK, lent);
+  SignalSet copied = 0;
+  for (SignalSet rest = lent; rest != 0; rest &= rest - 1) {
+    const SignalSet bit = lowest_of(rest);
+    // A call that only watches leaves the signal to the other threads, and gets a stand-in.
+    copied |= bit & ~taken;
+    const auto info = (bit & taken) != 0 ? take_sent_fault(bit) : nudge_with(bit);
+    if (info) queue_for_thread(thread.tid, *info);
+  }
+  const long result = mylna_interruptible_syscall(&thread.signal_pending, &call);
+  std::atomic_ref(signals.awaited).store(0, std::memory_order_relaxed);
+  for (; copied != 0; copied &= copied - 1) {
+    const SignalSet copy = lowest_of(copied);
+    const timespec no_time{};
+    raw_syscall(SYS_rt_sigtimedwait, &copy, nullptr, &no_time, sizeof copy);
+  }
+  // What the call has left comes back through the handler.
+  change_host_mask(SIG_UNBLOCK, lent);
+  return reads_signals && result > 0 ? without_own_records(thread, call.args[1], result) : result;
+}
+
+// The kernel offers a signal first to the thread whose id is named. If that is the sender, the signal is held
+// before the call returns, and sigpending and its like are sure to see it.
+long send_signal(Thread& thread, Call call) {
+  const auto signal = static_cast<int>(call.args[1]);
+  const int pid = getpid();
+  if (static_cast<int>(call.args[0]) == pid && signal >= 1 && signal <= kSignalCount &&
+      (signal_bit(signal) & kFaultSignals) != 0) {
+    bool leader_takes_it = false;
+    process().world.for_each_thread([&](Thread& each) {
+      leader_takes_it |= each.tid == pid && (faults_noticed_by(each) & signal_bit(signal)) != 0;
+    });
+    if (!leader_takes_it) call.args[0] = thread.tid;
+  }
+  return blocking_syscall(thread, call);
+}
+
+void note_signal_routes(const Call& call) {
+  int aimed = 0;
+  if (call.number == SYS_signalfd || call.number == SYS_signalfd4) {
+    descriptor_faults |= guest::read<SignalSet>(call.args[1]).value_or(0) & kFaultSignals;
+  } else if (call.number == SYS_rt_tgsigqueueinfo) {
+    aimed = static_cast<int>(call.args[2]);
+  } else if (call.number == SYS_timer_create && call.args[1] != 0) {
+    const auto event = guest::read<sigevent>(call.args[1]);
+    if (event && event->sigev_notify == SIGEV_THREAD_ID) aimed = event->sigev_signo;
+  }
+  if (aimed >= 1 && aimed <= kSignalCount) aimed_signals |= signal_bit(aimed);
+}
+
+}  // namespace mylna::os

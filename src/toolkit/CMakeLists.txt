@@ -1,0 +1,1 @@
+mylna_library(toolkit mylna_tool mylna_profile)

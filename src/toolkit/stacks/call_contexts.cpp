@@ -1,0 +1,110 @@
+#include "toolkit/stacks/call_contexts.h"
+
+#include "base/arena.h"
+
+namespace mylna::toolkit {
+namespace {
+
+constexpr std::uint64_t kHashBase = 0x9E3779B97F4A7C15;
+constexpr std::uint64_t kTopSalt = 0x5851F42D4C957F2D;
+
+std::uint64_t scramble(std::uint64_t value) {
+  value = (value ^ value >> 31) * 0xBF58476D1CE4E5B9;
+  value = (value ^ value >> 29) * 0x94D049BB133111EB;
+  return value ^ value >> 32;
+}
+
+}  // namespace
+
+CallContexts::CallContexts(unsigned depth)
+    : depth_(std::max(depth, 1U)), nodes_(reinterpret_cast<Node*>(reserve_memory(kMaxNodes * sizeof(Node)))) {
+  for (unsigned power = 0; power < depth_; ++power) leaving_weight_ *= kHashBase;
+  index_ = indexes_.emplace_back(std::make_unique<Index>(4096)).get();
+}
+
+std::atomic<StackId>& CallContexts::slot(Index& index, std::uint64_t hash) const {
+  for (std::size_t place = scramble(hash);; ++place) {
+    std::atomic<StackId>& candidate = index[place & (index.size() - 1)];
+    const StackId id = candidate.load(std::memory_order_acquire);
+    if (id == 0 || nodes_[id].hash == hash) return candidate;
+  }
+}
+
+StackId CallContexts::find(std::uint64_t hash) const {
+  const StackId known = slot(*index_, hash);
+  return nodes_[known].hash == hash ? known : 0;
+}
+
+StackId CallContexts::intern(std::uint64_t hash, Address return_address, StackId parent) {
+  if (const StackId known = find(hash); known != 0) return known;
+  if (count_ >= kMaxDeepNodes && parent != 0) return intern(scramble(return_address), return_address, 0);
+  const std::lock_guard lock(mutex_);
+  if (2 * std::size_t{count_} > index_.load()->size()) {
+    Index& larger = *indexes_.emplace_back(std::make_unique<Index>(4 * index_.load()->size()));
+    for (StackId id = 1; id < count_; ++id)
+      slot(larger, nodes_[id].hash).store(id, std::memory_order_relaxed);
+    index_ = &larger;
+  }
+  std::atomic<StackId>& place = slot(*index_, hash);
+  if (place != 0 || count_ == kMaxNodes) return place;
+  const StackId id = count_++;
+  nodes_[id].hash = hash;
+  nodes_[id].return_address = return_address;
+  nodes_[id].parent = parent;
+  place.store(id, std::memory_order_release);
+  return id;
+}
+
+inline StackId CallContexts::child(StackId parent, Address return_address, Address leaving) {
+  auto& recent = nodes_[parent].recent_children;
+  std::atomic<StackId>* vacant = nullptr;
+  for (std::atomic<StackId>& candidate : recent) {
+    const StackId id = candidate.load(std::memory_order_acquire);
+    if (nodes_[id].return_address == return_address) return id;
+    if (id == 0 && vacant == nullptr) vacant = &candidate;
+  }
+  const std::uint64_t hash =
+      nodes_[parent].hash * kHashBase + scramble(return_address) - scramble(leaving) * leaving_weight_;
+  const StackId id = intern(hash, return_address, parent);
+  (vacant != nullptr ? *vacant : recent[id % recent.size()]).store(id, std::memory_order_release);
+  return id;
+}
+
+StackId CallContexts::annotate(guest::Thread& thread) {
+  guest::Frame* const top = thread.frame_top;
+  guest::Frame* frame = top;
+  while (!frame->annotated()) {
+    if (frame->sp() - frame[-1].sp() <= guest::kSameStackDistance) [[unlikely]] {
+      thread.calls.drop_stale();
+      return capture(thread);
+    }
+    --frame;
+  }
+  const guest::Frame* const outermost = thread.calls.outermost();
+  auto id = static_cast<StackId>(frame->tool_data);
+  while (frame++ != top) {
+    const guest::Frame* leaving = frame - depth_;
+    id = child(id, frame->return_address, leaving >= outermost ? leaving->return_address : 0);
+    frame->tool_data = id;
+    frame->marked_sp |= guest::Frame::kAnnotated;
+  }
+  return id;
+}
+
+std::uint64_t CallContexts::top_hash(StackId callers, Address pc) const {
+  return scramble(nodes_[callers].hash + kTopSalt) + scramble(pc);
+}
+
+StackId CallContexts::with_top(StackId callers, Address pc) {
+  return intern(top_hash(callers, pc), pc + 1, callers);
+}
+
+StackId CallContexts::find_with_top(StackId callers, Address pc) const { return find(top_hash(callers, pc)); }
+
+std::vector<Address> CallContexts::trace(StackId id) const {
+  std::vector<Address> pcs;
+  for (; id != 0 && pcs.size() < depth_; id = nodes_[id].parent) pcs.push_back(nodes_[id].return_address - 1);
+  return pcs;
+}
+
+}  // namespace mylna::toolkit

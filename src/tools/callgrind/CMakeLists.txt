@@ -1,0 +1,1 @@
+mylna_library(callgrind mylna_toolkit)

@@ -1,0 +1,1 @@
+mylna_library(massif mylna_toolkit)

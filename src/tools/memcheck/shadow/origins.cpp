@@ -1,0 +1,157 @@
+#include "tools/memcheck/shadow/origins.h"
+
+#include <algorithm>
+
+#include "base/arena.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/shadow/shadow.h"
+
+namespace mylna::memcheck::origins {
+namespace {
+
+using toolkit::StackId;
+
+enum OriginKind : Origin { kHeap = 1U << 30, kStack = 2U << 30, kClient = 3U << 30, kKindBits = 3U << 30 };
+
+Origin* word_of(Address address) {
+  return pointer_to<Origin>(align_down(address, sizeof(Origin)) + guest::kOriginOffset);
+}
+
+void clear_words(Range range) {
+  const Range pages{page_up(range.start), page_down(range.end)};
+  if (range.size() >= shadow::kLazyBytes) {
+    discard_memory(word_of(pages.start), pages.size());
+    std::fill(word_of(pages.end), word_of(range.end + 3), 0);
+    range.end = pages.start;
+  }
+  std::fill(word_of(range.start), word_of(range.end + 3), 0);
+}
+
+// Saving the wide registers costs more than all the rest of a load or a store, so it waits for a need.
+StackId with_top(guest::Thread& thread, StackId callers, Address pc) {
+  toolkit::CallContexts& contexts = checker().contexts;
+  if (const StackId known = contexts.find_with_top(callers, pc); known != 0) return known;
+  thread.save_extended_state();
+  return contexts.with_top(callers, pc);
+}
+
+// The heap block or the frame of this thread that some memory belongs to.
+struct Owner {
+  Range range;
+  toolkit::BlockRecord* block = nullptr;
+  guest::Frame* frame = nullptr;
+  Address pc = 0;  // in the frame's function
+
+  bool has_origins() const {
+    if (block != nullptr) return (block->tool_bits & kHasOrigins) != 0;
+    return frame == nullptr || (frame->marked_sp & guest::Frame::kToolFlag) != 0;
+  }
+  Origin own_origin(guest::Thread& thread) const {
+    if (block != nullptr)
+      return kHeap | with_top(thread, block->allocated_at, checker().allocator_names[block->allocator]);
+    return frame != nullptr ? kStack | with_top(thread, 0, pc) : 0;
+  }
+};
+
+Owner owner_of(guest::Thread& thread, Address address) {
+  const auto frames = thread.calls.frames();
+  const Address low = thread.sp() - guest::kRedZone;
+  if (!frames.empty() && address >= low && address < frames.front().sp()) {
+    const auto inner = std::partition_point(
+        frames.begin(), frames.end(), [address](const guest::Frame& frame) { return frame.sp() > address; });
+    const bool on_top = inner == frames.end();
+    guest::Frame& frame = inner[-1];
+    const Range range{on_top ? low : inner->sp(), frame.sp()};
+    // Across a signal handler's frame lies the gap between two stacks.
+    if (range.contains(address) && range.size() < kGiB)
+      return {range, nullptr, &frame, on_top ? thread.regs.rip : inner->return_address - 1};
+  }
+  const toolkit::HeapBlock block = checker().heap.find(address);
+  return block.is_live() ? Owner{block.range(), block.record} : Owner{};
+}
+
+// For memory that no origin was stored for. Another thread's frames may be changing, which at worst names the
+// wrong function; where its innermost one is executing is not known.
+Origin default_origin(guest::Thread& thread, const Owner& owner, Address address) {
+  if (!owner.range.empty()) return owner.own_origin(thread);
+  thread.save_extended_state();
+  Owner found;
+  checker().process.world.for_each_thread([&](guest::Thread& other) {
+    if (&other == &thread || !other.calls.home().contains(address)) return;
+    const Owner candidate = owner_of(other, address);
+    if (candidate.frame != other.frame_top) found = candidate;
+  });
+  return found.own_origin(thread);
+}
+
+void prepare_for_store(guest::Thread& thread, const Owner& owner) {
+  if (owner.has_origins()) return;
+  thread.save_extended_state();
+  clear_words(owner.range);
+  if (owner.block != nullptr) owner.block->tool_bits |= kHasOrigins;
+  if (owner.frame != nullptr) owner.frame->marked_sp |= guest::Frame::kToolFlag;
+}
+
+}  // namespace
+
+void reserve() { reserve_memory_at(guest::kOriginOffset, guest::kGuestEnd + kPageSize); }
+
+Origin load(guest::Thread& thread, Address address) {
+  const Owner owner = owner_of(thread, address);
+  const Origin stored = owner.has_origins() ? *word_of(address) : 0;
+  return stored != 0 ? stored : default_origin(thread, owner, address);
+}
+
+void store(guest::Thread& thread, Range range, Origin origin) {
+  prepare_for_store(thread, owner_of(thread, range.start));
+  std::fill(word_of(range.start), word_of(range.end + 3), origin);
+}
+
+void copy(guest::Thread& thread, Range from, Address to) {
+  const Owner source = owner_of(thread, from.start);
+  const bool stored = source.has_origins();
+  const Origin own = default_origin(thread, source, from.start);
+  prepare_for_store(thread, owner_of(thread, to));
+  const auto copy_word = [&](Address next) {
+    *word_of(to + (next - from.start)) = stored && *word_of(next) != 0 ? *word_of(next) : own;
+  };
+  if (from.contains(to)) {  // from the end, or it would read what it has written
+    for (Address end = from.end; end > from.start;) {
+      const Address start = std::max(from.start, end - 1 - (to + (end - 1 - from.start)) % sizeof(Origin));
+      const Address first = start + shadow::defined_prefix(start, end - start);
+      if (first != end) copy_word(first);
+      end = start;
+    }
+    return;
+  }
+  shadow::for_each_piece(from, [&](Range piece, int pattern) {
+    // A large block that nothing has touched takes the origin of its new owner.
+    if (pattern >= 0) return;
+    for (Address next = piece.start; (next += shadow::defined_prefix(next, piece.end - next)) < piece.end;) {
+      const Address target = to + (next - from.start);
+      copy_word(next);
+      next = std::min(piece.end, next + sizeof(Origin) - target % sizeof(Origin));
+    }
+  });
+}
+
+Origin of_client_request(guest::Thread& thread) {
+  toolkit::CallContexts& contexts = checker().contexts;
+  return kClient | contexts.with_top(contexts.capture(thread), thread.regs.rip);
+}
+
+std::optional<report::Note> describe(Origin origin) {
+  if (origin == 0) return std::nullopt;
+  report::Stack stack = checker().stack_of(origin & ~kKindBits);
+  const Origin kind = origin & kKindBits;
+  if (kind == kStack && !stack.empty() && stack.front().module) {
+    const auto frames = checker().process.symbolizer.resolve(*stack.front().module, stack.front().pc);
+    if (frames.back().function_start != 0) stack.front().pc = frames.back().function_start;
+  }
+  const char* cause = kind == kHeap    ? "a heap allocation"
+                      : kind == kStack ? "a stack allocation"
+                                       : "a client request";
+  return report::Note{std::string("Uninitialised value was created by ") + cause, stack};
+}
+
+}  // namespace mylna::memcheck::origins

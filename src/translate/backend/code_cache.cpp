@@ -1,0 +1,79 @@
+#include "translate/backend/code_cache.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace mylna::translate {
+
+CodeCache::CodeCache(std::size_t bytes)
+    : base_(reserve_memory(bytes, PROT_EXEC)), hot_{}, cold_{}, records_(std::min(4 * bytes, 3 * kGiB)) {
+  const std::size_t half = page_down(bytes / 2);
+  for (Area* area : {&hot_, &cold_}) {
+    area->start = area->position = area == &hot_ ? base_ : base_ + half;
+    area->end = area->start + half;
+    area->marks = reinterpret_cast<Mark*>(reserve_memory(half * sizeof(Mark)));
+    prefer_huge_pages(area->start, half);
+    prefer_huge_pages(area->marks, half * sizeof(Mark));
+  }
+  prefer_huge_pages(records_.at<std::uint8_t>(0), page_down(records_.remaining()));
+  code_.write_to({base_, bytes});
+}
+
+void CodeCache::keep_emitted() {
+  hot_.start = pointer_to(page_up(address_of(code_.here())));
+  code_.move_to(hot_.start);
+}
+
+void CodeCache::clear() {
+  for (Area* area : {&hot_, &cold_}) {
+    area->position = area->start;
+    area->mark_count = 0;
+  }
+  code_.move_to(hot_.start);
+  records_.clear();
+  exhausted_ = false;
+}
+
+bool CodeCache::has_room_for(std::size_t bytes) const {
+  return hot_position() + bytes < hot_.end && cold_position() + bytes < cold_.end &&
+         records_.remaining() > 2 * bytes;
+}
+
+void CodeCache::switch_area() {
+  current_->position = code_.here();
+  current_ = in_cold_area() ? &hot_ : &cold_;
+  code_.move_to(current_->position);
+}
+
+void CodeCache::mark(const tool::Recovery& state) {
+  const std::uint32_t offset = offset_of(code_.here());
+  std::size_t count = current_->mark_count.load(std::memory_order_relaxed);
+  if (count > 0 && current_->marks[count - 1].offset == offset) --count;
+  current_->marks[count] = {offset,
+                            state.pc,
+                            state.scratch.gprs,
+                            state.scratch.flags,
+                            state.scratch.vector,
+                            state.scratch.borrowed,
+                            state.pushed_bytes / 8U};
+  current_->mark_count.store(count + 1, std::memory_order_release);
+}
+
+std::optional<tool::Recovery> CodeCache::recover(Address host_pc) const {
+  const auto* position = pointer_to(host_pc);
+  if (position < hot_.start || position >= cold_.end) return std::nullopt;
+  const Area& area = position < cold_.start ? hot_ : cold_;
+  const Mark* after =
+      std::upper_bound(area.marks, area.marks + area.mark_count, position - base_,
+                       [](std::ptrdiff_t offset, const Mark& mark) { return offset < mark.offset; });
+  if (after == area.marks) return std::nullopt;
+  const Mark& mark = after[-1];
+  return tool::Recovery{
+      mark.pc,
+      {static_cast<std::uint16_t>(mark.gprs), mark.flags != 0, mark.vector != 0, mark.borrowed != 0},
+      static_cast<std::uint8_t>(mark.pushed_words * 8),
+      host_pc};
+}
+
+}  // namespace mylna::translate
