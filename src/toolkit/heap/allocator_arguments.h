@@ -11,7 +11,6 @@ namespace mylna::toolkit {
 
 // What a call of an allocator function asks for.
 class AllocatorArguments {
-  using enum AllocatorFunction::Trait;
   static constexpr std::int8_t kNo = AllocatorFunction::kNo;
 
  public:
@@ -24,7 +23,7 @@ class AllocatorArguments {
   // The heap's address or the arena's number plus one; 0 if the call names none.
   Address pool() const {
     constexpr int kJemallocArenaShift = 20;
-    if (function_.has(kJemallocFlags))
+    if (function_.has(AllocatorFunction::kJemallocFlags))
       return static_cast<std::uint32_t>(given_alignment()) >> kJemallocArenaShift;
     return function_.pool == kNo ? 0 : thread_.argument(function_.pool);
   }
@@ -34,36 +33,39 @@ class AllocatorArguments {
     std::uint64_t size = thread_.argument(function_.size);
     if (function_.count != kNo && __builtin_mul_overflow(thread_.argument(function_.count), size, &size))
       return UINT64_MAX;
-    return function_.has(kWholePages) ? std::max(page_up(size), size) : size;
+    return function_.has(AllocatorFunction::kWholePages) ? std::max(page_up(size), size) : size;
   }
 
   bool wants_zeroes() const {
     constexpr std::uint64_t kJemallocZero = 0x40;
-    return function_.has(kZeroes) ||
-           (function_.has(kJemallocFlags) && (given_alignment() & kJemallocZero) != 0);
+    return function_.has(AllocatorFunction::kZeroes) ||
+           (function_.has(AllocatorFunction::kJemallocFlags) && (given_alignment() & kJemallocZero) != 0);
   }
 
-  bool gives_alignment() const { return function_.alignment != kNo && !function_.has(kJemallocFlags); }
+  bool gives_alignment() const {
+    return function_.alignment != kNo && !function_.has(AllocatorFunction::kJemallocFlags);
+  }
   std::uint64_t given_alignment() const { return thread_.argument(function_.alignment); }
   bool is_given_alignment_valid() const {
     return std::has_single_bit(given_alignment()) &&
-           (!function_.has(kStoresResult) || given_alignment() >= sizeof(Address));
+           (!function_.has(AllocatorFunction::kStoresResult) || given_alignment() >= sizeof(Address));
   }
 
   // 0 for the default; nothing if the call must fail.
   std::optional<std::uint64_t> alignment() const {
-    if (function_.has(kPageAligned)) return kPageSize;
+    if (function_.has(AllocatorFunction::kPageAligned)) return kPageSize;
     if (function_.alignment == kNo) return 0;
-    if (function_.has(kJemallocFlags)) return 1ULL << (given_alignment() & 63);
-    if (function_.has(kGivesNullForEmpty) && size() == 0) return std::nullopt;
+    if (function_.has(AllocatorFunction::kJemallocFlags)) return 1ULL << (given_alignment() & 63);
+    if (function_.has(AllocatorFunction::kGivesNullForEmpty) && size() == 0) return std::nullopt;
     if (is_given_alignment_valid()) return given_alignment();
-    if (function_.has(kLooseAlignment) && given_alignment() <= kGiB) return std::bit_ceil(given_alignment());
+    if (function_.has(AllocatorFunction::kLooseAlignment) && given_alignment() <= kGiB)
+      return std::bit_ceil(given_alignment());
     return std::nullopt;
   }
 
   // Whether a reallocation to 0 bytes is a free. `by_default` is what the options say.
   bool frees_when_empty(bool by_default) const {
-    return function_.defines_empty() ? function_.has(kGivesNullForEmpty) : by_default;
+    return function_.defines_empty() ? function_.has(AllocatorFunction::kGivesNullForEmpty) : by_default;
   }
 
  private:
