@@ -1,7 +1,7 @@
 # The installed tree has the shape of the build tree, so it works under any prefix and can be moved.
 
 install(DIRECTORY docs/ DESTINATION share/doc/mylna/docs)
-install(FILES README.md DESTINATION share/doc/mylna)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/mylna)
 
 # Valgrind's names get a folder of their own, so that both can be installed. Each is a link to one of our programs.
 install(CODE "set(built_aliases [[${PROJECT_BINARY_DIR}/compat]])")
