@@ -1,11 +1,8 @@
 #include "sampler/code_object.h"
 
-#include <dwarf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-
-#include <algorithm>
 
 #include "debuginfo/symbol_index.h"
 
@@ -79,27 +76,10 @@ const FrameRule* CodeObject::rule_at(Address address) {
 }
 
 std::optional<Address> CodeObject::function_start(Address address) const {
-  struct IndexHeader {
-    std::uint8_t version, pointer_encoding, count_encoding, entry_encoding;
-    std::int32_t eh_frame;
-    std::uint32_t count;
-  };
-  struct IndexEntry {
-    std::int32_t function, description;  // from the start of the index
-  };
   if (!image_) return std::nullopt;
-  for (const Elf64_Phdr& segment : image_->program_headers()) {
-    if (segment.p_type != PT_GNU_EH_FRAME) continue;
-    const auto header = image_->array_at<IndexHeader>(segment.p_offset, 1);
-    if (header.empty() || header[0].entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) break;
-    const auto entries =
-        image_->array_at<IndexEntry>(segment.p_offset + sizeof(IndexHeader), header[0].count);
-    const auto after = std::partition_point(entries.begin(), entries.end(), [&](const IndexEntry& entry) {
-      return segment.p_vaddr + entry.function <= address;
-    });
-    if (after != entries.begin()) return segment.p_vaddr + std::prev(after)->function;
-  }
-  return std::nullopt;
+  if (!functions_) functions_.emplace(*image_);
+  const debuginfo::UnwindTable::Entry* entry = functions_->entry_before(address);
+  return entry != nullptr ? std::optional(entry->start) : std::nullopt;
 }
 
 void CodeObjects::preload(const std::string& path) {

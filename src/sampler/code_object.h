@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "debuginfo/mapped_file.h"
+#include "debuginfo/unwind_table.h"
 #include "dwarf/dwarf_file.h"
 #include "sampler/descriptor.h"
 #include "sampler/frame_rule.h"
@@ -31,7 +32,7 @@ class CodeObject {
   debuginfo::Module module() const { return {.path = name_, .file = file_}; }
 
   const FrameRule* rule_at(Address address);
-  // By the index of the unwind tables, which stripping leaves.
+  // By the unwind table, which stripping leaves.
   std::optional<Address> function_start(Address address) const;
 
  private:
@@ -39,6 +40,7 @@ class CodeObject {
   pid_t process_ = 0;
   debuginfo::MappedFile* file_ = nullptr;
   std::optional<debuginfo::ElfImage> image_;
+  mutable std::optional<debuginfo::UnwindTable> functions_;  // read on demand
   Elf* elf_ = nullptr;
   Dwarf_CFI* eh_frame_ = nullptr;
   std::optional<dwarf::DwarfFile> debug_frame_;  // read when .eh_frame first has no answer

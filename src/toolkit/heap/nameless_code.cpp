@@ -3,28 +3,20 @@
 #include <algorithm>
 #include <cstring>
 
+#include "debuginfo/unwind_table.h"
+
 namespace mylna::toolkit {
 
 NamelessCode::NamelessCode(const debuginfo::ElfImage& image) : image_(image) {
-  const Elf64_Shdr* frames = image.find_section(".eh_frame");
   const Elf64_Shdr* text = image.find_section(".text");
-  if (frames == nullptr || text == nullptr) return;
-  // As compilers write an FDE for x86-64. One in another encoding gives bounds outside the text.
-  struct Entry {
-    std::uint32_t length, cie;
-    std::int32_t relative_start;
-    std::uint32_t size;
-  } entry{};
-  const auto bytes = image.contents(*frames);
-  for (std::uint64_t offset = 0; offset + sizeof entry <= bytes.size();
-       offset += sizeof entry.length + entry.length) {
-    std::memcpy(&entry, &bytes[offset], sizeof entry);
-    const Address start = frames->sh_addr + offset + offsetof(Entry, relative_start) + entry.relative_start;
-    if (entry.length >= sizeof entry - sizeof entry.length && entry.cie != 0 && entry.size != 0 &&
-        start - text->sh_addr < text->sh_size && image.contents_at(start).size() >= entry.size)
-      functions_.push_back(Range::sized(start, entry.size));
+  if (text == nullptr) return;
+  const debuginfo::UnwindTable table(image);
+  for (const debuginfo::UnwindTable::Entry& entry : table.entries()) {
+    const Range function = table.function_of(entry);
+    if (!function.empty() && function.start - text->sh_addr < text->sh_size &&
+        image.contents_at(function.start).size() >= function.size())
+      functions_.push_back(function);
   }
-  std::ranges::sort(functions_, {}, &Range::start);
 }
 
 const Range* NamelessCode::function_at(Address address) const {

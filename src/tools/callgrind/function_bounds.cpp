@@ -2,32 +2,12 @@
 
 #include <algorithm>
 
+#include "debuginfo/unwind_table.h"
+
 namespace mylna::callgrind {
 namespace {
 
 using debuginfo::ElfImage;
-
-// The search table of .eh_frame_hdr, in the one encoding that linkers use.
-void add_unwind_entries(const ElfImage& image, std::vector<Range>& found) {
-  struct Header {
-    std::uint8_t version, pointer_encoding, count_encoding, table_encoding;
-    std::int32_t pointer;
-    std::uint32_t count;
-  };
-  struct Entry {
-    std::int32_t start, description;
-  };
-  constexpr std::uint8_t kUnsigned32 = 0x03, kSigned32FromHeader = 0x3B;
-  for (const Elf64_Phdr& segment : image.program_headers()) {
-    if (segment.p_type != PT_GNU_EH_FRAME) continue;
-    const auto header = image.array_at<Header>(segment.p_offset, 1);
-    if (header.empty() || header[0].count_encoding != kUnsigned32 ||
-        header[0].table_encoding != kSigned32FromHeader)
-      continue;
-    for (const Entry& entry : image.array_at<Entry>(segment.p_offset + sizeof(Header), header[0].count))
-      found.push_back(Range::sized(segment.p_vaddr + entry.start, 0));
-  }
-}
 
 void add_function_symbols(const ElfImage& image, std::vector<Range>& found) {
   using debuginfo::SymbolKind;
@@ -44,7 +24,8 @@ void add_function_symbols(const ElfImage& image, std::vector<Range>& found) {
 
 FunctionBounds::FunctionBounds(const ElfImage& image) {
   std::vector<Range> found;
-  add_unwind_entries(image, found);
+  const debuginfo::UnwindTable table(image);
+  for (const auto& entry : table.entries()) found.push_back(Range::sized(entry.start, 0));
   add_function_symbols(image, found);
   for (const Elf64_Shdr& section : image.sections()) {
     if ((section.sh_flags & SHF_EXECINSTR) == 0) continue;
