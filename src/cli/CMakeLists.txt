@@ -52,7 +52,7 @@ add_custom_command(TARGET mylna-report POST_BUILD
 
 add_executable(option-documents option_documents.cpp)
 set_target_properties(option-documents PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(option-documents PRIVATE mylna_options)
+target_link_libraries(option-documents PRIVATE mylna_tools)
 add_custom_command(
   OUTPUT ${man_folder}/mylna.1 ${completion_folder}/mylna
   COMMAND option-documents man ${man_folder}/mylna.1

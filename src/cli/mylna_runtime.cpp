@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/fatal.h"
 #include "base/install_paths.h"
 #include "base/own_limits.h"
 #include "broker/broker.h"
@@ -18,9 +17,7 @@
 #include "os/tasks/exec.h"
 #include "os/tasks/handover.h"
 #include "runtime/runtime.h"
-#include "tools/callgrind/callgrind.h"
-#include "tools/massif/massif.h"
-#include "tools/memcheck/memcheck.h"
+#include "tool/registry.h"
 
 namespace mylna {
 namespace {
@@ -55,32 +52,16 @@ Inheritance unwrap_launch() {
   return inherited;
 }
 
-runtime::ToolChoice choose_tool(options::Tool tool) {
-  switch (tool) {
-    case options::Tool::kMemcheck:
-      return {{"memcheck", "Memcheck, a memory error detector", true}, memcheck::make_tool};
-    case options::Tool::kCallgrind:
-      return {{"callgrind", "Callgrind, a call-graph generating cache profiler"}, callgrind::make_tool};
-    case options::Tool::kCachegrind:
-      return {{"cachegrind", "Cachegrind, a high-precision tracing profiler"}, callgrind::make_tool};
-    case options::Tool::kMassif: return {{"massif", "Massif, a heap profiler"}, massif::make_tool};
-    case options::Tool::kNone:
-      return {{"none", "Nulgrind, translation alone"},
-              [](tool::Process&) { return std::make_unique<tool::Tool>(); }};
-    case options::Tool::kSample: break;
-  }
-  internal_failure("the sampler does not run on the translator");
-}
-
 int start(int argc, char** argv) {
   const Inheritance inherited = unwrap_launch();
   const options::Environment environment(inherited.environment.data());
+  tool::register_all();
   options::Options options = options::parse(arguments_of(argc, argv), environment);
   if (options.action != options::Action::kRun) {
     fmt::print("{}", options::information(options, argv[0]));
     return 0;
   }
-  if (options.tool == options::Tool::kSample) {
+  if (options.tool == "sample") {
     const std::string sampler = libexec_path("mylna-sample");
     execve(sampler.c_str(), argv, const_cast<char* const*>(inherited.environment.data()));
     throw Error(fmt::format("cannot start {}: {}", sampler, std::strerror(errno)));
@@ -95,7 +76,7 @@ int start(int argc, char** argv) {
                                   .output_prefixes = options::output_prefixes(options)});
   for (const std::string_view variable : inherited.handover) os::take_over(variable, options);
   reserve_descriptors();
-  runtime::run(options, choose_tool(options.tool), program, variables);
+  runtime::run(options, tool::registered(options.tool), program, variables);
 }
 
 }  // namespace

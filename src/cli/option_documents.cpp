@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "options/help.h"
+#include "tool/registry.h"
 
 int main(int argc, char** argv) {
   const std::string_view kind = argc == 3 ? argv[1] : "";
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
     fmt::print(stderr, "usage: option-documents man|bash|markdown FILE\n");
     return 1;
   }
+  mylna::tool::register_all();
   std::ofstream file(argv[2]);
   file << (kind == "man"    ? mylna::options::man_page()
            : kind == "bash" ? mylna::options::bash_completion()

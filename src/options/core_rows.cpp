@@ -1,18 +1,22 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "options/table.h"
 
 namespace mylna::options {
 namespace {
 
 void set_tool(O o, V v) {
-  for (const std::string_view absent : {"helgrind", "drd", "dhat", "lackey", "exp-bbv", "exp-sgcheck"}) {
-    if (v.is(absent)) throw Error(fmt::format("mylna has no {} tool; it has {}", absent, v.words));
+  const std::vector<std::string_view> names = split(v.words, '|');
+  const bool is_ours = std::ranges::any_of(names, [&](std::string_view name) { return v.is(name); });
+  for (const std::string_view other : {"helgrind", "drd", "dhat", "lackey", "exp-bbv", "exp-sgcheck"}) {
+    if (!is_ours && v.is(other)) throw Error(fmt::format("mylna has no {} tool; it has {}", other, v.words));
   }
-  o.tool = v.choice<Tool>();
+  o.tool = names[v.word_index()];
 }
 
 void set_strict(O o, V v) {
@@ -49,7 +53,6 @@ void set_traced_child(O o, V v) {
 }
 
 constexpr Row kBasicRows[] = {
-    {"--tool=memcheck|callgrind|cachegrind|massif|sample|none", "memcheck", "the tool to run", set_tool},
     {"--help", "", "show the options of the chosen tool", [](O o, V) { o.action = Action::kHelp; }},
     {"-h", "", "same as --help", [](O o, V) { o.action = Action::kHelp; }},
     {"--help-debug", "", "show the debugging options too", [](O o, V) { o.action = Action::kHelpDebug; }},
@@ -246,19 +249,31 @@ constexpr Row kInternalRows[] = {
           "passed on by --trace-children: the first process and where it started", set_traced_child}),
 };
 
-constexpr Section kCoreSections[] = {
-    {"Basic options", kEveryTool, kBasicRows},
-    {"The program", kEveryTool, kProcessRows},
-    {"Output", kEveryTool, kLogRows},
-    {"Errors and stacks", kEveryTool, kErrorRows},
-    {"Suppressions", kEveryTool, kSuppressionRows},
-    {"The heap", kEveryTool, kHeapRows},
-    {"Debugger and statistics", kEveryTool, kDebuggerRows},
-    {"Debugging mylna", kEveryTool, kInternalRows, true},
-};
+// Which tools there are is known only once they have registered.
+std::span<const Row> basic_rows() {
+  static const std::string form = fmt::format("--tool={}", fmt::join(tool_names(), "|"));
+  static const std::vector<Row> rows = [] {
+    std::vector<Row> all{{form, "memcheck", "the tool to run", set_tool}};
+    all.insert(all.end(), std::begin(kBasicRows), std::end(kBasicRows));
+    return all;
+  }();
+  return rows;
+}
 
 }  // namespace
 
-std::span<const Section> core_sections() { return kCoreSections; }
+std::span<const Section> core_sections() {
+  static const Section sections[] = {
+      {"Basic options", kEveryTool, basic_rows()},
+      {"The program", kEveryTool, kProcessRows},
+      {"Output", kEveryTool, kLogRows},
+      {"Errors and stacks", kEveryTool, kErrorRows},
+      {"Suppressions", kEveryTool, kSuppressionRows},
+      {"The heap", kEveryTool, kHeapRows},
+      {"Debugger and statistics", kEveryTool, kDebuggerRows},
+      {"Debugging mylna", kEveryTool, kInternalRows, true},
+  };
+  return sections;
+}
 
 }  // namespace mylna::options

@@ -145,8 +145,8 @@ std::string bash_completion() {
       values += fmt::format("    {}=*) choices='{}' ;;\n", row.name(), replaced(row.words(), '|', " "));
     }
     std::string tools;
-    for (unsigned tool = 0; tool < kToolNames.size(); ++tool) {
-      if (section.tools.has(static_cast<Tool>(tool))) tools += fmt::format("|{}", kToolNames[tool]);
+    for (const std::string_view tool : tool_names()) {
+      if (section.is_for(tool)) tools += fmt::format("|{}", tool);
     }
     if (!list.empty())
       names += fmt::format("  case $tool in {}) options+='{}' ;; esac\n", tools.substr(1), list);

@@ -36,7 +36,7 @@ std::string help_entry(const Row& row) {
 std::string usage(const Options& options, std::string_view name) {
   std::string text = fmt::format("usage: {} [options] PROGRAM [ARGUMENT...]\n", name);
   for (const Section& section : all_sections()) {
-    if (!section.tools.has(options.tool) || (section.debugging && options.action == Action::kHelp)) continue;
+    if (!section.is_for(options.tool) || (section.debugging && options.action == Action::kHelp)) continue;
     std::string entries;
     for (const Row& row : section.rows) {
       const bool shown = options.action == Action::kHelpDynamic

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,7 +12,6 @@
 // What the user asked for. The enumerators stand in the order of the words in the option's row.
 namespace mylna::options {
 
-enum class Tool { kMemcheck, kCallgrind, kCachegrind, kMassif, kSample, kNone };
 enum class Action { kRun, kHelp, kHelpDebug, kHelpDynamic, kVersion };
 enum class Cpu { kHost, kV2, kV3 };
 enum class Vgdb { kNo, kYes, kFull };
@@ -157,7 +157,7 @@ struct SampleOptions {
 
 struct Options {
   Action action = Action::kRun;
-  Tool tool = Tool::kMemcheck;
+  std::string tool = "memcheck";
   std::vector<std::string> command;    // the guest's argv
   std::vector<std::string> arguments;  // every option as given, those of files and the environment first
   bool traced_child = false;           // started by --trace-children
@@ -257,6 +257,15 @@ struct Options {
   CallgrindOptions callgrind;
   MassifOptions massif;
   SampleOptions sample;
+
+  // For a tool that brings its own flags: the file that it writes, and a struct of its own for the rest.
+  FilePattern tool_file;
+  std::any tool_settings;
+  template <class Settings>
+  Settings& of_tool() {
+    if (!tool_settings.has_value()) tool_settings = Settings();
+    return std::any_cast<Settings&>(tool_settings);
+  }
 };
 
 }  // namespace mylna::options

@@ -31,7 +31,7 @@ struct Pieces {
     }
   }
   bool is(std::string_view other) const { return equal_ignoring_case(name, other); }
-  bool is_for(Tool chosen) const { return tool.empty() || equal_ignoring_case(tool, name_of(chosen)); }
+  bool is_for(std::string_view chosen) const { return tool.empty() || equal_ignoring_case(tool, chosen); }
 };
 
 bool row_matches(const Row& row, std::string_view name) {
@@ -49,7 +49,7 @@ class Parser {
     for (const Section& section : sections_) {
       for (const Row& row : section.rows) {
         if (!row_matches(row, pieces.name)) continue;
-        if (section.tools.has(options_.tool)) return row;
+        if (section.is_for(options_.tool)) return row;
         other_tools = &section;
       }
     }
@@ -94,16 +94,14 @@ class Parser {
   }
 
   std::string needs_other_tool(const Pieces& pieces, const Section& section) const {
-    unsigned owner = 0;
-    while (!section.tools.has(static_cast<Tool>(owner))) ++owner;
     return fmt::format("Unknown option: {} (it belongs to --tool={}, and the tool is {})", pieces.name,
-                       kToolNames[owner], name_of(options_.tool));
+                       split(section.tools, '|').front(), options_.tool);
   }
 
   std::string unknown(const Pieces& pieces) const {
     std::vector<std::string_view> names;
     for (const Section& section : sections_) {
-      if (!section.tools.has(options_.tool)) continue;
+      if (!section.is_for(options_.tool)) continue;
       for (const Row& row : section.rows) {
         if (row.state != State::kRefused && row.name().starts_with("--"))
           names.push_back(row.name().substr(2));
@@ -134,10 +132,11 @@ void choose_tool(Parser& parser, Options& options, const std::vector<Argument>& 
     const Pieces pieces(argument.text);
     if (!pieces.tool.empty()) continue;
     if (pieces.is("--tool")) last = &argument;
-    if (pieces.is("--pid")) options.tool = Tool::kSample;
+    if (pieces.is("--pid")) options.tool = "sample";
   }
   if (last != nullptr) parser.apply(*last);
-  if (options.tool == Tool::kCachegrind) options.callgrind.out_file = FilePattern("cachegrind.out.%p");
+  if (options.tool == "cachegrind") options.callgrind.out_file = FilePattern("cachegrind.out.%p");
+  apply_tool_defaults(options);
 }
 
 void add_implied(const Parser& parser, Options& options, const Environment& environment) {
@@ -162,9 +161,9 @@ void check_combination(const Options& options) {
   const auto require = [](bool condition, const char* message) {
     if (!condition) throw Error(message);
   };
-  require(options.xtree_memory == XtreeMemory::kNone || options.tool == Tool::kMemcheck ||
-              options.tool == Tool::kMassif,
-          "--xtree-memory needs --tool=memcheck or --tool=massif");
+  require(
+      options.xtree_memory == XtreeMemory::kNone || options.tool == "memcheck" || options.tool == "massif",
+      "--xtree-memory needs --tool=memcheck or --tool=massif");
   require(!options.command.empty() || options.sample.pid != 0, "no program specified (see --help)");
   require(options.command.empty() || options.sample.pid == 0, "give --pid or a program, not both");
   require(!options.xml || options.xml_destination.kind != Destination::Kind::kNone,
@@ -189,7 +188,8 @@ std::vector<FilePattern*> output_files(Options& options) {
           &options.memcheck.xtree_leak_file,
           &options.callgrind.out_file,
           &options.massif.out_file,
-          &options.sample.out_file};
+          &options.sample.out_file,
+          &options.tool_file};
 }
 
 bool is_same_regular_file(const std::string& first, const std::string& second) {

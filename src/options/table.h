@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,15 +56,24 @@ constexpr Row refused(std::string_view form, std::string_view reason) {
 
 struct Section {
   std::string_view title;
-  Set<Tool> tools;
+  std::string_view tools;  // as in "callgrind|cachegrind"
   std::span<const Row> rows;
   bool debugging = false;  // shown by --help-debug only
-};
 
-inline constexpr std::array<std::string_view, 6> kToolNames = {"memcheck", "callgrind", "cachegrind",
-                                                               "massif",   "sample",    "none"};
-inline constexpr Set<Tool> kEveryTool{(1U << kToolNames.size()) - 1};
-constexpr std::string_view name_of(Tool tool) { return kToolNames[static_cast<unsigned>(tool)]; }
+  bool is_for(std::string_view tool) const;
+};
+inline constexpr std::string_view kEveryTool;
+
+// What a tool adds to the command line. Its rows set Options::tool_file and Options::of_tool().
+struct ToolFlags {
+  std::vector<Section> sections;
+  std::string_view default_file;  // of Options::tool_file, as in "dhat.out.%p"
+  void (*prepare)(O) = nullptr;   // before any flag is read, to change the defaults of the common ones
+};
+// Before anything is parsed. `name` must last.
+void add_tool(std::string_view name, const ToolFlags& flags);
+std::vector<std::string_view> tool_names();
+void apply_tool_defaults(Options& options);
 
 std::span<const Section> core_sections();
 std::span<const Section> tool_sections();

@@ -229,13 +229,12 @@ constexpr Row kSampleRows[] = {
 };
 
 constexpr Section kToolSections[] = {
-    {"Memcheck", Set<Tool>::of(Tool::kMemcheck), kMemcheckRows},
-    {"Callgrind", Set<Tool>::of(Tool::kCallgrind), kCallgrindRows},
-    {"Cachegrind", Set<Tool>::of(Tool::kCachegrind), kCachegrindRows},
-    {"Simulation in Callgrind and Cachegrind", Set<Tool>::of(Tool::kCallgrind, Tool::kCachegrind),
-     kSimulationRows},
-    {"Massif", Set<Tool>::of(Tool::kMassif), kMassifRows},
-    {"The sampler", Set<Tool>::of(Tool::kSample), kSampleRows},
+    {"Memcheck", "memcheck", kMemcheckRows},
+    {"Callgrind", "callgrind", kCallgrindRows},
+    {"Cachegrind", "cachegrind", kCachegrindRows},
+    {"Simulation in Callgrind and Cachegrind", "callgrind|cachegrind", kSimulationRows},
+    {"Massif", "massif", kMassifRows},
+    {"The sampler", "sample", kSampleRows},
 };
 
 }  // namespace

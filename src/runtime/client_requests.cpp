@@ -10,6 +10,7 @@
 #include "report/error_switch.h"
 #include "runtime/guest_printf.h"
 #include "runtime/requested_calls.h"
+#include "tool/registry.h"
 
 namespace mylna::runtime {
 namespace {
@@ -46,8 +47,7 @@ void give_string(Address buffer, std::uint64_t room, std::string text) {
 }
 
 std::uint64_t give_tool_name(Address buffer, std::uint64_t room) {
-  constexpr std::array kNames{"memcheck", "callgrind", "cachegrind", "massif", "sample", "none"};
-  const std::string name = kNames[static_cast<int>(os::process().options.tool)];
+  const std::string& name = os::process().options.tool;
   give_string(buffer, room, name);
   return name.size() + 1;
 }
@@ -93,9 +93,7 @@ std::optional<std::uint64_t> serve(Thread& thread, const ClientRequest& request)
   const tool::Process& process = os::process();
   switch (request[0]) {
     case kRunningOnValgrind: return 1;
-    case kReplacesMalloc:
-      return process.options.tool == options::Tool::kMemcheck ||
-             process.options.tool == options::Tool::kMassif;
+    case kReplacesMalloc: return tool::registered(process.options.tool).replaces_malloc;
     case kGetToolName: return give_tool_name(request[1], request[2]);
     case kCountErrors: return process.reporter.counts().errors;
     case kMonitorCommand: return run_command(thread, request[1]);

@@ -38,12 +38,12 @@ void report_internal_failure(std::string_view what) {
 }
 
 // A name with %n is known only when its turn comes.
-void secure_trees(const options::Options& options) {
-  const auto secure = [](const options::FilePattern& file) {
-    if (!file.is_numbered()) report::secure_output(file.expand(getpid()), "the tree");
+void secure_files(const options::Options& options) {
+  const auto secure = [](const options::FilePattern& file, const char* what) {
+    if (!file.is_numbered()) report::secure_output(file.expand(getpid()), what);
   };
-  if (options.memcheck.xtree_leak) secure(options.memcheck.xtree_leak_file);
-  if (options.xtree_memory != options::XtreeMemory::kNone) secure(options.xtree_memory_file);
+  if (options.xtree_memory != options::XtreeMemory::kNone) secure(options.xtree_memory_file, "the tree");
+  if (!options.tool_file.empty()) secure(options.tool_file, "the profile");
 }
 
 std::string statistics(const translate::Translator& translator) {
@@ -54,7 +54,7 @@ std::string statistics(const translate::Translator& translator) {
 
 }  // namespace
 
-void run(options::Options& options, const ToolChoice& tool, const os::Program& program,
+void run(options::Options& options, const tool::Registration& tool, const os::Program& program,
          std::span<const char* const> environment) {
   if (!x86::host_supports(cpu_level(options)))
     throw Error("--cpu asks for features that this processor lacks");
@@ -81,7 +81,7 @@ void run(options::Options& options, const ToolChoice& tool, const os::Program& p
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
   process.tool = instance.get();
-  secure_trees(options);
+  secure_files(options);
   guest::borrows_tick_register = instance->counts_ticks();
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;

@@ -1,9 +1,13 @@
-# Each folder is a tool, and a library of its own.
-add_library(mylna_tools INTERFACE)
+# Each folder is a tool, and a library of its own, which defines mylna::FOLDER::register_tool().
+set(list_file ${CMAKE_CURRENT_BINARY_DIR}/register_all.cpp)
+add_library(mylna_tools STATIC ${list_file})
 file(GLOB tools CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(tool IN LISTS tools)
   get_filename_component(folder ${tool} DIRECTORY)
   get_filename_component(name ${folder} NAME)
   add_subdirectory(${name})
-  target_link_libraries(mylna_tools INTERFACE mylna_${name})
+  target_link_libraries(mylna_tools PUBLIC mylna_${name})
+  string(APPEND declarations "namespace mylna::${name} { void register_tool(); }\n")
+  string(APPEND calls "  ${name}::register_tool();\n")
 endforeach()
+file(CONFIGURE OUTPUT ${list_file} CONTENT "${declarations}namespace mylna::tool {\nvoid register_all() {\n${calls}}\n}\n")

@@ -1,9 +1,8 @@
-#include "tools/callgrind/callgrind.h"
-
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "guest/memory.h"
+#include "tool/registry.h"
 #include "tools/callgrind/dumper.h"
 #include "tools/callgrind/instrumenter.h"
 #include "tools/callgrind/status.h"
@@ -231,6 +230,9 @@ std::optional<std::string> Callgrind::on_monitor_command(Thread& thread, std::st
 
 }  // namespace
 
-std::unique_ptr<tool::Tool> make_tool(tool::Process& process) { return std::make_unique<Callgrind>(process); }
+void register_tool() {
+  tool::add({{"callgrind", "Callgrind, a call-graph generating cache profiler"}, tool::make<Callgrind>});
+  tool::add({{"cachegrind", "Cachegrind, a high-precision tracing profiler"}, tool::make<Callgrind>});
+}
 
 }  // namespace mylna::callgrind

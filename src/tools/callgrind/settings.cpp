@@ -61,7 +61,7 @@ profile::Event describe(Event event, SystemTime unit) {
 
 Settings::Settings(const options::Options& all)
     : options(all.callgrind),
-      call_graph(all.tool == options::Tool::kCallgrind),
+      call_graph(all.tool == "callgrind"),
       traced(options.cache_sim || options.branch_sim || options.collect_bus || options.dump_every_bb != 0),
       detailed_caches(options.cache_sim &&
                       (options.simulate_write_back || options.simulate_prefetch || options.cache_use)),

@@ -1,7 +1,5 @@
 // Massif's answers to the engine's events.
 
-#include "tools/massif/massif.h"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -12,6 +10,7 @@
 #include "profile/writers.h"
 #include "report/output_file.h"
 #include "tool/command_words.h"
+#include "tool/registry.h"
 #include "tools/massif/allocator.h"
 #include "tools/massif/client_blocks.h"
 #include "tools/massif/instrumenter.h"
@@ -175,6 +174,9 @@ class Massif final : public tool::Tool {
 
 }  // namespace
 
-std::unique_ptr<tool::Tool> make_tool(tool::Process& process) { return std::make_unique<Massif>(process); }
+void register_tool() {
+  tool::add(
+      {.info = {"massif", "Massif, a heap profiler"}, .make = tool::make<Massif>, .replaces_malloc = true});
+}
 
 }  // namespace mylna::massif

@@ -1,7 +1,5 @@
 // Memcheck's answers to the engine's events.
 
-#include "tools/memcheck/memcheck.h"
-
 #include <fmt/core.h>
 #include <ucontext.h>
 
@@ -9,7 +7,9 @@
 #include "base/install_paths.h"
 #include "base/text.h"
 #include "guest/memory.h"
+#include "report/output_file.h"
 #include "report/run_status.h"
+#include "tool/registry.h"
 #include "toolkit/heap/stripped_glibc.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
@@ -291,12 +291,21 @@ class Memcheck final : public tool::Tool {
   Checker checker_;
 };
 
-}  // namespace
-
 std::unique_ptr<tool::Tool> make_tool(tool::Process& process) {
   shadow::reserve();
   if (process.options.memcheck.track_origins) origins::reserve();
+  const options::FilePattern& tree = process.options.memcheck.xtree_leak_file;
+  if (process.options.memcheck.xtree_leak && !tree.is_numbered())
+    report::secure_output(tree.expand(getpid()), "the tree");
   return std::make_unique<Memcheck>(process);
+}
+
+}  // namespace
+
+void register_tool() {
+  tool::add({.info = {"memcheck", "Memcheck, a memory error detector", true},
+             .make = make_tool,
+             .replaces_malloc = true});
 }
 
 }  // namespace mylna::memcheck

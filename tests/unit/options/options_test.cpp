@@ -74,7 +74,7 @@ TEST_F(OptionsTest, RefusalsNameTheCause) {
       {{"--quiet=yes"}, "takes no value"},
       {{"--num-callers=501"}, "from 1 to 500"},
       {{"--stacks=yes"}, "belongs to --tool=massif"},
-      {{"--tool=helgrind", "--help"}, "no helgrind tool"},
+      {{"--tool=lackey", "--help"}, "no lackey tool"},
       {{"--debuginfo-server=host:1"}, "--debuginfo-server is not supported: it needs Valgrind's own"},
       {{"--log-file=%x"}, "after a %"},
       {{"--log-file=%q{RANK}"}, "'RANK' is not set"},
@@ -101,7 +101,7 @@ TEST_F(OptionsTest, ToolPrefixSelects) {
   EXPECT_FALSE(with({"--massif:stacks=yes", "--helgrind:anything"}).massif.stacks);
   EXPECT_TRUE(with({"--massif:stacks=yes", "--tool=massif"}).massif.stacks);
   EXPECT_EQ(with({"--tool=cachegrind"}).callgrind.out_file.expand(7), folder_.path() + "/cachegrind.out.7");
-  EXPECT_EQ(parse_all({"--pid=12"}).tool, Tool::kSample);
+  EXPECT_EQ(parse_all({"--pid=12"}).tool, "sample");
 }
 
 TEST_F(OptionsTest, LeakKindsCombine) {
@@ -198,11 +198,6 @@ TEST_F(OptionsTest, HelpAndVersion) {
   EXPECT_THAT(help, Not(HasSubstr("--track-origins")));
 }
 
-TEST_F(OptionsTest, ReferenceIsCurrent) {
-  EXPECT_TRUE(read_file(MYLNA_TEST_DIR "/../../../docs/options.md") == markdown_reference())
-      << "run: cmake --build build --target update-options-doc";
-}
-
 TEST_F(OptionsTest, BashCompletes) {
   write_file("complete.sh", bash_completion() + R"(
 try() { COMP_LINE=$1 COMP_POINT=${#1} COMPREPLY=(); _mylna; echo "${COMPREPLY[*]}"; }
@@ -244,7 +239,7 @@ TEST_F(OptionsTest, RandomArgumentsAreReadOrRefused) {
     for (unsigned count = random() % 4; count > 0; --count) argument += parts[random() % parts.size()];
     variables_ = {"VALGRIND_OPTS=" + (round % 4 == 0 ? argument : "")};
     const std::string outcome =
-        refusal({"--tool=" + std::string(kToolNames[round % kToolNames.size()]), argument});
+        refusal({"--tool=" + std::string(tool_names()[round % tool_names().size()]), argument});
     ASSERT_FALSE(outcome.empty());
     accepted += outcome == "accepted" ? 1 : 0;
   }

@@ -1,0 +1,1 @@
+mylna_library(none mylna_tool)
