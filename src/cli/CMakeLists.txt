@@ -3,7 +3,7 @@ set(completion_folder ${PROJECT_BINARY_DIR}/share/bash-completion/completions)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/compat ${man_folder} ${completion_folder})
 
 # A program in bin, with its man page, its completion, and a link in compat for each of Valgrind's names for it.
-# The two documents are copied from this folder if they are there; otherwise the caller generates them.
+# It prints the two documents itself. The launcher cannot, and option-documents writes them for it.
 function(mylna_command name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;ALIASES")
   add_executable(${name} ${source})
@@ -11,9 +11,11 @@ function(mylna_command name source)
   foreach(alias IN LISTS arg_ALIASES)
     file(CREATE_LINK ../bin/${name} ${PROJECT_BINARY_DIR}/compat/${alias} SYMBOLIC)
   endforeach()
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.1)
-    configure_file(${name}.1 ${man_folder}/${name}.1 COPYONLY)
-    configure_file(${name}.bash ${completion_folder}/${name} COPYONLY)
+  if(NOT name STREQUAL "mylna")
+    add_custom_command(TARGET ${name} POST_BUILD
+      COMMAND ${name} --man-page > ${man_folder}/${name}.1
+      COMMAND ${name} --bash-completion > ${completion_folder}/${name}
+      BYPRODUCTS ${man_folder}/${name}.1 ${completion_folder}/${name})
   endif()
   install(TARGETS ${name} DESTINATION bin)
   install(FILES ${man_folder}/${name}.1 DESTINATION share/man/man1)
@@ -29,10 +31,10 @@ function(mylna_helper name source)
 endfunction()
 
 mylna_command(mylna mylna.c ALIASES valgrind)
-mylna_command(mylna-control mylna_control.cpp USES mylna_rendezvous ALIASES callgrind_control)
+mylna_command(mylna-control mylna_control.cpp USES mylna_rendezvous mylna_options ALIASES callgrind_control)
 mylna_command(mylna-report mylna_report.cpp USES mylna_viewer
               ALIASES callgrind_annotate ms_print cg_annotate cg_diff cg_merge)
-mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous ALIASES vgdb)
+mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous mylna_options ALIASES vgdb)
 mylna_helper(mylna-runtime mylna_runtime.cpp mylna_runtime mylna_tools)
 mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler)
 mylna_helper(mylna-broker mylna_broker.cpp mylna_dwarf)
@@ -44,11 +46,6 @@ target_link_options(mylna PRIVATE -static)
 target_link_options(mylna-runtime PRIVATE -Wl,-z,now -static-libstdc++ -static-libgcc)
 add_dependencies(mylna mylna-runtime mylna-broker mylna-intercepts mylna-control mylna-vgdb)
 add_dependencies(mylna-sample mylna-broker)
-
-add_custom_command(TARGET mylna-report POST_BUILD
-  COMMAND mylna-report --man-page > ${man_folder}/mylna-report.1
-  COMMAND mylna-report --bash-completion > ${completion_folder}/mylna-report
-  BYPRODUCTS ${man_folder}/mylna-report.1 ${completion_folder}/mylna-report)
 
 add_executable(option-documents option_documents.cpp)
 set_target_properties(option-documents PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

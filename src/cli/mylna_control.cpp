@@ -7,37 +7,69 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <utility>
 
 #include "base/error.h"
 #include "cli/run_main.h"
 #include "gdbserver/rendezvous.h"
+#include "options/flag_parser.h"
+#include "options/manual.h"
 
 namespace mylna::gdbserver {
 namespace {
-
-constexpr std::string_view kUsage = R"(Usage: callgrind_control [OPTION]... [PID|NAME]...
-Observes and steers programs that run under mylna --tool=callgrind: all of this user's, if none is named.
-
-  -d, --dump[=<hint>]      write the costs so far, and set them to zero
-  -z, --zero               set the costs to zero
-  -i, --instr=on|off       switch instrumentation
-  -k, --kill               end the program
-  -s, --stat               show the state of each thread
-  -b, --back               show each thread's open calls
-  -e [<event>,...]         show each thread's costs, and with -b those of its open calls
-  -l, --long               show the working directory too
-  --vgdb-prefix=<prefix>   as given to mylna
-  -h, --help, --version
-)";
 
 struct Settings {
   std::string prefix;
   std::string command;
   std::optional<std::string> status;  // the arguments of that command
   bool shows_folder = false;
-  std::string_view information;
+  options::Document document = options::Document::kNone;
   std::vector<std::string> processes;
+
+  void send(std::string text) {
+    if (!command.empty()) throw Error("only one of --dump, --zero, --instr and --kill can be given");
+    command = std::move(text);
+  }
+  void show(std::string_view what) { status = status.value_or("") += what; }
 };
+
+using S = Settings&;
+using V = const options::Value&;
+
+constexpr options::RowOf<Settings> kRows[] = {
+    {"-d, --dump[=<hint>]", "", "write the costs so far, and set them to zero",
+     [](S s, V v) { s.send(fmt::format("dump {}", v.left_out ? "" : v.text)); }},
+    {"-z, --zero", "", "set the costs to zero", [](S s, V) { s.send("zero"); }},
+    {"-i, --instr=on|off", "", "switch instrumentation",
+     [](S s, V v) { s.send(v.word_index() == 0 ? "instrumentation on" : "instrumentation off"); }},
+    {"-k, --kill", "", "end the program", [](S s, V) { s.send("v.kill"); }},
+    {"-s, --stat", "", "show the state of each thread", [](S s, V) { s.show(""); }},
+    {"-b, --back", "", "show each thread's open calls", [](S s, V) { s.show(" stacks"); }},
+    {"-e", "",
+     "show each thread's costs, and with -b those of its open calls; a list such as Ir,Dr may follow",
+     [](S s, V) { s.show(" costs"); }},
+    {"-l, --long", "", "show the working directory too", [](S s, V) { s.shows_folder = true; }},
+    {"--vgdb-prefix=<prefix>", "", "as given to mylna", [](S s, V v) { s.prefix = v.text; }},
+};
+
+std::vector<options::FlagGroup> flags(Settings* settings = nullptr) {
+  return {group_of("Options", kRows, settings),
+          group_of("About", options::kDocumentRows<Settings>, settings)};
+}
+
+options::Manual manual() {
+  return {.name = "mylna-control",
+          .summary = "observe and steer programs that run under mylna --tool=callgrind",
+          .version = "callgrind_control of mylna-" MYLNA_VERSION,
+          .synopses = {"[OPTION]... [PID|NAME]..."},
+          .description =
+              "Observes and steers programs that run under mylna --tool=callgrind: all of this user's,\n"
+              "if none is named. With no option, it lists them. Its other name is callgrind_control.",
+          .groups = flags(),
+          .topics = {{"SEE ALSO", "mylna(1), mylna-vgdb(1)"}},
+          .other_names = "callgrind_control",
+          .operands = options::Manual::Operands::kWords};
+}
 
 bool is_event_list(std::string_view word) {
   constexpr std::array<std::string_view, 17> kEvents{
@@ -46,49 +78,20 @@ bool is_event_list(std::string_view word) {
   return word.find(',') != word.npos || std::find(kEvents.begin(), kEvents.end(), word) != kEvents.end();
 }
 
-Settings parse_arguments(const std::vector<std::string>& arguments) {
+Settings parse_arguments(options::FlagParser::Arguments rest) {
   Settings settings;
-  const auto set_command = [&](std::string command) {
-    if (!settings.command.empty()) throw Error("only one of --dump, --zero, --instr and --kill can be given");
-    settings.command = std::move(command);
-  };
-  const auto show = [&](std::string_view what) { settings.status = settings.status.value_or("") += what; };
-  for (auto next = arguments.begin(); next != arguments.end();) {
-    const std::string_view argument = *next++;
-    const std::string_view name = argument.substr(0, argument.find('='));
-    std::string_view value = argument.substr(std::min(name.size() + 1, argument.size()));
-    const auto is = [name](std::string_view brief, std::string_view full) {
-      return name == brief || name == full;
-    };
-    if (is("-d", "--dump")) {
-      set_command(fmt::format("dump {}", value));
-    } else if (is("-z", "--zero")) {
-      set_command("zero");
-    } else if (is("-k", "--kill")) {
-      set_command("v.kill");
-    } else if (is("-i", "--instr")) {
-      if (value.empty() && next != arguments.end()) value = *next++;
-      if (value != "on" && value != "off") throw Error(fmt::format("{} takes 'on' or 'off'", name));
-      set_command(fmt::format("instrumentation {}", value));
-    } else if (is("-s", "--stat")) {
-      show("");
-    } else if (is("-b", "--back")) {
-      show(" stacks");
-    } else if (name == "-e") {
-      show(next != arguments.end() && is_event_list(*next) ? fmt::format(" costs={}", *next++) : " costs");
-    } else if (is("-l", "--long")) {
-      settings.shows_folder = true;
-    } else if (name == "--vgdb-prefix") {
-      settings.prefix = value;
-    } else if (is("-h", "--help")) {
-      settings.information = kUsage;
-    } else if (name == "--version") {
-      settings.information = "callgrind_control of mylna-" MYLNA_VERSION "\n";
-    } else if (argument.starts_with('-')) {
-      throw Error(fmt::format("{} is not supported: see callgrind_control --help", name));
-    } else {
-      settings.processes.emplace_back(argument);
+  const options::FlagParser parser(flags(&settings));
+  for (bool events_may_follow = false; !rest.empty();) {
+    if (options::FlagParser::is_flag(rest[0])) {
+      events_may_follow = parser.read(rest).name() == "-e";
+      continue;
     }
+    if (std::exchange(events_may_follow, false) && is_event_list(rest[0])) {
+      settings.show('=' + rest[0]);
+    } else {
+      settings.processes.push_back(rest[0]);
+    }
+    rest = rest.subspan(1);
   }
   return settings;
 }
@@ -151,7 +154,8 @@ bool control(int pid, const Settings& settings) {
 }
 
 int run(const Settings& settings) {
-  if (!settings.information.empty()) return fmt::print("{}", settings.information), 0;
+  if (settings.document != options::Document::kNone)
+    return fmt::print("{}", text_of(manual(), settings.document)), 0;
   std::signal(SIGPIPE, SIG_IGN);
   std::vector<int> pids = listening_processes(settings.prefix);
   std::erase_if(pids, [&](int pid) { return !is_named(pid, settings) || !runs_callgrind(pid, settings); });

@@ -7,78 +7,94 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "cli/run_main.h"
 #include "gdbserver/rendezvous.h"
+#include "options/flag_parser.h"
+#include "options/manual.h"
 
 namespace mylna::gdbserver {
 namespace {
-
-constexpr std::string_view kUsage = R"(Usage: vgdb [OPTION]... [[-c] COMMAND]...
-With no command, relays for gdb:  (gdb) target remote | vgdb
-Otherwise sends monitor commands to a program that runs under mylna; 'vgdb help' lists them.
-
-  --pid=<number>           the process, if there is more than one
-  --vgdb-prefix=<prefix>   as given to mylna
-  --wait=<seconds>         how long to wait for the process to appear [0]
-  --cmd-time-out=<seconds> how long to wait for it to answer [for ever]
-  --max-invoke-ms=<number> accepted, with no effect: a blocked process is always reached
-  -c                       separates commands
-  -l                       list the processes that can be reached
-  -h, --help               this text
-)";
 
 struct Settings {
   int pid = 0;
   std::string prefix;
   int wait_seconds = 0;
   int timeout_seconds = 0;
-  bool list = false, help = false;
+  bool list = false;
+  options::Document document = options::Document::kNone;
   std::vector<std::string> commands;
+  bool in_command = false;  // a further word belongs to the last of them
 };
 
-Settings parse_arguments(const std::vector<std::string>& arguments) {
+using S = Settings&;
+using V = const options::Value&;
+
+constexpr options::RowOf<Settings> kRows[] = {
+    {"--pid=<number>", "", "the process, if there is more than one", [](S s, V v) { s.pid = v.integer(); }},
+    {"--vgdb-prefix=<prefix>", "", "as given to mylna", [](S s, V v) { s.prefix = v.text; }},
+    {"--wait=<seconds>", "0", "how long to wait for the process to appear",
+     [](S s, V v) { s.wait_seconds = v.integer(); }},
+    {"--cmd-time-out=<seconds>", "for ever", "how long to wait for it to answer",
+     [](S s, V v) { s.timeout_seconds = v.integer(); }},
+    {"--max-invoke-ms=<number>", "", "a blocked process is always reached", [](S, V v) { v.integer(); },
+     options::State::kNoEffect},
+    {"-c", "", "separates commands", [](S s, V) { s.in_command = false; }},
+    {"-l", "", "list the processes that can be reached", [](S s, V) { s.list = true; }},
+    {"--multi", "", "start the program under mylna, and then attach", nullptr, options::State::kRefused},
+    {"--port=<number>", "", "gdb is relayed through a pipe only", nullptr, options::State::kRefused},
+};
+
+std::vector<options::FlagGroup> flags(Settings* settings = nullptr) {
+  return {group_of("Options", kRows, settings),
+          group_of("About", options::kDocumentRows<Settings>, settings)};
+}
+
+options::Manual manual() {
+  return {
+      .name = "mylna-vgdb",
+      .summary = "reach a program that runs under mylna, with gdb or with monitor commands",
+      .version = "vgdb of mylna-" MYLNA_VERSION,
+      .synopses = {"[OPTION]... [[-c] COMMAND]..."},
+      .description =
+          "With no command, relays for gdb: target remote | mylna-vgdb\n\n"
+          "Otherwise sends each monitor command and prints the answer; the command 'help' lists them.\n"
+          "Only the user who runs the program can reach it. Its other name is vgdb.",
+      .groups = flags(),
+      .topics = {{"EXIT STATUS", "1 if the process cannot be reached or refuses a command, and otherwise 0."},
+                 {"SEE ALSO", "mylna(1), gdb(1)"}},
+      .operands = options::Manual::Operands::kWords,
+      .words =
+          "help status v.info v.set v.clo v.kill leak_check block_list who_points_at xb get_vbits "
+          "make_memory check_memory xtmemory"};
+}
+
+// The words of a command may look like flags, as in `v.clo --leak-check=no`.
+bool is_read_within_command(const options::Flag* flag) {
+  return flag != nullptr && flag->state != options::State::kRefused &&
+         (flag->takes_value() || flag->name() == "-c");
+}
+
+Settings parse_arguments(options::FlagParser::Arguments rest) {
   Settings settings;
-  bool in_command = false;
-  for (const std::string_view argument : arguments) {
-    const std::string_view name = argument.substr(0, argument.find('='));
-    const std::string_view value = argument.substr(std::min(name.size() + 1, argument.size()));
-    const auto number = [&] {
-      int result = 0;
-      const auto [end, failure] = std::from_chars(value.begin(), value.end(), result);
-      if (failure != std::errc() || end != value.end() || result < 0)
-        throw Error(fmt::format("{} needs a number, not '{}'", name, value));
-      return result;
-    };
-    if (name == "--pid") {
-      settings.pid = number();
-    } else if (name == "--vgdb-prefix") {
-      settings.prefix = value;
-    } else if (name == "--wait") {
-      settings.wait_seconds = number();
-    } else if (name == "--cmd-time-out") {
-      settings.timeout_seconds = number();
-    } else if (name == "--max-invoke-ms") {
-      number();
-    } else if (argument == "-c") {
-      in_command = false;
-    } else if (in_command) {
-      settings.commands.back() += fmt::format(" {}", argument);
-    } else if (argument == "-l") {
-      settings.list = true;
-    } else if (argument == "-h" || argument == "--help") {
-      settings.help = true;
-    } else if (argument.starts_with('-')) {
-      throw Error(fmt::format("{} is not supported: see vgdb --help", name));
-    } else {
-      settings.commands.emplace_back(argument);
-      in_command = true;
+  const options::FlagParser parser(flags(&settings));
+  while (!rest.empty()) {
+    if (settings.in_command ? is_read_within_command(parser.find(rest[0]))
+                            : options::FlagParser::is_flag(rest[0])) {
+      parser.read(rest);
+      continue;
     }
+    if (std::exchange(settings.in_command, true)) {
+      settings.commands.back() += ' ' + rest[0];
+    } else {
+      settings.commands.push_back(rest[0]);
+    }
+    rest = rest.subspan(1);
   }
   return settings;
 }
@@ -143,7 +159,8 @@ int relay(int pid, const Settings& settings) {
 }
 
 int run(const Settings& settings) {
-  if (settings.help) return fmt::print("{}", kUsage), 0;
+  if (settings.document != options::Document::kNone)
+    return fmt::print("{}", text_of(manual(), settings.document)), 0;
   if (settings.list) {
     for (const int pid : listening_processes(settings.prefix)) fmt::print("{}", describe_process(pid));
     return 0;

@@ -15,9 +15,10 @@ int main(int argc, char** argv) {
   }
   mylna::tool::register_all();
   std::ofstream file(argv[2]);
-  file << (kind == "man"    ? mylna::options::man_page()
-           : kind == "bash" ? mylna::options::bash_completion()
-                            : mylna::options::markdown_reference());
+  using namespace mylna::options;
+  file << (kind == "markdown"
+               ? markdown_reference()
+               : text_of(mylna_manual(), kind == "man" ? Document::kManPage : Document::kCompletion));
   if (file.flush()) return 0;
   fmt::print(stderr, "option-documents: cannot write {}\n", argv[2]);
   return 1;

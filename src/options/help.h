@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "options/manual.h"
 #include "options/options.h"
 
 // The texts that are made from the table of options.
@@ -14,8 +15,7 @@ inline constexpr std::string_view kValgrindVersion = "3.27.1";
 // What --help, --version and their kin print. `program` is argv[0]: the name `valgrind` changes the version.
 std::string information(const Options& options, std::string_view program);
 
-std::string man_page();
-std::string bash_completion();
+Manual mylna_manual();
 std::string markdown_reference();
 
 }  // namespace mylna::options

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "options/flag_parser.h"
 #include "options/sources.h"
 #include "options/table.h"
 
@@ -18,43 +19,24 @@ namespace {
 // An argument in pieces: --TOOL:NAME=VALUE.
 struct Pieces {
   std::string_view tool;
-  std::string name;  // with its dashes
-  std::optional<std::string_view> value;
+  std::string flag;  // --NAME=VALUE
 
-  explicit Pieces(std::string_view text) {
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) value = text.substr(equals + 1);
-    name = text.substr(0, equals);
-    if (const std::size_t colon = name.find(':'); name.starts_with("--") && colon != std::string::npos) {
+  explicit Pieces(std::string_view text) : flag(text) {
+    if (const std::size_t colon = name().find(':'); text.starts_with("--") && colon != std::string::npos) {
       tool = text.substr(2, colon - 2);
-      name.erase(2, colon - 1);
+      flag.erase(2, colon - 1);
     }
   }
-  bool is(std::string_view other) const { return equal_ignoring_case(name, other); }
+  std::string_view name() const { return std::string_view(flag).substr(0, flag.find('=')); }
+  bool is(std::string_view other) const { return equal_ignoring_case(name(), other); }
   bool is_for(std::string_view chosen) const { return tool.empty() || equal_ignoring_case(tool, chosen); }
 };
 
-bool row_matches(const Row& row, std::string_view name) {
-  if (!row.is_numbered()) return equal_ignoring_case(row.name(), name);
-  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  return stem.size() < name.size() && equal_ignoring_case(row.name(), stem);
-}
-
+// The flags of the tool that `options` names when it is made.
 class Parser {
  public:
-  Parser(Options& options, const Environment& environment) : options_(options), environment_(environment) {}
-
-  const Row& find(const Pieces& pieces) const {
-    const Section* other_tools = nullptr;
-    for (const Section& section : sections_) {
-      for (const Row& row : section.rows) {
-        if (!row_matches(row, pieces.name)) continue;
-        if (section.is_for(options_.tool)) return row;
-        other_tools = &section;
-      }
-    }
-    throw Error(other_tools != nullptr ? needs_other_tool(pieces, *other_tools) : unknown(pieces));
-  }
+  Parser(Options& options, const Environment& environment)
+      : options_(options), flags_(groups_for(options), environment) {}
 
   void apply(const Argument& argument) {
     try {
@@ -67,56 +49,44 @@ class Parser {
 
   bool given(std::string_view name) const { return std::count(given_.begin(), given_.end(), name) != 0; }
 
+  // Whether it is one of the flags, and must not change while the program runs.
+  bool is_fixed(const Pieces& pieces) const {
+    const Flag* flag = flags_.find(pieces.flag);
+    if (flag == nullptr) return false;
+    return std::ranges::none_of(all_sections(), [&](const Section& section) {
+      return section.is_for(options_.tool) && std::ranges::any_of(section.rows, [&](const Row& row) {
+               return row.dynamic && row.form == flag->form;
+             });
+    });
+  }
+
  private:
+  static std::vector<FlagGroup> groups_for(Options& options) {
+    std::vector<FlagGroup> groups;
+    for (const Section& section : all_sections()) {
+      if (section.is_for(options.tool)) groups.push_back(group_of(section.title, section.rows, &options));
+    }
+    return groups;
+  }
+
   void apply_text(std::string_view text) {
     if (!text.starts_with('-')) throw Error(fmt::format("'{}' is not an option", text));
     const Pieces pieces(text);
     if (!pieces.is_for(options_.tool)) return;
-    const Row& row = find(pieces);
-    if (row.state == State::kRefused)
-      throw Error(fmt::format("{} is not supported: {}", row.name(), row.help));
-    try {
-      if (pieces.value && !row.takes_value()) throw Error("it takes no value");
-      if (!pieces.value && row.takes_value() && !row.value_is_optional()) {
-        throw Error(fmt::format("it needs a value, as in {}", row.form));
-      }
-      const std::string_view suffix = std::string_view(pieces.name).substr(row.name().size());
-      const Value value{pieces.value.value_or("yes"), row.words(), suffix, &environment_};
-      if (row.apply != nullptr) {
-        row.apply(options_, value);
-      } else if (!value.words.empty()) {
-        value.word_index();
-      }
-    } catch (const Error& error) {
-      throw Error(fmt::format("Bad option: {}: {}", text, error.what()));
+    if (flags_.find(pieces.flag) == nullptr) refuse_if_another_tools(pieces);
+    given_.push_back(flags_.apply(pieces.flag).name());
+  }
+
+  void refuse_if_another_tools(const Pieces& pieces) const {
+    for (const Section& section : all_sections()) {
+      if (FlagParser({group_of(section.title, section.rows)}).find(pieces.flag) == nullptr) continue;
+      throw Error(fmt::format("Unknown option: {} (it belongs to --tool={}, and the tool is {})",
+                              pieces.name(), split(section.tools, '|').front(), options_.tool));
     }
-    given_.push_back(row.name());
   }
 
-  std::string needs_other_tool(const Pieces& pieces, const Section& section) const {
-    return fmt::format("Unknown option: {} (it belongs to --tool={}, and the tool is {})", pieces.name,
-                       split(section.tools, '|').front(), options_.tool);
-  }
-
-  std::string unknown(const Pieces& pieces) const {
-    std::vector<std::string_view> names;
-    for (const Section& section : sections_) {
-      if (!section.is_for(options_.tool)) continue;
-      for (const Row& row : section.rows) {
-        if (row.state != State::kRefused && row.name().starts_with("--"))
-          names.push_back(row.name().substr(2));
-      }
-    }
-    const std::size_t dashes = std::min(pieces.name.find_first_not_of('-'), pieces.name.size());
-    const std::string_view guess = nearest(std::string_view(pieces.name).substr(dashes), names);
-    return fmt::format("Unknown option: {}{}{} ({})", pieces.name, pieces.value ? "=" : "",
-                       pieces.value.value_or(""),
-                       guess.empty() ? "see --help" : fmt::format("did you mean --{}?", guess));
-  }
-
-  Options& options_;
-  const Environment& environment_;
-  const std::vector<Section> sections_ = all_sections();
+  const Options& options_;
+  const FlagParser flags_;
   std::vector<std::string_view> given_;
 };
 
@@ -126,7 +96,7 @@ std::string working_directory() {
 }
 
 // The tool decides what the other options mean, wherever it stands among them.
-void choose_tool(Parser& parser, Options& options, const std::vector<Argument>& arguments) {
+void choose_tool(Options& options, const std::vector<Argument>& arguments, const Environment& environment) {
   const Argument* last = nullptr;
   for (const Argument& argument : arguments) {
     const Pieces pieces(argument.text);
@@ -134,7 +104,7 @@ void choose_tool(Parser& parser, Options& options, const std::vector<Argument>& 
     if (pieces.is("--tool")) last = &argument;
     if (pieces.is("--pid")) options.tool = "sample";
   }
-  if (last != nullptr) parser.apply(*last);
+  if (last != nullptr) Parser(options, environment).apply(*last);
   if (options.tool == "cachegrind") options.callgrind.out_file = FilePattern("cachegrind.out.%p");
   apply_tool_defaults(options);
 }
@@ -245,8 +215,8 @@ Options parse(const std::vector<std::string>& arguments, const Environment& envi
 
   Options options;
   options.command.assign(end != arguments.end() && *end == "--" ? end + 1 : end, arguments.end());
+  choose_tool(options, all, environment);
   Parser parser(options, environment);
-  choose_tool(parser, options, all);
   for (const Argument& argument : all) {
     if (!Pieces(argument.text).is("--tool")) parser.apply(argument);
     options.arguments.push_back(argument.text);
@@ -267,8 +237,8 @@ void change(Options& options, std::string_view argument) {
   const Environment none;
   Parser parser(options, none);
   const Pieces pieces(argument);
-  if (pieces.is_for(options.tool) && !parser.find(pieces).dynamic) {
-    throw Error(fmt::format("{} cannot change while the program runs", pieces.name));
+  if (pieces.is_for(options.tool) && parser.is_fixed(pieces)) {
+    throw Error(fmt::format("{} cannot change while the program runs", pieces.name()));
   }
   parser.apply({std::string(argument), ""});
   options.arguments.emplace_back(argument);

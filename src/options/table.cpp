@@ -15,12 +15,6 @@ std::map<std::string_view, ToolFlags>& added_tools() {
 
 }  // namespace
 
-std::string_view Row::words() const {
-  if (!takes_value()) return {};
-  const std::string_view value = form.substr(form.find('=') + 1);
-  return value.starts_with('<') ? std::string_view() : value.substr(0, value.find_first_of(",]"));
-}
-
 bool Section::is_for(std::string_view tool) const {
   return tools == kEveryTool || std::ranges::count(split(tools, '|'), tool) != 0;
 }

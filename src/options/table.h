@@ -5,39 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "options/flag.h"
 #include "options/options.h"
-#include "options/value.h"
 
-// An option is one row, which yields its parsing, help, man page, completion and documentation.
+// The options of mylna itself.
 namespace mylna::options {
-
-enum class State {
-  kImplemented,
-  kOurs,      // implemented, and unknown to Valgrind
-  kNoEffect,  // accepted; the help says why it has no meaning here
-  kRefused,   // the help says why
-};
 
 // Short names for the parameters of a row's function, which keep the tables readable.
 using O = Options&;
 using V = const Value&;
-
-struct Row {
-  // As the user writes it: "-q", "--xml=no|yes", "--num-callers=<number>", "--separate-recs<n>=<function>";
-  // "--gdb[=no|yes]" if the bare name means yes; "--vgdb-stop-at=startup|exit,..." for a list.
-  std::string_view form;
-  std::string_view default_value;
-  std::string_view help;
-  void (*apply)(O, V) = nullptr;
-  State state = State::kImplemented;
-  bool dynamic = false;  // may change while the program runs
-
-  constexpr std::string_view name() const { return form.substr(0, form.find_first_of("=[<")); }
-  constexpr bool takes_value() const { return form.find('=') != std::string_view::npos; }
-  constexpr bool value_is_optional() const { return form.ends_with(']'); }
-  constexpr bool is_numbered() const { return form.substr(name().size()).starts_with('<'); }
-  std::string_view words() const;  // empty unless the value is one of some words
-};
+using Row = RowOf<Options>;
 
 constexpr Row ours(Row row) {
   row.state = State::kOurs;

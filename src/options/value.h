@@ -18,6 +18,7 @@ struct Value {
   std::string_view words;   // the row's alternatives, as in "no|yes|all"
   std::string_view suffix;  // the digits of --separate-recs10=f
   const Environment* environment = nullptr;
+  bool left_out = false;  // and the text is "yes"
 
   bool is(std::string_view word) const;
   bool yes() const;

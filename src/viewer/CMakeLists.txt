@@ -4,5 +4,4 @@ find_package(ZLIB REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 mylna_library(viewer mylna_profile mylna_xml_reader Zydis::Zydis nlohmann_json::nlohmann_json ZLIB::ZLIB
               ${PCRE2_LIBRARY})
-target_compile_definitions(mylna_viewer PRIVATE MYLNA_VIEWER_VERSION="${PROJECT_VERSION}")
 include(html/bundle.cmake)

@@ -117,7 +117,7 @@ std::string text_report(const Inputs& inputs, const Settings& settings) {
 }  // namespace
 
 void run(const Settings& settings) {
-  if (settings.action != Action::kReport) return print_report(information(settings));
+  if (settings.document != options::Document::kNone) return print_report(information(settings));
   switch (settings.personality) {
     case Personality::kCallgrindAnnotate: return print_report(callgrind_annotate_report(settings));
     case Personality::kMsPrint: return print_report(ms_print_report(settings));

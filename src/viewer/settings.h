@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "options/manual.h"
+
 namespace mylna::viewer {
 
 // The name that the program was called by.
 enum class Personality { kReport, kCallgrindAnnotate, kMsPrint, kCgAnnotate, kCgDiff, kCgMerge };
 
-enum class Action { kReport, kHelp, kVersion, kManPage, kCompletion };
 enum class Tree { kNone, kCaller, kCalling, kBoth };
 
 struct SortKey {
@@ -21,7 +22,7 @@ struct SortKey {
 // What the user asked for. In a path to write to, "-" is standard output and empty is no output.
 struct Settings {
   Personality personality = Personality::kReport;
-  Action action = Action::kReport;
+  options::Document document = options::Document::kNone;
   std::vector<std::string> files;
   std::vector<std::string> arguments;  // as given
 

@@ -199,7 +199,7 @@ TEST_F(OptionsTest, HelpAndVersion) {
 }
 
 TEST_F(OptionsTest, BashCompletes) {
-  write_file("complete.sh", bash_completion() + R"(
+  write_file("complete.sh", text_of(mylna_manual(), Document::kCompletion) + R"(
 try() { COMP_LINE=$1 COMP_POINT=${#1} COMPREPLY=(); _mylna; echo "${COMPREPLY[*]}"; }
 try 'mylna --track-o'; try 'mylna --tool=massif --sta'; try 'mylna --show-leak-kinds=definite,p'; try 'mylna app --tr'
 )");
@@ -212,10 +212,10 @@ TEST_F(OptionsTest, EveryRowIsUniqueAndTakesItsOwnWords) {
   for (const Section& section : all_sections()) {
     for (const Row& row : section.rows) {
       EXPECT_TRUE(names.insert(std::string(row.form.substr(0, row.form.find('=')))).second) << row.form;
-      if (row.apply == nullptr || row.words().empty()) continue;
+      if (row.apply == nullptr || row.flag().words().empty()) continue;
       Options options;
-      for (const std::string_view word : split(row.words(), '|')) {
-        EXPECT_NO_THROW(row.apply(options, {word, row.words()})) << row.form;
+      for (const std::string_view word : split(row.flag().words(), '|')) {
+        EXPECT_NO_THROW(row.apply(options, {word, row.flag().words()})) << row.form;
       }
     }
   }
@@ -225,7 +225,7 @@ TEST_F(OptionsTest, EveryRowIsUniqueAndTakesItsOwnWords) {
 TEST_F(OptionsTest, RandomArgumentsAreReadOrRefused) {
   std::vector<std::string_view> names;
   for (const Section& section : all_sections()) {
-    for (const Row& row : section.rows) names.push_back(row.name());
+    for (const Row& row : section.rows) names.push_back(row.flag().name());
   }
   const Words parts = {"=",   "=",  ",",   ":",   "-", "0x", "%",    "%q{",
                        "}",   "%p", "yes", "all", "1", "64", "4096", "1e9",
