@@ -35,6 +35,9 @@ class Peaks(unittest.TestCase):
     def test_a_failing_new_throws(self):
         self.assertIn(800000, Run([build("containers.cpp"), "throw"]).read().peak.sites().values())
 
+    def test_threads_that_ask_about_the_arena(self):
+        self.assertEqual(Run([build("arena.c")]).read().peak.sites()["main"], 50000)
+
     def test_a_static_program(self):
         self.assertEqual(Run([build("known.c", "-static"), "sites"]).read().peak.sites()["late"], 50001)
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/install_paths.h"
 #include "base/text.h"
 #include "profile/files.h"
 #include "profile/writers.h"
@@ -56,9 +55,7 @@ class Massif final : public tool::Tool {
   void on_thread_start(Thread& thread, Thread* parent) override {
     state_of(thread) = {};
     books_.add_thread(thread);
-    if (!allocator_) return;
-    allocator_->add_thread(thread);
-    if (parent == nullptr) process_.load_support_object(libexec_path("mylna-intercepts.so"));
+    if (allocator_) allocator_->add_thread(thread, parent);
   }
   void on_thread_exit(Thread& thread) override {
     if (allocator_) allocator_->remove_thread(thread);

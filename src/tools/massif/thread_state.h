@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "guest/thread.h"
-#include "toolkit/heap/heap.h"
+#include "toolkit/heap/allocator.h"
 
 namespace mylna::massif {
 
@@ -17,9 +17,8 @@ struct ThreadState {
   std::int64_t fuel;  // in instructions
 
   Account* account;
-  toolkit::Heap::Cache* heap_cache;
-  Address default_pool;  // for mimalloc's calls that name no heap
-  Address last_block;    // that this thread allocated
+  toolkit::AllocatorThread allocator;
+  Address last_block;  // that this thread allocated
 };
 
 inline ThreadState& state_of(guest::Thread& thread) { return thread.state<ThreadState>(); }

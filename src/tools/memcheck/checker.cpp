@@ -29,23 +29,13 @@ Checker::Checker(tool::Process& owner)
     : process(owner),
       options(owner.options.memcheck),
       contexts(owner.reporter.frames_to_record()),
-      heap(owner.space, heap_settings(owner.options)),
-      allocator_names(toolkit::allocator_functions().size()) {
+      allocator(owner, contexts, heap_settings(owner.options)) {
   for (const Range range : options.ignore_ranges) ignored.add(range);
 }
 
-report::Stack Checker::stack_of(toolkit::StackId id) const {
-  report::Stack stack;
-  for (const Address pc : contexts.trace(id)) stack.push_back(process.stack_entry(pc));
-  return stack;
-}
-
 report::Stack Checker::stack_of(toolkit::StackId callers, std::uint8_t allocator_function) const {
-  report::Stack stack = stack_of(callers);
-  if (allocator_function == kClientAllocator) return stack;
-  stack.insert(stack.begin(), process.stack_entry(allocator_names[allocator_function]));
-  if (stack.size() > std::max(process.reporter.frames_to_record(), 1U)) stack.pop_back();
-  return stack;
+  return allocator_function == kClientAllocator ? stack_of(callers)
+                                                : allocator.stack_of(callers, allocator_function);
 }
 
 void Checker::note_unaddressable(Range range) {

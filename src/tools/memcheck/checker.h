@@ -6,8 +6,7 @@
 
 #include "base/range_set.h"
 #include "tool/process.h"
-#include "toolkit/heap/allocator_functions.h"
-#include "toolkit/heap/block_pools.h"
+#include "toolkit/heap/allocator.h"
 #include "toolkit/stacks/memory_tree.h"
 #include "tools/memcheck/shadow/register_shadow.h"
 
@@ -24,7 +23,7 @@ struct Checker {
 
   // The stack that a block was allocated or freed at, with the function on top.
   report::Stack stack_of(toolkit::StackId callers, std::uint8_t allocator_function) const;
-  report::Stack stack_of(toolkit::StackId id) const;
+  report::Stack stack_of(toolkit::StackId id) const { return allocator.stack_of(id); }
 
   bool keeps_allocation_stacks() const {
     return options.keep_stacks != options::KeepStacks::kNone &&
@@ -44,10 +43,8 @@ struct Checker {
   const options::MemcheckOptions& options;
   toolkit::CallContexts contexts;
   toolkit::MemoryTree memory_tree{process, contexts};
-  toolkit::Heap heap;
-  toolkit::BlockPools pools;
-  std::vector<Address> allocator_names;  // in our guest object, by index of allocator_functions()
-  Address fail_allocation = 0;
+  toolkit::Allocator allocator;
+  toolkit::Heap& heap = allocator.heap;
   Range intercepts;  // our guest object
   Range dynamic_linker;
   std::vector<Range> nameless_scans;  // of a static program without symbols, by address

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "toolkit/errors/submission.h"
 #include "tools/memcheck/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
@@ -32,20 +33,6 @@ void submit_address_error(Thread& thread, findings::Kind kind, Address address) 
                [&](Report& report) { report.notes = describe_address(thread, address); });
 }
 
-report::ContextKey context_of(const Thread& thread, findings::Kind kind, std::uint64_t detail,
-                              std::string_view text) {
-  std::array<Address, report::ContextKey::kDepth> pcs{};
-  return {kind, detail, std::span(pcs).first(tool::collect_stack(thread, thread.regs.rip, pcs)), text};
-}
-
-Report start_report(const Thread& thread, findings::Kind kind) {
-  Report report;
-  report.kind = kind;
-  report.thread = tool::Process::identify(thread);
-  report.stack = checker().process.stack_of(thread);
-  return report;
-}
-
 bool is_ignored(Thread& thread, const InvalidAccess& error) {
   const Checker& shared = checker();
   return shared.ignored.contains(Range::sized(error.address, 1)) ||
@@ -69,11 +56,7 @@ void word_access(Report& report, Thread& thread, const InvalidAccess& error) {
                                     std::string_view text, const std::function<void(Report&)>& word) {
   thread.save_extended_state();
   report_abandoned_fault(thread);
-  const report::ContextKey key = context_of(thread, kind, detail, text);
-  if (checker().process.reporter.count_repeat(key)) return;
-  HeldError error{key, start_report(thread, kind)};
-  word(error.report);
-  report_error(thread, error);
+  toolkit::submit_error(checker().process, thread, {kind, detail, text}, word);
 }
 
 void report_error(Thread& thread, const HeldError& error) {
@@ -83,7 +66,8 @@ void report_error(Thread& thread, const HeldError& error) {
 
 std::optional<HeldError> hold_error(Thread& thread, const InvalidAccess& error) {
   if (is_ignored(thread, error)) return std::nullopt;
-  HeldError held{context_of(thread, kind_of(error), error.size, {}), start_report(thread, kind_of(error))};
+  HeldError held{toolkit::context_of(thread, {kind_of(error), error.size}),
+                 toolkit::start_report(checker().process, thread, kind_of(error))};
   word_access(held.report, thread, error);
   return held;
 }

@@ -4,7 +4,6 @@
 #include <ucontext.h>
 
 #include "base/cycle_clock.h"
-#include "base/install_paths.h"
 #include "base/text.h"
 #include "guest/memory.h"
 #include "report/output_file.h"
@@ -20,7 +19,6 @@
 #include "tools/memcheck/instrument/stack_marks.h"
 #include "tools/memcheck/leaks/leak_report.h"
 #include "tools/memcheck/libc/intercepts_object.h"
-#include "tools/memcheck/libc/library_calls.h"
 #include "tools/memcheck/libc/linker_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/rules/bit_rules.h"
@@ -65,9 +63,9 @@ class Memcheck final : public tool::Tool {
     state.each_byte_escaped = kEachByte * shadow::kEscaped;
     state.each_byte_sign = kEachByte * 0x80;
     state.activities.timed = process_.options.stats;
-    state.heap_cache = checker_.heap.open_cache();
     state.interrupted = new std::vector<InterruptedShadow>;
-    if (parent == nullptr) return process_.load_support_object(libexec_path("mylna-intercepts.so"));
+    checker_.allocator.on_thread_start(state.allocator, parent);
+    if (parent == nullptr) return;
     state.registers = registers_of(*parent);
     state.has_siblings = state_of(*parent).has_siblings = true;
     shadow::set_single_threaded(false);
@@ -75,7 +73,7 @@ class Memcheck final : public tool::Tool {
 
   void on_thread_exit(Thread& thread) override {
     ThreadState& state = state_of(thread);
-    checker_.heap.close_cache(state.heap_cache);
+    checker_.allocator.on_thread_exit(state.allocator);
     {
       const std::lock_guard lock(checker_.activities_mutex);
       checker_.finished_activities.add(std::exchange(state.activities, {}));
@@ -128,10 +126,8 @@ class Memcheck final : public tool::Tool {
 
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
     using Role = guest::Module::Role;
-    const toolkit::ModuleAllocators allocators = intercept_allocators(module, image);
+    const toolkit::ModuleAllocators allocators = intercept_allocators(checker_, module, image);
     if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
-    if (!allocators.functions.empty() && !module.soname.starts_with("libstdc++"))
-      intercept_library_calls(module, image);
     if (allocators.is_opaque) {
       checker_.has_opaque_heap = true;
       report::note_in_run(report::RunEvent::kUncheckedHeap);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/memcheck/addresses.h"
+#include "toolkit/errors/addresses.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow/addressability.h"
 #include "tools/memcheck/shadow/shadow.h"
@@ -35,7 +35,7 @@ class NearestClientBlock {
 
   std::vector<report::Note> notes() const {
     if (block_ == nullptr) return {};
-    std::string place = place_in_block(address_, block_->range, noun_, state_);
+    std::string place = toolkit::place_in_block(address_, block_->range, noun_, state_);
     const report::Stack allocated = checker().stack_of(block_->allocated_at);
     if (block_->freed_at == 0) return {{std::move(place), allocated}};
     return {{std::move(place), checker().stack_of(block_->freed_at)}, {"Block was alloc'd at", allocated}};

@@ -3,7 +3,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow/shadow.h"
 
-// The shadow of heap blocks, and their end.
+// The shadow of heap blocks.
 namespace mylna::memcheck {
 
 inline void fill_block_shadow(const toolkit::HeapBlock& block, std::uint8_t pattern) {
@@ -28,20 +28,6 @@ inline void fill_block_shadow(const toolkit::HeapBlock& block, std::uint8_t patt
   _mm_storeu_si128(next,
                    _mm_or_si128(_mm_and_si128(mask, bytes),
                                 _mm_andnot_si128(mask, _mm_set1_epi8(static_cast<char>(shadow::kNoAccess)))));
-}
-
-// False if another thread has just freed it.
-inline bool release_block(ThreadState& state, const toolkit::HeapBlock& block, toolkit::StackId at,
-                          std::uint8_t deallocator) {
-  Checker& shared = checker();
-  if (!shared.heap.claim(block, at, deallocator)) [[unlikely]]
-    return false;
-  shared.memory_tree.note_free(at, toolkit::MemoryTree::block(block.size));
-  shared.pools.leave(block.start);
-  if (shared.options.free_fill) std::memset(pointer_to(block.start), *shared.options.free_fill, block.size);
-  fill_block_shadow(block, shadow::kNoAccess);
-  shared.heap.free(*state.heap_cache, block);
-  return true;
 }
 
 }  // namespace mylna::memcheck

@@ -32,11 +32,7 @@ void attach_intercepts_object(const guest::Module& module, const debuginfo::ElfI
       [&](const debuginfo::ElfSymbol& symbol) { addresses[symbol.name] = symbol.value + module.bias; });
   Checker& shared = checker();
   shared.intercepts = module.range;
-  shared.fail_allocation = addresses["fail_allocation"];
-  for (std::size_t index = 0; index < shared.allocator_names.size(); ++index)
-    shared.allocator_names[index] = addresses[toolkit::allocator_functions()[index].symbol];
-  symbols.imports = {{"__errno_location", addresses["libc_errno_location"]},
-                     {"tolower", addresses["libc_tolower"]},
+  symbols.imports = {{"tolower", addresses["libc_tolower"]},
                      {"tolower_l", addresses["libc_tolower_l"]},
                      {"__chk_fail", addresses["libc_chk_fail"]}};
   for (StringFunction& function : string_functions()) {

@@ -48,7 +48,7 @@ struct Owner {
   }
   Origin own_origin(guest::Thread& thread) const {
     if (block != nullptr)
-      return kHeap | with_top(thread, block->allocated_at, checker().allocator_names[block->allocator]);
+      return kHeap | with_top(thread, block->allocated_at, checker().allocator.name_of(block->allocator));
     return frame != nullptr ? kStack | with_top(thread, 0, pc) : 0;
   }
 };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "guest/vector_state.h"
-#include "toolkit/heap/heap.h"
+#include "toolkit/heap/allocator.h"
 #include "tools/memcheck/activities.h"
 
 namespace mylna::memcheck {
@@ -66,13 +66,6 @@ struct InterruptedShadow {
 
 struct WaitingFault;
 
-// An operator new that has failed, and whose own code is running: it calls the new-handler and asks again.
-struct RetriedNew {
-  std::uint8_t function;  // 0 if there is none
-  std::uint64_t size;
-  Address sp, return_address;
-};
-
 // Memcheck's part of a thread.
 struct ThreadState {
   RegisterShadow registers;
@@ -80,11 +73,9 @@ struct ThreadState {
   bool red_zone_written;  // since the last call or return
   // Constants that are too wide for an immediate: a byte repeated eight times.
   std::uint64_t each_byte_one, each_byte_escaped, each_byte_sign;
-  toolkit::Heap::Cache* heap_cache;
+  toolkit::AllocatorThread allocator;
   std::vector<InterruptedShadow>* interrupted;
   WaitingFault* fault;  // owned; see runtimes/handled_faults.h
-  RetriedNew retried_new;
-  Address default_pool;  // for mimalloc's calls that name no heap
   // The latest ranges below the stack pointer that the program has declared addressable.
   std::array<Range, 4> opened_stack;
   Activities activities;
