@@ -14,7 +14,7 @@ option(MYLNA_WERROR "Treat the compiler's warnings as errors" OFF)
 include(cmake/components.cmake)
 
 # A component links only to those before it; docs/architecture.md draws the layers.
-foreach(component IN ITEMS base broker x86 debuginfo dwarf options findings report profile syscalls guest tool toolkit
+foreach(component IN ITEMS base broker x86 debuginfo dwarf options findings report profile syscalls guest tool ir toolkit
                            translate os gdbserver runtime intercepts tools sampler viewer cli)
   add_subdirectory(src/${component})
 endforeach()

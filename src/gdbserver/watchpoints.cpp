@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "guest/accessed_memory.h"
 #include "guest/memory.h"
 
 namespace mylna::gdbserver {
@@ -19,15 +20,6 @@ std::string contents_of(Range range) {
   return guest::copy_in(bytes.data(), range.start, bytes.size()) ? bytes : std::string();
 }
 
-Range accessed_range(const guest::Thread& thread, const x86::Instruction& instruction,
-                     const x86::Operand& operand) {
-  const Address start = thread.address_of(instruction, operand);
-  if (!instruction.is_string() || !instruction.repeated) return Range::sized(start, operand.size);
-  const std::uint64_t bytes = thread.regs.gpr[x86::kRcx] * operand.size;
-  const bool backward = (thread.regs.rflags & x86::kDirection) != 0;
-  return Range::sized(backward ? start + operand.size - bytes : start, bytes);
-}
-
 }  // namespace
 
 void Watchpoints::remove(Kind kind, Range range) {
@@ -41,17 +33,17 @@ void Watchpoints::remember_contents() {
   for (Point& point : points_) point.contents = contents_of(point.range);
 }
 
-std::optional<std::string> Watchpoints::touched_by(const guest::Thread& thread,
+std::optional<std::string> Watchpoints::touched_by(guest::Thread& thread,
                                                    const x86::Instruction& instruction) const {
-  if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return std::nullopt;
-  for (const x86::Operand& operand : instruction.operands()) {
-    if (!operand.is_memory()) continue;
-    const Range accessed = accessed_range(thread, instruction, operand);
-    for (const Point& point : points_) {
-      const bool wanted =
-          point.kind == Kind::kAccess || (point.kind == Kind::kWrite ? operand.written : operand.read);
-      if (wanted && !accessed.empty() && accessed.overlaps(point.range))
-        return watch_fields(point.kind, std::max(accessed.start, point.range.start));
+  for (const x86::Access& access : x86::Accesses(instruction)) {
+    if (access.shape == x86::Access::Shape::kStackSlot) continue;
+    for (const Range accessed : guest::AccessedRanges(thread, instruction, access)) {
+      for (const Point& point : points_) {
+        const bool wanted =
+            point.kind == Kind::kAccess || (point.kind == Kind::kWrite ? access.writes() : access.reads());
+        if (wanted && accessed.overlaps(point.range))
+          return watch_fields(point.kind, std::max(accessed.start, point.range.start));
+      }
     }
   }
   return std::nullopt;

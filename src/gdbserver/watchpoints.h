@@ -21,8 +21,7 @@ class Watchpoints {
   void remember_contents();
 
   // The fields of the stop reply, if the instruction that the thread is about to run touches one.
-  std::optional<std::string> touched_by(const guest::Thread& thread,
-                                        const x86::Instruction& instruction) const;
+  std::optional<std::string> touched_by(guest::Thread& thread, const x86::Instruction& instruction) const;
   // The same for writes that no instruction made, such as those of a replaced function.
   std::optional<std::string> changed() const;
 

@@ -72,7 +72,7 @@ void Thread::save_extended_state() {
 
 void Thread::put_back(const Scratch& scratch) {
   for (int index = 0; index < x86::kGprCount; ++index) {
-    if ((scratch.gprs >> index & 1) != 0) regs.gpr[index] = spill[index];
+    if ((scratch.gprs >> index & 1) != 0) std::swap(regs.gpr[index], spill[index]);
   }
   if (scratch.flags) {
     const std::uint64_t flags = (spilled_flags >> 8 & 0xFF) | ((spilled_flags & 1) != 0 ? x86::kOverflow : 0);

@@ -33,19 +33,20 @@ struct Scratch {
   bool borrowed = false;  // see borrowing.h; unlike the others, this lasts beyond an instruction
 
   bool empty() const { return gprs == 0 && !flags && !vector; }
+  bool operator==(const Scratch&) const = default;
 };
 
 // What emitted code reaches through %fs.
 struct Context {
   std::array<std::uint64_t, x86::kGprCount> spill;  // a register's value while it serves as scratch
   Frame* frame_top;
-  // A tool's clock is their sum. An add to memory waits for the one before, so neighbours take turns.
+  // The first is the tool's word. If that is a clock, the second belongs to it: an add to memory waits for
+  // the one before, so neighbours take turns.
   std::array<std::uint64_t, 2> ticks;
   std::uint64_t lent_for_frame, lent_for_ticks;  // the guest's values of the borrowed registers
   Address branch_target;
   Address previous_sp;
   Address stack_low;            // the lowest address of the stack in use; all ones if it is not known
-  std::uint64_t flags_scratch;  // rax, while the flags pass through it
   std::uint32_t spilled_flags;  // as lahf and seto leave them
   std::uint32_t site;           // which call of a helper this is
   std::uint8_t* resume;         // where the helper goes back to; null sends the thread to the dispatcher
@@ -77,6 +78,7 @@ class Thread : public Context {
 
   std::uint64_t& gpr(x86::Gpr index) { return regs.gpr[index]; }
   Address sp() const { return regs.gpr[x86::kRsp]; }
+  std::uint64_t& tool_word() { return ticks[0]; }
   std::uint64_t tick_sum() const {
     std::uint64_t sum = 0;
     // One at a time: a wide load would wait for the narrow stores.
@@ -101,7 +103,8 @@ class Thread : public Context {
     resume = nullptr;
   }
 
-  // For a thread that came to the runtime from the middle of an instruction's code.
+  // For a thread that came to the runtime from the middle of an instruction's code. What the spilled
+  // registers held meanwhile is left in `spill`.
   void put_back(const Scratch& scratch);
 
   // A helper starts with only the general and the xmm registers saved. It calls this before

@@ -236,8 +236,19 @@ constexpr Row kInternalRows[] = {
           [](O o, V v) { o.chaos_seed = v.number(1); }}),
     ours({"--max-block-instructions=<number>", "", "end each translated block after this many instructions",
           [](O o, V v) { o.max_block_instructions = v.number(1, 10'000); }}),
+    ours({"--disable-passes=<name>,...", "", "leave out these passes over the instrumentation, or all",
+          [](O o, V v) {
+            for (V part : v.parts(',')) o.disabled_passes.emplace_back(part.text);
+          }}),
+    ours({"--verify-regions=no|yes", "no",
+          "check the instrumentation of each region, and again after each pass",
+          [](O o, V v) { o.verify_regions = v.yes(); }}),
+    ours({"--simple-regions-from=<number>", "",
+          "after so many regions, print the last, and translate single instructions with no pass",
+          [](O o, V v) { o.simple_regions_from = v.number(0); }}),
     ours({"--dump-blocks=<address>,...", "",
-          "print the guest and emitted code of the blocks at these hexadecimal addresses",
+          "print the instrumentation after each pass, and the emitted code, of the blocks at these "
+          "hexadecimal addresses",
           [](O o, V v) {
             for (V part : v.parts(',')) o.dump_blocks.push_back(part.hex());
           }}),

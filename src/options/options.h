@@ -250,6 +250,9 @@ struct Options {
   std::uint64_t chaos_seed = 0;
   unsigned max_block_instructions = 0;  // 0: the translator's own limit
   std::vector<Address> dump_blocks;
+  std::vector<std::string> disabled_passes;
+  bool verify_regions = false;
+  std::uint64_t simple_regions_from = UINT64_MAX;
   bool perf_map = false;
   std::uint64_t code_cache_size = 0;  // 0: the translator's own size
 

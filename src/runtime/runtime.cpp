@@ -21,6 +21,7 @@
 #include "runtime/dispatcher.h"
 #include "runtime/emulation.h"
 #include "runtime/wrappers.h"
+#include "tool/typed_helper.h"
 
 namespace mylna::runtime {
 namespace {
@@ -80,9 +81,9 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
   process.load_support_object = os::load_support_object;
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
-  process.tool = instance.get();
+  process.tool = tool::running_tool = instance.get();
   secure_files(options);
-  guest::borrows_tick_register = instance->counts_ticks();
+  guest::borrows_tick_register = instance->uses_tool_word();
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;
 

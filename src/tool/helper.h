@@ -8,10 +8,11 @@ namespace mylna::tool {
 
 struct Site;
 
-// Runtime code that translated code calls. It finds the guest's registers in the thread, with rip
-// at the site, and may change them. It must call thread.save_extended_state() before it uses a
-// library. It may park the thread or stop the world only once it has redirected the thread, and must not look
-// at its site after that: another thread may have emptied the code cache. --chaos checks this.
+// Runtime code that translated code calls; tools write theirs as typed_helper.h says. It finds the guest's
+// registers in the thread, with rip at the site, and may change them. It must call
+// thread.save_extended_state() before it uses a library. It may park the thread or stop the world only once
+// it has redirected the thread, and must not look at its site after that: another thread may have emptied the
+// code cache. --chaos checks this.
 using Helper = void (*)(guest::Thread&, const Site&);
 
 struct Site {

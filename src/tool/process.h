@@ -34,6 +34,9 @@ class Translations {
   // the world, and must not decline or look at its site again. False, with nothing done, in another helper.
   virtual bool return_through_dispatcher(guest::Thread& thread) = 0;
 
+  // For a thread that has been put back from there.
+  virtual Abandoned abandoned_at(const guest::Thread& thread, Address host_pc) const = 0;
+
   // For the host's signal handlers.
   virtual std::optional<Recovery> recover(Address host_pc) const = 0;
   // Host code that takes a thread, with its rip set, from the cache to the dispatcher.

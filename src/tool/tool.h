@@ -10,9 +10,11 @@
 #include "guest/modules.h"
 #include "tool/helper.h"
 
-namespace mylna::tool {
+namespace mylna::ir {
+class Region;
+}
 
-class BlockBuilder;
+namespace mylna::tool {
 
 // A parameter of a system call, as in `write(buf)`.
 struct Parameter {
@@ -23,12 +25,18 @@ struct Parameter {
 // The request's code and its five arguments.
 using ClientRequest = std::array<std::uint64_t, 6>;
 
+// The place in a region at which the guest has faulted.
+struct Abandoned {
+  const void* note = nullptr;  // of the latest ir::Sequence::note
+  std::uint64_t held = 0;      // the value of the temporary of ir::Region::hold
+};
+
 // What the engine tells a tool. As it stands, it is the tool "none". Events come from any thread,
 // with its extended state saved.
 class Tool : public guest::FrameObserver {
  public:
   // Translation. These run under the translator's lock.
-  virtual void instrument(BlockBuilder& block);
+  virtual void instrument(ir::Region& /*region*/) {}
   // Otherwise a block goes on past conditional branches.
   virtual bool ends_block(const x86::Instruction& /*instruction*/, Version /*version*/) const {
     return false;
@@ -38,8 +46,8 @@ class Tool : public guest::FrameObserver {
   virtual bool owns_gs() const { return false; }
   // Otherwise a call may go straight to where a PLT stub leads.
   virtual bool counts_plt_stubs() const { return false; }
-  // Whether its code adds to the thread's ticks, which then get a register.
-  virtual bool counts_ticks() const { return false; }
+  // Whether its code uses ir::tool_word or ticks, which then get a register.
+  virtual bool uses_tool_word() const { return false; }
   // Otherwise a loop that writes its way through memory finishes before on_interrupted.
   virtual bool interrupts_sweeps() const { return false; }
 
@@ -47,7 +55,7 @@ class Tool : public guest::FrameObserver {
   // need not be saved.
   virtual void on_dispatch(guest::Thread& /*thread*/) {}
   // Any fault in translated code, with the thread's rip and the recorded scratch state put back.
-  virtual void on_block_abandoned(guest::Thread& /*thread*/, Address /*host_pc*/) {}
+  virtual void on_block_abandoned(guest::Thread& /*thread*/, const Abandoned& /*where*/) {}
 
   // Threads. `parent` is null for the first one. The event comes from the new thread.
   virtual void on_thread_start(guest::Thread& /*thread*/, guest::Thread* /*parent*/) {}

@@ -1,1 +1,1 @@
-mylna_library(toolkit mylna_tool mylna_profile)
+mylna_library(toolkit mylna_ir mylna_profile)

@@ -1,1 +1,1 @@
-mylna_library(translate mylna_tool)
+mylna_library(translate mylna_ir)

@@ -1,10 +1,14 @@
 // How the translator makes blocks.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/cycle_clock.h"
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "ir/printer.h"
+#include "ir/verifier.h"
 #include "translate/changing_code.h"
 #include "translate/translator.h"
 
@@ -39,8 +43,9 @@ bool Translator::may_change_what_follows(const CodeWindow& window, const Instruc
 }
 
 std::span<const Instruction> Translator::decode_block(const CodeWindow& window, Address pc, Version version) {
-  const unsigned asked =
-      stepping_ || services_.before_access != nullptr ? 1 : process_.options.max_block_instructions;
+  const unsigned asked = stepping_ || services_.before_access != nullptr || is_simple()
+                             ? 1
+                             : process_.options.max_block_instructions;
   const std::size_t limit = asked == 0 ? decoded_.size() : std::min<std::size_t>(asked, decoded_.size());
   const auto next_interception = interceptions_.upper_bound(pc);
   const Address stop = next_interception == interceptions_.end() ? 0 : next_interception->first;
@@ -63,7 +68,7 @@ std::span<const Instruction> Translator::decode_block(const CodeWindow& window, 
 }
 
 std::optional<Expectation> Translator::expectation_for(const CodeWindow& window, const Instruction& last) {
-  if (services_.always_poll) return std::nullopt;  // a debugger sees every instruction
+  if (services_.always_poll || is_simple()) return std::nullopt;  // a debugger sees every instruction
   if (last.is_indirect_branch()) return expectations_.for_indirect(window, last);
   const bool is_direct =
       last.flow == x86::Flow::kJump || (last.flow == x86::Flow::kCall && last.target() != last.next());
@@ -78,6 +83,28 @@ void Translator::learn_from_call(const CodeWindow& window, const Instruction& ca
     outdated_.push_back(liveness_.keep_across_return(window_at(call.target()), call.target()));
   } else if (liveness_.keep_across_all_returns()) {
     outdated_.push_back(guest::kGuestSpace);
+  }
+}
+
+bool Translator::is_simple() const { return counters_.blocks >= process_.options.simple_regions_from; }
+
+void Translator::verify_region() const {
+  if (!process_.options.verify_regions) return;
+  if (const auto breach = ir::verify(region_))
+    internal_failure(fmt::format("{}\n{}", *breach, ir::print(region_)));
+}
+
+void Translator::optimise_region(std::string* dump) {
+  verify_region();
+  std::string printed = dump != nullptr ? ir::print(region_) : std::string();
+  if (dump != nullptr) *dump = "as instrumented:\n" + printed;
+  if (!region_.has_operations() || is_simple()) return;
+  for (const ir::Pass& pass : passes_) {
+    pass.run(region_);
+    verify_region();
+    if (dump == nullptr || printed == ir::print(region_)) continue;
+    printed = ir::print(region_);
+    *dump += fmt::format("after {}:\n{}", pass.name, printed);
   }
 }
 
@@ -100,18 +127,25 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
 
   HostCode arrival = cache_.code().here();
   HostCode cold_start = cache_.cold_position();
-  BlockEmitter emitter(services_, window, instructions, version, borrowed);
+  BlockEmitter emitter(services_, window, instructions, borrowed);
   emitter.set_borrowed(!intercepted && runs_borrowed(instructions, borrowed));
-  if (instructions.back().is_conditional_branch() && instructions.back().target() == pc)
+  region_.reset(instructions, version, &emitter);
+  if (emitter.is_closed_loop()) {
+    region_.close_loop();
+  } else if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
     cache_.code().align_loop();
+  }
   Block& block = add_block(pc, static_cast<Entry>(version), emitter.scratch().borrowed);
   if (block.borrowed != borrowed) block.converting_start = cache_.offset_of(arrival);
   if (!passes_flags_on(instructions)) emitter.expect(expectation_for(window, instructions.back()));
   if (stepping_) emitter.omit_poll();
+  if (window.trusted) region_.assume_unchanged(window.range);
+  process_.tool->instrument(region_);
+  std::string listing;
+  optimise_region(wants_dump(pc) ? &listing : nullptr);
   if (intercepted) emitter.emit_interception(pc, interception->second);
-  if (window.changeable) emitter.emit_change_check();
-  process_.tool->instrument(emitter);
-  emitter.finish();
+  emitter.emit(region_);
+  for (const Range relied_on : region_.assumptions()) assumptions_.add(relied_on, window.range);
   block.guest_size = intercepted ? 1 : instructions.back().next() - pc;
   if (!intercepted) {
     block.past_guard = cache_.offset_of(emitter.past_guard());
@@ -119,14 +153,10 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   }
   ++counters_.blocks;
   counters_.instructions += instructions.size();
-  if (process_.options.perf_map || !process_.options.dump_blocks.empty())
-    describe(block, instructions, cold_start);
+  if (process_.options.perf_map) add_to_perf_map(block);
+  if (!listing.empty()) dump(block, listing, cold_start);
   new_links_.insert(new_links_.end(), emitter.links().begin(), emitter.links().end());
-  if (window.trusted) {
-    continuation = emitter.continuation();
-    Address& known_end = trusted_text_[window.range.start];
-    known_end = std::max(known_end, window.range.end);
-  }
+  if (window.trusted) continuation = emitter.continuation();
   return &block;
 }
 
@@ -156,9 +186,28 @@ Block* Translator::build_with_continuations(Address pc, Version version, bool bo
   return first;
 }
 
+bool Translator::make_lazy_code(LazyCode& lazy, Address pc) {
+  const CodeWindow window = window_at(pc);
+  Instruction instruction;
+  if (lazy.instruction != nullptr) instruction = *lazy.instruction;
+  if (!cache_.claim_stub() ||
+      (lazy.instruction == nullptr && !decoder_.decode(window.from(pc), pc, instruction)))
+    return false;
+  const std::uint32_t start = cache_.offset_of(cache_.code().here());
+  BlockEmitter emitter(services_, window, {&instruction, 1}, lazy.scratch.borrowed);
+  region_.reset({&instruction, 1}, Version::kMain, &emitter);
+  ir::Sequence code = region_.before(instruction);
+  lazy.generator(*process_.tool, code, instruction);
+  verify_region();
+  emitter.emit_lazy_code(region_, lazy);
+  lazy.start = start;
+  ++counters_.lazy_branches;
+  return true;
+}
+
 Block* Translator::build_call_entry(Address pc) {
   Block& entry = add_block(pc, Entry::kDirectCall, true);
-  const Joint joint = BlockEmitter(services_, CodeWindow(), {}, Version::kMain, true).emit_call_entry(pc);
+  const Joint joint = BlockEmitter(services_, CodeWindow(), {}, true).emit_call_entry(pc);
   new_blocks_.push_back(&entry);
   if (Block* known = blocks_.find(pc, Entry::kMain)) {
     attach(*joint.link, *known);

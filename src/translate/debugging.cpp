@@ -47,7 +47,7 @@ bool Translator::is_intercepted(Address pc) {
 Block* Translator::build_breakpoint(Address pc, tool::Version version, bool borrowed) {
   Block& block = add_block(pc, static_cast<Entry>(version), borrowed);
   const CodeWindow none;
-  BlockEmitter(services_, none, {}, version, borrowed).emit_breakpoint(pc);
+  BlockEmitter(services_, none, {}, borrowed).emit_breakpoint(pc);
   block.guest_size = 1;
   return &block;
 }

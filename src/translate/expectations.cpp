@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "guest/memory.h"
-#include "x86/emitter.h"
 
 namespace mylna::translate {
 

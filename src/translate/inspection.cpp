@@ -13,30 +13,31 @@
 
 namespace mylna::translate {
 
-void Translator::describe(const Block& block, std::span<const x86::Instruction> instructions,
-                          x86::HostCode cold_start) {
+bool Translator::wants_dump(Address pc) const {
+  const options::Options& options = process_.options;
+  return std::ranges::find(options.dump_blocks, pc) != options.dump_blocks.end() ||
+         options.simple_regions_from == counters_.blocks + 1;
+}
+
+void Translator::add_to_perf_map(const Block& block) {
   const std::span<const std::uint8_t> hot(cache_.at(block.start), cache_.hot_position());
-  const Range guest_code{instructions.front().pc, instructions.back().next()};
-  if (process_.options.perf_map) {
-    static PrivateFd map;
-    if (!map)
-      map.adopt(open(fmt::format("/tmp/perf-{}.map", getpid()).c_str(),
-                     O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
-    const auto module = process_.modules.find(block.pc);
-    const std::string place =
-        module ? fmt::format("{}+{:#x}", basename(module->path.c_str()), block.pc - module->bias) : "code";
-    const std::string line = fmt::format("{:x} {:x} {}@{:#x}/{}\n", address_of(hot.data()), hot.size(), place,
-                                         block.pc, static_cast<int>(block.entry));
-    if (write(map.get(), line.data(), line.size()) < 0) process_.options.perf_map = false;
-  }
-  const auto& wanted = process_.options.dump_blocks;
-  if (std::find(wanted.begin(), wanted.end(), block.pc) == wanted.end()) return;
-  process_.log.debug(
-      fmt::format("block {:#x}, version {}\nguest:\n{}hot:\n{}cold:\n{}end of block", block.pc,
-                  static_cast<int>(block.entry),
-                  x86::disassemble({pointer_to(guest_code.start), guest_code.size()}, guest_code.start),
-                  x86::disassemble(hot, block.start),
-                  x86::disassemble({cold_start, cache_.cold_position()}, cache_.offset_of(cold_start))));
+  static PrivateFd map;
+  if (!map)
+    map.adopt(open(fmt::format("/tmp/perf-{}.map", getpid()).c_str(),
+                   O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600));
+  const auto module = process_.modules.find(block.pc);
+  const std::string place =
+      module ? fmt::format("{}+{:#x}", basename(module->path.c_str()), block.pc - module->bias) : "code";
+  const std::string line = fmt::format("{:x} {:x} {}@{:#x}/{}\n", address_of(hot.data()), hot.size(), place,
+                                       block.pc, static_cast<int>(block.entry));
+  if (write(map.get(), line.data(), line.size()) < 0) process_.options.perf_map = false;
+}
+
+void Translator::dump(const Block& block, const std::string& region, x86::HostCode cold_start) {
+  process_.log.debug(fmt::format(
+      "block {:#x}, version {}\n{}hot:\n{}cold:\n{}end of block", block.pc, static_cast<int>(block.entry),
+      region, x86::disassemble({cache_.at(block.start), cache_.hot_position()}, block.start),
+      x86::disassemble({cold_start, cache_.cold_position()}, cache_.offset_of(cold_start))));
 }
 
 std::string Translator::statistics() const {

@@ -7,7 +7,6 @@
 
 namespace mylna::translate {
 
-using tool::Version;
 using x86::HostCode;
 
 namespace {
@@ -46,7 +45,7 @@ HostCode Translator::start_for(const Link& link, Block& block) {
   if (block.converting_start == 0) {
     if (!cache_.claim_stub()) return nullptr;
     block.converting_start = cache_.offset_of(cache_.code().here());
-    BlockEmitter(services_, CodeWindow(), {}, Version::kMain, link.borrowed).set_borrowed(block.borrowed);
+    BlockEmitter(services_, CodeWindow(), {}, link.borrowed).set_borrowed(block.borrowed);
     cache_.code().jump(start);
   }
   return cache_.at(block.converting_start);
@@ -86,15 +85,9 @@ Block* Translator::connect(Link& link) {
 
 void Translator::retire_changed(Range range) {
   retire(range);
-  for (auto text = trusted_text_.begin(); text != trusted_text_.end() && text->first < range.end;) {
-    const Range whole{text->first, text->second};
-    if (!whole.overlaps(range)) {
-      ++text;
-      continue;
-    }
-    text = trusted_text_.erase(text);
-    retire(whole);
-    liveness_.forget(whole);
+  for (const Range code : assumptions_.take_dependents(range)) {
+    retire(code);
+    liveness_.forget(code);
   }
 }
 

@@ -1,17 +1,28 @@
 #include "translate/liveness.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "translate/changing_code.h"
-
-#include <algorithm>
-#include <vector>
 
 namespace mylna::translate {
 
 using x86::Flow;
 
 constexpr int kLookahead = 40;  // instructions
+
+namespace {
+
+// The flags that the address arithmetic of a switch leaves mean nothing to its cases.
+bool ends_with_switch(std::span<const x86::Instruction> block) {
+  const x86::Instruction& jump = block.back();
+  if (block.size() < 3 || jump.flow != Flow::kIndirectJump || !jump.operand[0].is_register()) return false;
+  const x86::Instruction &load = block[block.size() - 3], &sum = block[block.size() - 2];
+  return load.mnemonic == ZYDIS_MNEMONIC_MOVSXD && sum.mnemonic == ZYDIS_MNEMONIC_ADD &&
+         sum.writes(x86::Gpr(jump.operand[0].reg.index));
+}
+
+}  // namespace
 
 bool passes_flags_on(std::span<const x86::Instruction> block) {
   const auto last = std::find_if(block.rbegin(), block.rend(),
@@ -72,6 +83,7 @@ bool FlagLiveness::live_in_block(const CodeWindow& window, std::span<const x86::
     if (next.is_conditional_branch() && scan(window, next.target(), flags, 0, 2)) return true;
     if ((next.flow == Flow::kReturn || next.is_indirect_branch()) && passes_flags_on(block)) return true;
     if (next.flow == Flow::kReturn) return live_at_return(window, next.pc);
+    if (next.flow == Flow::kIndirectJump && window.trusted && ends_with_switch(block)) return false;
     if (!next.falls_through()) return scan(window, next.pc, flags, 0, 2);
   }
   return scan(window, block.back().next(), flags, 0, 2);

@@ -38,9 +38,10 @@ void complete_call(guest::Thread& thread) {
 Translator::Translator(tool::Process& process, Trampolines::Dispatch dispatch, tool::Helper special)
     : process_(process),
       cache_(cache_bytes(process.options)),
-      trampolines_(cache_.code(), dispatch),
+      trampolines_(cache_.code(), dispatch, cache_.records()),
       services_{process,        cache_,        trampolines_,      liveness_, expectations_, on_link,
-                on_lazy_branch, on_stale_code, on_patching_store, special,   on_surprise} {
+                on_lazy_branch, on_stale_code, on_patching_store, special,   on_surprise},
+      passes_(ir::passes_without(process.options.disabled_passes)) {
   the_translator = this;
   cache_.keep_emitted();
 }
@@ -89,28 +90,17 @@ void Translator::on_link(guest::Thread& thread, const tool::Site& site) {
 void Translator::on_lazy_branch(guest::Thread& thread, const tool::Site& site) {
   Translator& self = *the_translator;
   thread.save_extended_state();
-  auto& branch = *self.cache_.records().at<tool::BlockBuilder::LazyBranch>(thread.site);
+  auto& lazy = const_cast<LazyCode&>(site.data_as<LazyCode>());
   const std::lock_guard lock(self.mutex_);
-  if (branch.resume == nullptr) {
-    const CodeWindow window = self.window_at(site.pc);
-    Instruction instruction;
-    if (site.data != nullptr) instruction = site.data_as<Instruction>();
-    if (!self.cache_.claim_stub() ||
-        (site.data == nullptr && !self.decoder_.decode(window.from(site.pc), site.pc, instruction))) {
-      tool::Scratch left = branch.scratch;
-      left.borrowed = false;  // the dispatcher has seen to that
-      thread.put_back(left);
-      thread.redirect(site.pc);
-      return;
-    }
-    HostCode start = self.cache_.code().here();
-    BlockEmitter emitter(self.services_, window, {&instruction, 1}, Version::kMain, branch.scratch.borrowed);
-    emitter.assume(branch.scratch);
-    branch.generator(emitter, instruction, branch.resume_point);
-    x86::Emitter::set_target(branch.field, branch.resume = start);
-    ++self.counters_.lazy_branches;
+  if (lazy.start == 0 && !self.make_lazy_code(lazy, site.pc)) {
+    guest::Scratch left = lazy.scratch;
+    left.borrowed = false;  // the dispatcher has seen to that
+    thread.put_back(left);
+    thread.redirect(site.pc);
+    return;
   }
-  thread.resume = guest::resumption(branch.resume, branch.scratch.borrowed);
+  x86::Emitter::set_target(site.resume, self.cache_.at(lazy.start));
+  thread.resume = guest::resumption(self.cache_.at(lazy.start), lazy.scratch.borrowed);
 }
 
 void Translator::on_stale_code(guest::Thread& thread, const tool::Site& site) {
@@ -124,7 +114,8 @@ void Translator::on_stale_code(guest::Thread& thread, const tool::Site& site) {
 void Translator::on_patching_store(guest::Thread& thread, const tool::Site& site) {
   Translator& self = *the_translator;
   thread.save_extended_state();
-  self.process_.tool->on_block_abandoned(thread, site.data_as<PatchingStore>().host_pc);
+  self.process_.tool->on_block_abandoned(thread,
+                                         self.abandoned_at(thread, site.data_as<PatchingStore>().host_pc));
   const std::lock_guard lock(self.mutex_);
   self.patching_stores_.insert(site.pc);
   self.retire_blocks({Range::sized(site.pc, 1)});
@@ -165,7 +156,7 @@ void Translator::add_chained_entry(Address pc, bool is_call) {
   BranchTables::Slot& slot = branch_tables_.slot_for_new_stub(pc, is_call);
   HostCode start = cache_.code().here();
   const CodeWindow none;
-  BlockEmitter emitter(services_, none, {}, Version::kMain, true);
+  BlockEmitter emitter(services_, none, {}, true);
   connect(is_call ? emitter.emit_chained_call_entry(pc, slot) : emitter.emit_chained_jump_entry(pc, slot));
   slot = start;
 }
@@ -182,6 +173,11 @@ void Translator::complete_branch(guest::Thread& thread, SpecialSite site) {
     thread.regs.rip = thread.branch_target;
     add_chained_entry(thread.regs.rip, site == kUnknownCall);
   }
+}
+
+tool::Abandoned Translator::abandoned_at(const guest::Thread& thread, Address host_pc) const {
+  const CodeCache::Note note = cache_.note_at(host_pc);
+  return {note.data, thread.spill[note.held]};
 }
 
 void Translator::invalidate(Range range) {

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "ir/passes/passes.h"
 #include "tool/process.h"
+#include "translate/assumptions.h"
 #include "translate/backend/block_emitter.h"
 
 namespace mylna::translate {
@@ -35,6 +37,7 @@ class Translator final : public tool::Translations {
   void flush(guest::Thread& thread) override;
   bool return_through_dispatcher(guest::Thread& thread) override;
   std::optional<tool::Recovery> recover(Address host_pc) const override { return cache_.recover(host_pc); }
+  tool::Abandoned abandoned_at(const guest::Thread& thread, Address host_pc) const override;
   Address interruption_entry() const override { return address_of(trampolines_.interrupted); }
   Address escape_entry() const override { return address_of(trampolines_.escape); }
 
@@ -72,6 +75,10 @@ class Translator final : public tool::Translations {
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   std::optional<Expectation> expectation_for(const CodeWindow& window, const x86::Instruction& last);
   void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
+  bool make_lazy_code(LazyCode& lazy, Address pc);
+  void optimise_region(std::string* dump);
+  void verify_region() const;
+  bool is_simple() const;
   Block& add_block(Address pc, Entry entry, bool borrowed);
   void publish_new_blocks();
   // In linking.cpp.
@@ -90,7 +97,10 @@ class Translator final : public tool::Translations {
 
   Block* build_breakpoint(Address pc, tool::Version version, bool borrowed);
   void add_chained_entry(Address pc, bool is_call);
-  void describe(const Block& block, std::span<const x86::Instruction> instructions, x86::HostCode cold_start);
+  // In inspection.cpp.
+  bool wants_dump(Address pc) const;
+  void add_to_perf_map(const Block& block);
+  void dump(const Block& block, const std::string& region, x86::HostCode cold_start);
 
   CodeWindow window_at(Address pc) const;
   x86::HostCode resumption_at(const Block* block) const;
@@ -106,7 +116,9 @@ class Translator final : public tool::Translations {
   EmitterServices services_;
   BlockTable blocks_{cache_.records()};
   std::map<Address, tool::Interception> interceptions_;
-  std::map<Address, Address> trusted_text_;  // start and end: a block there may have looked at any of it
+  Assumptions assumptions_;
+  ir::Region region_{cache_.records()};
+  std::vector<ir::Pass> passes_;
   std::set<Address> patching_stores_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
   // Until publish_new_blocks().

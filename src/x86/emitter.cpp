@@ -52,6 +52,15 @@ Mem resized(Mem memory, int size, int offset) {
   return memory;
 }
 
+Mem to_memory(const Place& place, int size) {
+  Mem memory = place.base != Place::kNone
+                   ? at(Gpr(place.base), place.offset, size)
+                   : asmjit::x86::ptr_abs(static_cast<std::uint64_t>(std::int64_t{place.offset}), size);
+  if (place.index != Place::kNone) memory.setIndex(gpr(place.index), __builtin_ctz(place.scale));
+  if (place.segment != Segment::kFlat) memory.setSegment(place.segment == Segment::kFs ? reg::fs : reg::gs);
+  return memory;
+}
+
 Emitter::Emitter() {
   static FailOnError handler;
   holder_.init(asmjit::Environment::host());

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "x86/instruction.h"
+#include "x86/place.h"
 
 namespace mylna::x86 {
 
@@ -21,10 +21,7 @@ Mem at(Gpr base, std::int32_t offset = 0, int size = 8);
 // Memory at a constant offset from fs or gs.
 Mem segment_slot(asmjit::x86::SReg segment, std::int32_t offset, int size = 8);
 Mem resized(Mem memory, int size, int offset = 0);
-
-constexpr bool fits_int32(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
-// Such an address fits an immediate.
-constexpr bool is_low(Address address) { return address <= INT32_MAX; }
+Mem to_memory(const Place& place, int size);
 
 // asmjit's assembler, writing straight to the place where the code will run. Its labels need
 // bookkeeping that outlives a block, so branches are made here instead.
@@ -49,6 +46,16 @@ class Emitter : public asmjit::x86::Assembler {
   void nops(int count);
   // A short loop should lie in as few fetch lines as it can.
   void align_loop() { nops(static_cast<int>(-address_of(here()) % 32)); }
+
+  // Nearly all that a tool adds is one of these, and asmjit takes four times as long over them. The size is
+  // that of the operand in memory, or else of the first. A move to a register fills it up with zeros.
+  void put_move(const Place& to, const Place& from);
+  void put_move(const Place& to, std::int64_t constant);
+  void put_address(const Place& to, const Place& memory);
+  void put(Arithmetic operation, const Place& first, const Place& second);
+  void put(Arithmetic operation, const Place& first, std::int32_t constant);
+  void put_test(const Place& first, Gpr second);
+  void put_test(const Place& first, std::int32_t constant);
 
   // Each returns its 32-bit displacement field, for set_target.
   HostCode jump(HostCode target) { return jump_if(Condition::kAlways, target); }
@@ -80,6 +87,8 @@ class Emitter : public asmjit::x86::Assembler {
   void load_whole_vector(int index, const Mem& from);
 
  private:
+  void encode(int opcode, int size, int field, const Place& place, bool field_is_register = true);
+  void put_constant(std::int32_t constant, int size);
   void copy_head(const Instruction& instruction, std::uint8_t rm);
   void copy_immediate(const Instruction& instruction);
 

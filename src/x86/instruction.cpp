@@ -36,11 +36,30 @@ std::uint16_t Instruction::gprs_used() const {
   return used;
 }
 
-bool Instruction::writes(Gpr gpr) const {
+std::uint16_t Instruction::gprs_written() const {
+  std::uint16_t written = 0;
   for (const Operand& each : operands()) {
-    if (each.is_register() && each.written && each.reg.is_gpr() && each.reg.index == gpr) return true;
+    if (each.written && each.is_register() && each.reg.is_gpr()) written |= 1U << each.reg.index;
   }
-  return false;
+  return written;
+}
+
+std::uint16_t Instruction::gprs_overwritten() const {
+  const Operand &to = operand[0], &from = operand[1];
+  bool overwrites = false;
+  switch (mnemonic) {
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVZX:
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_LEA:
+      overwrites = !(from.reg.is_gpr() && from.reg.index == to.reg.index) && from.index != to.reg;
+      break;
+    case ZYDIS_MNEMONIC_XOR: overwrites = from.is_register() && from.reg == to.reg; break;
+    case ZYDIS_MNEMONIC_POP: overwrites = true; break;
+    default: break;
+  }
+  return overwrites && to.is(RegisterClass::kGpr) && to.size >= 4 ? 1U << to.reg.index : 0;
 }
 
 }  // namespace mylna::x86

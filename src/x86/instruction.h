@@ -34,6 +34,10 @@ inline constexpr int kGprCount = 16;
 inline constexpr int kMaxInstructionLength = 15;
 inline constexpr int kMaxMarkerLength = 19;  // a marker sequence counts as one instruction
 
+constexpr bool fits_int32(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+// Such an address fits an immediate.
+constexpr bool is_low(Address address) { return address <= INT32_MAX; }
+
 // Bits of rflags.
 enum Flag : std::uint16_t {
   kCarry = 0x1,
@@ -67,6 +71,7 @@ enum class Condition : std::uint8_t {
   kGreater,
   kAlways,
 };
+constexpr Condition negated(Condition condition) { return Condition(static_cast<int>(condition) ^ 1); }
 bool condition_holds(Condition condition, std::uint64_t flags);
 
 enum class RegisterClass : std::uint8_t { kNone, kGpr, kHighByte, kVector, kMask, kMmx, kX87, kOther };
@@ -183,7 +188,10 @@ struct Instruction {
   const Operand* memory_operand() const;
   // One bit for each general register that it names, addresses included.
   std::uint16_t gprs_used() const;
-  bool writes(Gpr gpr) const;
+  std::uint16_t gprs_written() const;
+  // Those whose old value the most common instructions neither read nor keep in part.
+  std::uint16_t gprs_overwritten() const;
+  bool writes(Gpr gpr) const { return (gprs_written() >> gpr & 1) != 0; }
 };
 
 // Returns false if the instruction runs past the end of `code`.

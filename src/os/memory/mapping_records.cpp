@@ -36,7 +36,15 @@ bool holds_code(Range range) {
                      [](const guest::Mapping& each) { return each.allows(PROT_EXEC); });
 }
 
+bool is_relied_on(Range range) {
+  return std::ranges::any_of(process().space.within(range), [](const guest::Mapping& each) {
+    return each.allows(PROT_EXEC) || (each.path && each.allows(PROT_READ) && !each.allows(PROT_WRITE));
+  });
+}
+
 void drop_code(Range range) {
+  if (!is_relied_on(range)) return;
+  invalidate_after_call(range);
   if (!holds_code(range)) return;
   for (const auto& module : process().modules.unload(range)) {
     kernel().on_module_unloaded(*module);
@@ -44,7 +52,6 @@ void drop_code(Range range) {
     if (module->file != nullptr) module->file->unload();
   }
   process().translations->forget(range);
-  invalidate_after_call(range);
 }
 
 void invalidate_after_call(Range range) { replaced_code.push_back(range); }

@@ -11,6 +11,8 @@ inline constexpr std::uint64_t kHugePageSize = 2 * kMiB;
 bool is_placeable(Address address, std::uint64_t size);
 
 bool holds_code(Range range);
+// Code, or a file's constants: translations may assume that it stays as it is.
+bool is_relied_on(Range range);
 // Comes before the address space's lock is taken: the translator takes the two the other way round.
 void drop_code(Range range);
 // Until the kernel has replaced the pages, another thread may translate the old code again.

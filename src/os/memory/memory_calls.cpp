@@ -183,7 +183,7 @@ long protect_memory(const Call& call) {
     if (kernel().main_stack.contains(range.start)) protection &= ~PROT_GROWSDOWN;
     range.start = bottom_of_stack(range.start);
   }
-  const bool held_code = holds_code(range);
+  const bool was_relied_on = is_relied_on(range);
   long result = 0;
   {
     const auto lock = process().space.lock();
@@ -195,7 +195,7 @@ long protect_memory(const Call& call) {
       tool().on_protected({range.start, mapped_end}, protection & kAccessBits);
     }
   }
-  if (held_code) process().translations->invalidate(range);
+  if (was_relied_on) process().translations->invalidate(range);
   return result;
 }
 

@@ -139,7 +139,7 @@ void complete_interruption(Thread& thread) {
     thread.clear_interrupt();
     return tool().on_interrupted(thread);
   }
-  tool().on_block_abandoned(thread, recovery->host_pc);
+  tool().on_block_abandoned(thread, process().translations->abandoned_at(thread, recovery->host_pc));
 
   siginfo_t& info = fault->info;
   if ((signal_bit(info.si_signo) & kMemoryFaults) != 0) {

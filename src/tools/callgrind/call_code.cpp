@@ -1,6 +1,5 @@
 #include "tools/callgrind/call_code.h"
 
-#include "guest/borrowing.h"
 #include "guest/memory.h"
 
 namespace mylna::callgrind {
@@ -8,15 +7,11 @@ namespace {
 
 using x86::Condition;
 using x86::Flow;
-using x86::HostCode;
 using x86::Instruction;
 
-// Registers that calls and returns seldom pass a value in, since a spill delays it.
-constexpr x86::Gpr kEdge = x86::kR9, kOther = x86::kR8;
 constexpr int kActivationBytes = sizeof(Activation);
 constexpr std::uint8_t kRouteLists = 64;
-
-Shared* generating_for;
+constexpr ir::Value kSp = ir::guest_register(x86::kRsp);
 
 Address target_of(const CallSite& site, Recorder& recorder) {
   return site.is_indirect ? recorder.thread()->branch_target : site.target;
@@ -27,8 +22,8 @@ bool is_last_call(const CallSite& site) { return site.return_address >= site.fun
 
 // A request is met in the dispatcher, so the helper has to do the branch itself. A call that it makes returns
 // through the dispatcher too.
-void on_transfer(guest::Thread& thread, const tool::Site& place) {
-  const auto& site = place.data_as<CallSite>();
+void on_transfer(tool::LeafCall call, const CallSite& site) {
+  guest::Thread& thread = call.thread;
   Recorder& recorder = Recorder::of(thread);
   const Address target = target_of(site, recorder);
   recorder.transfer(site, target);
@@ -42,7 +37,8 @@ void on_transfer(guest::Thread& thread, const tool::Site& place) {
   thread.redirect(target);
 }
 
-void on_return(guest::Thread& thread, const tool::Site& /*place*/) {
+void on_return(tool::LeafCall call) {
+  guest::Thread& thread = call.thread;
   Recorder& recorder = Recorder::of(thread);
   recorder.leave();
   if (recorder.requests.empty()) return;
@@ -53,40 +49,56 @@ void on_return(guest::Thread& thread, const tool::Site& /*place*/) {
   thread.redirect(*target);
 }
 
-void on_counted_jump(guest::Thread& thread, const tool::Site& place) {
-  const auto& site = place.data_as<CallSite>();
-  Recorder& recorder = Recorder::of(thread);
+void on_counted_jump(tool::LeafCall call, const CallSite& site) {
+  Recorder& recorder = Recorder::of(call.thread);
   const Address target = target_of(site, recorder);
-  site.function->range.contains(target) ? recorder.count_jump(site, target) : on_transfer(thread, place);
+  site.function->range.contains(target) ? recorder.count_jump(site, target) : on_transfer(call, site);
 }
 
-void on_loop_out_of_function(guest::Thread& thread, const tool::Site& /*place*/) {
-  Recorder::of(thread).gather_inline_calls();
+void on_loop_out_of_function(tool::LeafCall call) { Recorder::of(call.thread).gather_inline_calls(); }
+
+ir::Value field_at(ir::Value pointer, std::size_t offset) {
+  return ir::memory_at(pointer, static_cast<int>(offset));
+}
+ir::Value edge_of_top(ir::Value frames) { return field_at(frames, offsetof(guest::Frame, tool_data)); }
+ir::Value edge_of_next(ir::Value frames) { return edge_of_top(frames).part(8, sizeof(guest::Frame)); }
+ir::Value sp_of_top(ir::Value frames) { return field_at(frames, offsetof(guest::Frame, marked_sp)); }
+
+void generate_entry(Shared& shared, ir::Sequence& code, const Instruction& branch);
+void generate_slow_return(Shared& shared, ir::Sequence& code, const Instruction& instruction);
+
+class CallCode {
+ public:
+  CallCode(Shared& shared, ir::Sequence& code, Function& function)
+      : shared_(shared), code_(code), function_(function) {}
+
+  const CallSite& site_of(const Instruction& instruction, Address expected = 0);
+  void add_indirect(const Instruction& instruction, Address expected = 0);
+  void add_entry(const CallSite& site);
+  void add_return();
+  void add_slow_return();
+
+ private:
+  ir::Value edge_field(std::size_t offset) const { return field_at(edge_, offset); }
+  void switch_plane(std::size_t field);
+  void add_direct_lookup(const CallSite& site, const Function& callee);
+  void add_route_lookup(const CallSite& site, ir::Label miss);
+  void add_jump_activation(ir::Value frames, ir::Label miss);
+
+  Shared& shared_;
+  ir::Sequence& code_;
+  Function& function_;
+  const ir::Value edge_ = code_.temporary(), other_ = code_.temporary();
+};
+
+// For a conditional branch that is taken, or an indirect jump whose target is known to be far.
+void generate_entry(Shared& shared, ir::Sequence& code, const Instruction& branch) {
+  CallCode calls(shared, code, shared.code.function_at(branch.pc));
+  calls.add_entry(calls.site_of(branch));
 }
 
-x86::Mem frame_word(std::size_t offset) { return x86::at(guest::kFrameRegister, static_cast<int>(offset)); }
-x86::Mem edge_of_top_frame() { return frame_word(offsetof(guest::Frame, tool_data)); }
-x86::Mem edge_of_next_frame() { return frame_word(sizeof(guest::Frame) + offsetof(guest::Frame, tool_data)); }
-x86::Mem sp_of_top_frame() { return frame_word(offsetof(guest::Frame, marked_sp)); }
-x86::Mem edge_field(std::size_t offset) { return x86::at(kEdge, static_cast<int>(offset)); }
-
-// Overwrites kEdge.
-void emit_plane_switch(x86::Emitter& code, std::size_t field) {
-  code.mov(x86::gpr(kEdge), edge_field(field));
-  code.mov(MYLNA_AREA(plane), x86::gpr(kEdge));
-}
-
-void restore_flags_from_rax(tool::BlockBuilder& block) {
-  block.code().add(x86::reg::al, INT8_MAX);  // overflows if al is 1
-  block.code().sahf();
-  block.restore(x86::kRax);
-}
-
-}  // namespace
-
-CallCode::CallCode(Shared& shared, tool::BlockBuilder& block, Function& function)
-    : shared_(shared), block_(block), code_(block.code()), function_(function) {
-  generating_for = &shared;
+void generate_slow_return(Shared& shared, ir::Sequence& code, const Instruction& instruction) {
+  CallCode(shared, code, shared.code.function_at(instruction.pc)).add_slow_return();
 }
 
 const CallSite& CallCode::site_of(const Instruction& instruction, Address expected) {
@@ -103,279 +115,210 @@ const CallSite& CallCode::site_of(const Instruction& instruction, Address expect
        .is_indirect = indirect});
 }
 
-void CallCode::emit_transfer(const Instruction& instruction, const Instruction* stub_jump) {
-  if (stub_jump != nullptr) {
-    Instruction through_slot = *stub_jump;
-    through_slot.pc = instruction.pc;
-    through_slot.length = instruction.length;
-    through_slot.flow = instruction.is_call() ? Flow::kIndirectCall : Flow::kIndirectJump;
-    return emit_indirect(through_slot, block_.flags_live_before(instruction),
-                         block_.expected_target(through_slot).value_or(0));
-  }
-  switch (instruction.flow) {
-    case Flow::kIndirectCall:
-    case Flow::kIndirectJump: return emit_indirect(instruction, block_.flags_live_before(instruction));
-    case Flow::kBranch:
-      if (function_.range.contains(instruction.target())) break;
-      block_.branch_lazily_if(instruction.condition, generate_taken_branch);
-      return;
-    case Flow::kCountBranch:
-      // It counts as no call, but the next inline return would take the frame for its own function's.
-      if (!function_.range.contains(instruction.target())) block_.call_helper(on_loop_out_of_function);
-      break;
-    case Flow::kJump:
-    case Flow::kCall:
-      if (instruction.is_call() ? instruction.target() == instruction.next()
-                                : function_.range.contains(instruction.target()))
-        break;
-      if (instruction.target() != 0) emit_entry(site_of(instruction), block_.flags_live_before(instruction));
-      break;
-    case Flow::kReturn: emit_return(block_.flags_live_before(instruction)); break;
-    default: break;
-  }
-  block_.emit_guest(instruction);
+// Overwrites edge_.
+void CallCode::switch_plane(std::size_t field) {
+  code_.move(edge_, edge_field(field));
+  code_.move(MYLNA_AREA(plane), edge_);
 }
 
-void CallCode::emit_fall_through(const Instruction& last) {
-  emit_entry(shared_.code.site({&function_, last.pc, 0, last.next()}), block_.flags_live_after(last));
-}
-
-void CallCode::generate_taken_branch(tool::BlockBuilder& block, const Instruction& branch,
-                                     HostCode /*resume*/) {
-  CallCode code(*generating_for, block, generating_for->code.function_at(branch.pc));
-  code.emit_entry(code.site_of(branch), true);
-  block.leave_if(Condition::kAlways, branch.target(), tool::Version::kMain);
-}
-
-void CallCode::generate_far_jump(tool::BlockBuilder& block, const Instruction& jump, HostCode resume) {
-  CallCode code(*generating_for, block, generating_for->code.function_at(jump.pc));
-  const bool flags_live = (block.scratch().gprs >> x86::kRax & 1) != 0;
-  if (flags_live) restore_flags_from_rax(block);
-  code.emit_entry(code.site_of(jump), flags_live);
-  block.code().jump(resume);
-}
-
-void CallCode::emit_indirect(const Instruction& instruction, bool flags_live, Address expected) {
-  const x86::Gpr target = block_.load_branch_target(instruction, kEdge);
-  if (instruction.is_call() || instruction.operand[0].rip_relative) {
-    emit_entry(site_of(instruction, expected), flags_live);
-  } else if (shared_.settings.options.collect_jumps) {
-    block_.call_helper(on_counted_jump, &site_of(instruction));
-  } else {
-    emit_range_check(target, flags_live && !follows_table_addition(instruction));
-  }
-  block_.emit_guest(instruction);
-}
-
-// The flags that the address arithmetic of a switch leaves mean nothing to its cases.
-bool CallCode::follows_table_addition(const Instruction& jump) const {
-  const auto block = block_.instructions();
-  if (function_.module == nullptr || block.size() < 3 || !jump.operand[0].is_register()) return false;
-  const Instruction &load = block[block.size() - 3], &sum = block[block.size() - 2];
-  return load.mnemonic == ZYDIS_MNEMONIC_MOVSXD && sum.mnemonic == ZYDIS_MNEMONIC_ADD &&
-         sum.writes(x86::Gpr(jump.operand[0].reg.index));
-}
-
-// Most indirect jumps stay in their function. kEdge is spilled.
-void CallCode::emit_range_check(x86::Gpr target, bool flags_live) {
-  const x86::Gp offset = x86::gpr(kEdge);
+void CallCode::add_indirect(const Instruction& instruction, Address expected) {
+  const ir::Value target = code_.branch_target(instruction, edge_);
+  if (instruction.is_call() || instruction.operand[0].rip_relative)
+    return add_entry(site_of(instruction, expected));
+  if (shared_.settings.options.collect_jumps) return code_.call<on_counted_jump>(&site_of(instruction));
+  // Most indirect jumps stay in their function.
   const Range own = function_.range;
-  if (own.start <= INT32_MAX) {
-    code_.lea(offset, x86::at(target, -static_cast<std::int32_t>(own.start)));
+  if (x86::is_low(own.start)) {
+    code_.load_address(edge_, ir::memory_at(target, -static_cast<std::int64_t>(own.start)));
+  } else {
+    code_.move(edge_, -own.start);
+    code_.add(edge_, MYLNA_CONTEXT_FIELD(branch_target));
   }
-  block_.borrow_registers();
-  if (flags_live) {
-    block_.spill(x86::kRax);
-    code_.lahf();
-    code_.seto(x86::reg::al);
-  }
-  if (own.start > INT32_MAX) {
-    code_.mov(offset, -own.start);
-    code_.add(offset, MYLNA_CONTEXT(branch_target));
-  }
-  code_.cmp(offset, std::min<std::uint64_t>(own.size(), INT32_MAX));
-  auto& far = block_.branch_lazily_if(Condition::kAboveOrEqual, generate_far_jump);
-  if (flags_live) restore_flags_from_rax(block_);
-  block_.restore(kEdge);
-  far.resume_point = code_.here();
+  code_.use_frames();
+  const ir::Label done = code_.label();
+  code_.jump_if(edge_, Condition::kAboveOrEqual, std::min<std::uint64_t>(own.size(), INT32_MAX),
+                code_.lazily<generate_entry>(done));
+  code_.bind(done);
 }
 
-// Leaves the edge, or null, in kEdge. Stores to the edge hold up the guest's loads until their address is
+// Leaves the edge, or null, in edge_. Stores to the edge hold up the guest's loads until their address is
 // known, so a predicted branch is better than arithmetic on the count of open calls.
-void CallCode::emit_direct_lookup(const CallSite& site, const Function& callee) {
-  const x86::Gp edge = x86::gpr(kEdge);
+void CallCode::add_direct_lookup(const CallSite& site, const Function& callee) {
   const auto load = [&](Slot slot) {
-    if (function_.has_contexts) code_.mov(edge, MYLNA_AREA(plane));
-    code_.mov(edge, function_.has_contexts ? edge_field(slot * sizeof(Count)) : first_plane(slot));
+    if (function_.has_contexts) code_.move(edge_, MYLNA_AREA(plane));
+    code_.move(edge_, function_.has_contexts ? in_plane(edge_, slot) : first_plane(slot));
   };
   if (&callee == &function_) return load(site.slot + 1);
   load(site.slot);
-  code_.cmp(first_plane(callee.active), 0);
-  if (!callee.has_contexts) return block_.rarely_if(Condition::kNotEqual, [&] { load(site.slot + 1); });
-  const auto outermost = code_.skip_if(Condition::kEqual);
+  if (!callee.has_contexts)
+    return code_.rarely_if(first_plane(callee.active), Condition::kNotEqual, 0, [&] { load(site.slot + 1); });
+  const ir::Label outermost = code_.label();
+  code_.jump_if(first_plane(callee.active), Condition::kEqual, 0, outermost);
   load(site.slot + 1);
-  code_.land(outermost);
+  code_.bind(outermost);
 }
 
-// The same for an indirect site. It leaves the address of the callee's count of open calls in kOther.
-void CallCode::emit_route_lookup(const CallSite& site, HostCode miss) {
-  const x86::Gp edge = x86::gpr(kEdge), other = x86::gpr(kOther);
-  if (function_.has_contexts) code_.mov(other, MYLNA_AREA(plane));
-  x86::Mem list =
-      function_.has_contexts ? x86::at(kOther, site.slot * sizeof(Count)) : first_plane(site.slot);
+// The same for an indirect site. It leaves the address of the callee's count of open calls in other_.
+void CallCode::add_route_lookup(const CallSite& site, ir::Label miss) {
+  constexpr ir::Value kTarget = MYLNA_CONTEXT_FIELD(branch_target);
+  if (function_.has_contexts) code_.move(other_, MYLNA_AREA(plane));
+  ir::Value list = function_.has_contexts ? in_plane(other_, site.slot) : first_plane(site.slot);
   if (site.buckets != 1) {
-    code_.mov(edge, MYLNA_CONTEXT(branch_target));
-    code_.and_(edge.r32(), (site.buckets - 1) << kRouteShift);
-    code_.shr(edge.r32(), kRouteShift);
-    list.setIndex(edge, 3);
+    code_.move(edge_, kTarget);
+    code_.bit_and(edge_.part(4), (site.buckets - 1) << kRouteShift);
+    code_.shift_right(edge_.part(4), kRouteShift);
+    list = list.indexed(edge_, sizeof(Count));
   }
-  code_.mov(edge, list);
-  code_.mov(other, MYLNA_CONTEXT(branch_target));
-  HostCode test = code_.here();
-  code_.test(edge, edge);
-  code_.jump_if(Condition::kEqual, miss);
-  code_.cmp(other, x86::at(kEdge, offsetof(Route, target)));
-  code_.jump_if(Condition::kNotEqual, block_.out_of_line([&] {
-    code_.mov(edge, x86::at(kEdge, offsetof(Route, next)));
-    code_.jump(test);
-  }));
-  code_.mov(other, x86::at(kEdge, offsetof(Route, active)));
-  code_.cmp(x86::at(kOther), 0);
-  block_.rarely_if(Condition::kNotEqual, [&] { code_.add(edge, sizeof(Edge*)); });
-  code_.mov(edge, x86::at(kEdge, offsetof(Route, edges)));
+  code_.move(edge_, list);
+  code_.move(other_, kTarget);
+  const ir::Label test = code_.label();
+  code_.bind(test);
+  code_.jump_if(edge_, Condition::kEqual, 0, miss);
+  code_.jump_if(other_, Condition::kNotEqual, edge_field(offsetof(Route, target)),
+                code_.out_of_line(test, [&] { code_.move(edge_, edge_field(offsetof(Route, next))); }));
+  code_.move(other_, edge_field(offsetof(Route, active)));
+  code_.rarely_if(ir::memory_at(other_), Condition::kNotEqual, 0, [&] { code_.add(edge_, sizeof(Edge*)); });
+  code_.move(edge_, edge_field(offsetof(Route, edges)));
 }
 
-// Overwrites kOther.
-void CallCode::emit_jump_activation(HostCode miss) {
-  const x86::Gp other = x86::gpr(kOther);
-  code_.mov(other, MYLNA_AREA(top));
-  code_.cmp(other, MYLNA_AREA(limit));
-  code_.jump_if(Condition::kAboveOrEqual, miss);
-  code_.add(other, kActivationBytes);
-  code_.mov(MYLNA_AREA(top), other);
-  code_.mov(x86::at(kOther, offsetof(Activation, edge)), x86::gpr(kEdge));
-  const x86::Gp word = x86::gpr(kEdge);
-  code_.mov(word, sp_of_top_frame());
-  code_.bts(word, __builtin_ctzll(kHasJumps));
-  code_.mov(sp_of_top_frame(), word);
-  code_.shl(word, 2);  // drops the marks
-  code_.shr(word, 2);
-  code_.mov(x86::at(kOther, offsetof(Activation, sp)), word);
-  code_.mov(word, x86::at(kOther, offsetof(Activation, edge)));
+// Overwrites other_.
+void CallCode::add_jump_activation(ir::Value frames, ir::Label miss) {
+  code_.move(other_, MYLNA_AREA(top));
+  code_.jump_if(other_, Condition::kAboveOrEqual, MYLNA_AREA(limit), miss);
+  code_.add(other_, kActivationBytes);
+  code_.move(MYLNA_AREA(top), other_);
+  code_.move(field_at(other_, offsetof(Activation, edge)), edge_);
+  const ir::Value word = edge_;
+  code_.move(word, sp_of_top(frames));
+  code_.bit_or(word, kHasJumps);
+  code_.move(sp_of_top(frames), word);
+  code_.shift_left(word, 2);  // drops the marks
+  code_.shift_right(word, 2);
+  code_.move(field_at(other_, offsetof(Activation, sp)), word);
+  code_.move(edge_, field_at(other_, offsetof(Activation, edge)));
 }
 
-// Recorder::push, for an edge that the site has taken before. For an indirect site kEdge may be spilled
-// already; it holds the target if the branch goes through a slot.
-void CallCode::emit_entry(const CallSite& site, bool flags_live) {
+// Recorder::push, for an edge that the site has taken before. If the branch goes through a slot, edge_ holds
+// the target.
+void CallCode::add_entry(const CallSite& site) {
   const bool is_call = site.return_address != 0;
-  const auto call_helper = [&] {
-    block_.call_helper(on_transfer, &site);
-    if (is_call) code_.mov(edge_of_next_frame(), 0);
+  const ir::Value frames = code_.use_frames();
+  const auto by_helper = [&] {
+    code_.call<on_transfer>(&site);
+    if (is_call) code_.move(edge_of_next(frames), 0);
   };
-  block_.borrow_registers();
-  if (!shared_.settings.inline_calls || function_.skipped || is_last_call(site)) return call_helper();
+  if (!shared_.settings.inline_calls || function_.skipped || is_last_call(site)) return by_helper();
   const Function* callee = site.target != 0 ? &shared_.code.function_at(site.target) : nullptr;
-  const x86::Gp edge = x86::gpr(kEdge);
-  if (flags_live) block_.save_flags();
-  if ((block_.scratch().gprs >> kEdge & 1) == 0) block_.spill(kEdge);
-  if (callee == nullptr || !is_call) block_.spill(kOther);
-  HostCode back = nullptr;
-  HostCode miss = block_.out_of_line([&] {
-    call_helper();
-    back = code_.jump(code_.here());
-  });
-  if (callee != nullptr && site.is_indirect) {
-    code_.cmp(edge, site.target);
-    code_.jump_if(Condition::kNotEqual, miss);
-  }
-  callee != nullptr ? emit_direct_lookup(site, *callee) : emit_route_lookup(site, miss);
-  code_.test(MYLNA_AREA(edge_mask), edge);
-  code_.jump_if(Condition::kEqual, miss);
+  const ir::Label done = code_.label(), miss = code_.out_of_line(done, by_helper);
+  if (callee != nullptr && site.is_indirect) code_.jump_if(edge_, Condition::kNotEqual, site.target, miss);
+  callee != nullptr ? add_direct_lookup(site, *callee) : add_route_lookup(site, miss);
+  code_.jump_if_none(MYLNA_AREA(edge_mask), edge_, miss);
   if (is_call) {
-    code_.mov(edge_of_next_frame(), edge);
+    code_.move(edge_of_next(frames), edge_);
   } else {
-    emit_jump_activation(miss);
-    if (callee == nullptr) code_.mov(x86::gpr(kOther), edge_field(offsetof(Edge, active)));
+    add_jump_activation(frames, miss);
+    if (callee == nullptr) code_.move(other_, edge_field(offsetof(Edge, active)));
   }
-  code_.add(callee != nullptr ? first_plane(callee->active) : x86::at(kOther), 1);
+  code_.add(callee != nullptr ? first_plane(callee->active) : ir::memory_at(other_), 1);
   code_.add(edge_field(offsetof(Edge, count)), 1);
-  code_.sub(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
-  emit_plane_switch(code_, offsetof(Edge, plane));
-  block_.restore_all();
-  x86::Emitter::set_target(back, code_.here());
+  code_.subtract(edge_field(offsetof(Edge, inclusive)), ir::tool_word());
+  switch_plane(offsetof(Edge, plane));
+  code_.bind(done);
 }
 
 // Recorder::leave, when the top frame holds the one call that ends.
-void CallCode::emit_return(bool flags_live) {
-  block_.borrow_registers();
-  if (!shared_.settings.inline_calls) return block_.call_helper(on_return);
-  const x86::Gp edge = x86::gpr(kEdge);
-  if (flags_live) block_.save_flags();
-  block_.spill(kEdge);
-  code_.cmp(sp_of_top_frame(), x86::reg::rsp);
-  auto& with_jumps = block_.branch_lazily_if(Condition::kNotEqual, generate_slow_return);
-  code_.mov(edge, edge_of_top_frame());
-  code_.test(edge, edge);
-  auto& gathered = block_.branch_lazily_if(Condition::kEqual, generate_slow_return);
-  code_.mov(edge_of_top_frame(), 0);
-  code_.sub(first_plane(function_.active), 1);
-  code_.add(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
-  emit_plane_switch(code_, offsetof(Edge, plane_after));
-  block_.restore_all();
-  with_jumps.resume_point = gathered.resume_point = code_.here();
+void CallCode::add_return() {
+  const ir::Value frames = code_.use_frames();
+  if (!shared_.settings.inline_calls) return code_.call<on_return>();
+  const ir::Label done = code_.label(), slow = code_.lazily<generate_slow_return>(done);
+  code_.move(edge_, edge_of_top(frames));
+  code_.jump_if(sp_of_top(frames), Condition::kNotEqual, kSp, slow);
+  code_.jump_if(edge_, Condition::kEqual, 0, slow);
+  code_.move(edge_of_top(frames), 0);
+  code_.subtract(first_plane(function_.active), 1);
+  code_.add(edge_field(offsetof(Edge, inclusive)), ir::tool_word());
+  switch_plane(offsetof(Edge, plane_after));
+  code_.bind(done);
 }
 
 // The same when the top frame has activations, for its jumps or since its call has been gathered.
-void CallCode::generate_slow_return(tool::BlockBuilder& block, const Instruction& /*unused*/,
-                                    HostCode resume) {
-  x86::Emitter& code = block.code();
-  const x86::Gp word = x86::gpr(kEdge);
-  const auto compare_top = [&] {
-    code.mov(word, MYLNA_AREA(top));
-    code.cmp(x86::at(kEdge, offsetof(Activation, sp)), x86::reg::rsp);
+void CallCode::add_slow_return() {
+  const ir::Value frames = code_.use_frames(), word = edge_;
+  const ir::Label next = code_.label(), gathered = code_.label(), done = code_.label();
+  const ir::Label miss = code_.out_of_line(done, [&] { code_.call<on_return>(); });
+  const auto jump_if_top = [&](Condition condition, ir::Label to) {
+    code_.move(word, MYLNA_AREA(top));
+    code_.jump_if(field_at(word, offsetof(Activation, sp)), condition, kSp, to);
   };
   const auto close_edge = [&] {
-    code.add(edge_field(offsetof(Edge, inclusive)), x86::gpr(guest::kTickRegister));
-    code.mov(word, edge_field(offsetof(Edge, active)));
-    code.sub(x86::at(kEdge), 1);
+    code_.add(edge_field(offsetof(Edge, inclusive)), ir::tool_word());
+    code_.move(word, edge_field(offsetof(Edge, active)));
+    code_.subtract(ir::memory_at(word), 1);
   };
-  const auto finish = [&](std::size_t plane_field) {
-    const tool::Scratch before = block.scratch();
-    emit_plane_switch(code, plane_field);
-    block.restore_all();
-    code.jump(resume);
-    block.assume(before);
-  };
-  HostCode miss = block.out_of_line([&] {
-    block.call_helper(on_return);
-    code.jump(resume);
-  });
-  code.mov(word, sp_of_top_frame());
-  code.btr(word, __builtin_ctzll(kHasJumps));
-  code.cmp(word, x86::reg::rsp);
-  code.jump_if(Condition::kNotEqual, miss);
-  compare_top();
-  code.jump_if(Condition::kNotEqual, miss);
-  HostCode next = code.here();
-  code.sub(word, kActivationBytes);
-  code.mov(MYLNA_AREA(top), word);
-  code.mov(word, x86::at(kEdge, kActivationBytes + offsetof(Activation, edge)));
+  code_.move(word, sp_of_top(frames));
+  code_.bit_and(word, ~kHasJumps);
+  code_.jump_if(word, Condition::kNotEqual, kSp, miss);
+  jump_if_top(Condition::kNotEqual, miss);
+  code_.bind(next);
+  code_.subtract(word, kActivationBytes);
+  code_.move(MYLNA_AREA(top), word);
+  code_.move(edge_, field_at(word, kActivationBytes + offsetof(Activation, edge)));
   close_edge();
-  compare_top();
-  code.jump_if(Condition::kEqual, next);
+  jump_if_top(Condition::kEqual, next);
 
-  code.mov(word, edge_of_top_frame());
-  code.test(word, word);
-  HostCode if_gathered = code.jump_if(Condition::kEqual, code.here());
+  code_.move(edge_, edge_of_top(frames));
+  code_.jump_if(edge_, Condition::kEqual, 0, gathered);
   close_edge();
-  code.mov(word, edge_of_top_frame());
-  code.mov(edge_of_top_frame(), 0);
-  finish(offsetof(Edge, plane_after));
+  code_.move(edge_, edge_of_top(frames));
+  code_.move(edge_of_top(frames), 0);
+  switch_plane(offsetof(Edge, plane_after));
+  code_.jump(done);
 
-  x86::Emitter::set_target(if_gathered, code.here());
-  code.mov(word, MYLNA_AREA(top));
-  code.mov(word, x86::at(kEdge, offsetof(Activation, edge)));
-  finish(offsetof(Edge, plane));
+  code_.bind(gathered);
+  code_.move(word, MYLNA_AREA(top));
+  code_.move(edge_, field_at(word, offsetof(Activation, edge)));
+  switch_plane(offsetof(Edge, plane));
+  code_.bind(done);
+}
+
+}  // namespace
+
+void add_transfer(Shared& shared, ir::Region& region, Function& function, const Instruction& branch,
+                  const Instruction* stub_jump) {
+  ir::Sequence code = region.before(branch);
+  CallCode calls(shared, code, function);
+  if (stub_jump != nullptr) {
+    Instruction through_slot = *stub_jump;
+    through_slot.pc = branch.pc;
+    through_slot.length = branch.length;
+    through_slot.flow = branch.is_call() ? Flow::kIndirectCall : Flow::kIndirectJump;
+    region.replace(branch, through_slot);
+    return calls.add_indirect(through_slot, region.expected_target(through_slot).value_or(0));
+  }
+  switch (branch.flow) {
+    case Flow::kIndirectCall:
+    case Flow::kIndirectJump: calls.add_indirect(branch); break;
+    case Flow::kBranch:
+      if (!function.range.contains(branch.target())) region.when_taken<generate_entry>(branch);
+      break;
+    case Flow::kCountBranch:
+      // It counts as no call, but the next inline return would take the frame for its own function's.
+      if (!function.range.contains(branch.target())) code.call<on_loop_out_of_function>();
+      break;
+    case Flow::kJump:
+    case Flow::kCall:
+      if (branch.is_call() ? branch.target() == branch.next() : function.range.contains(branch.target()))
+        break;
+      if (branch.target() != 0) calls.add_entry(calls.site_of(branch));
+      break;
+    case Flow::kReturn: calls.add_return(); break;
+    default: break;
+  }
+}
+
+void add_fall_through(Shared& shared, ir::Region& region, Function& function, const Instruction& last) {
+  ir::Sequence code = region.after(last);
+  CallCode(shared, code, function).add_entry(shared.code.site({&function, last.pc, 0, last.next()}));
 }
 
 }  // namespace mylna::callgrind

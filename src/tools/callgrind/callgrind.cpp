@@ -33,22 +33,21 @@ constexpr std::string_view kMonitorHelp = R"(callgrind monitor commands:
   instrumentation [on|off]               show or switch whether anything is counted
 )";
 
-class Callgrind final : public tool::Tool {
+class Callgrind final : public Shared {
  public:
-  explicit Callgrind(tool::Process& process) : process_(process), shared_(process) {}
+  explicit Callgrind(tool::Process& its_process) : Shared(its_process) {}
 
   bool owns_gs() const override { return true; }
   bool counts_plt_stubs() const override { return true; }
-  bool counts_ticks() const override { return settings_.call_graph; }
+  bool uses_tool_word() const override { return settings_.call_graph || settings_.traced; }
   bool ends_block(const x86::Instruction& instruction, tool::Version /*version*/) const override {
     return settings_.instrumenting && instrumenter_.ends_function(instruction);
   }
-  void instrument(tool::BlockBuilder& block) override {
-    settings_.instrumenting ? instrumenter_.instrument(block) : Tool::instrument(block);
+  void instrument(ir::Region& region) override {
+    if (settings_.instrumenting) instrumenter_.instrument(region);
   }
-  void on_code_flushed() override { instrumenter_.forget_host_code(); }
-  void on_block_abandoned(Thread& thread, Address host_pc) override {
-    instrumenter_.abandon(thread, host_pc);
+  void on_block_abandoned(Thread& thread, const tool::Abandoned& where) override {
+    instrumenter_.abandon(thread, where);
   }
 
   void on_thread_start(Thread& thread, Thread* /*parent*/) override {
@@ -134,8 +133,8 @@ class Callgrind final : public tool::Tool {
   void toggle_collection(Thread& thread);
   void warn_of_unmatched_names() const;
 
-  tool::Process& process_;
-  Shared shared_;
+  tool::Process& process_ = process;
+  Shared& shared_ = *this;
   Settings& settings_ = shared_.settings;
   mutable Instrumenter instrumenter_{shared_};
   Dumper dumper_{shared_};

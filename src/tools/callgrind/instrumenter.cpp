@@ -1,9 +1,7 @@
 #include "tools/callgrind/instrumenter.h"
 
 #include <algorithm>
-#include <bit>
 
-#include "guest/borrowing.h"
 #include "guest/memory.h"
 #include "tools/callgrind/call_code.h"
 #include "tools/callgrind/runs.h"
@@ -11,25 +9,25 @@
 namespace mylna::callgrind {
 namespace {
 
-using tool::BlockBuilder;
 using x86::Flow;
 using x86::Instruction;
-namespace reg = x86::reg;
 
 struct Repeat {
   const Run* run;
   Instruction instruction;
 };
 
-void on_repeat(guest::Thread& thread, const tool::Site& site) {
-  const auto& [run, instruction] = site.data_as<Repeat>();
-  Recorder::of(thread).finish_repeat(*run, instruction, false);
+// The note of a closed loop is its run's address plus this.
+constexpr Address kCountsRounds = 1;
+
+void on_repeat(tool::LeafCall call, const Repeat& repeat) {
+  Recorder::of(call.thread).finish_repeat(*repeat.run, repeat.instruction, false);
 }
 
-void on_full_trace(guest::Thread& thread, const tool::Site& site) {
-  Recorder& recorder = Recorder::of(thread);
+void on_full_trace(tool::LeafCall call) {
+  Recorder& recorder = Recorder::of(call.thread);
   recorder.catch_up();
-  if (!recorder.requests.empty()) thread.redirect(site.pc);
+  if (!recorder.requests.empty()) call.redirect(call.pc);
 }
 
 bool decode_guest(Address pc, Instruction& instruction) {
@@ -42,79 +40,23 @@ bool decode_guest(Address pc, Instruction& instruction) {
   return x86::decode({bytes.data(), size}, pc, instruction);
 }
 
-// A register that the run overwrites before it reads it. If a fault may come first, the old value must also
-// be of no use to the catcher of an exception, which gets only the registers that calls preserve.
-std::optional<x86::Gpr> dead_register(std::span<const Instruction> run) {
-  constexpr unsigned kPreserved = 1U << x86::kRbx | 1U << x86::kRbp | 0xFU << x86::kR12;
-  unsigned excluded = 1U << x86::kRsp;
-  for (const Instruction& instruction : run) {
-    const x86::Operand &to = instruction.operand[0], &from = instruction.operand[1];
-    if (&instruction != run.data() || instruction.memory_operand() != nullptr) excluded |= kPreserved;
-    bool overwrites = false;
-    switch (instruction.mnemonic) {
-      case ZYDIS_MNEMONIC_MOV:
-      case ZYDIS_MNEMONIC_MOVZX:
-      case ZYDIS_MNEMONIC_MOVSX:
-      case ZYDIS_MNEMONIC_MOVSXD:
-      case ZYDIS_MNEMONIC_LEA:
-        overwrites = !(from.reg.is_gpr() && from.reg.index == to.reg.index) && from.index != to.reg;
-        break;
-      case ZYDIS_MNEMONIC_XOR: overwrites = from.is_register() && from.reg == to.reg; break;
-      default: break;
-    }
-    if (overwrites && to.is(x86::RegisterClass::kGpr) && to.size >= 4 && (excluded >> to.reg.index & 1) == 0)
-      return x86::Gpr(to.reg.index);
-    excluded |= instruction.gprs_used();
-  }
-  return std::nullopt;
-}
-
-x86::Mem trace_spill(int index) { return x86::resized(MYLNA_AREA(trace_spill), 8, 8 * index); }
-
-x86::Mem trace_word(x86::Gpr end, int offset) {
-  x86::Mem word = x86::at(end, offset);
-  word.setSegment(reg::gs);
-  return word;
-}
-
-void emit_trace_check(BlockBuilder& block) {
-  if (block.flags_live_before(block.instructions().front())) block.save_flags();
-  x86::HostCode back = nullptr;
-  block.code().cmp(MYLNA_AREA(trace_end), offsetof(ThreadArea, trace) + 8 * ThreadArea::kTraceWords);
-  block.code().jump_if(x86::Condition::kAbove, block.out_of_line([&] {
-    block.call_helper(on_full_trace);
-    back = block.code().jump(block.code().here());
-  }));
-  block.restore_flags();
-  x86::Emitter::set_target(back, block.code().here());
+// Counted from the end of the trace.
+ir::Value trace_word(int offset) {
+  return ir::in_segment(
+      ir::memory_at(ir::tool_word(), static_cast<int>(offsetof(ThreadArea, trace)) + offset));
 }
 
 // Writes the addresses that an instruction uses, from `offset` on, and returns the next offset.
-int emit_addresses(BlockBuilder& block, const Instruction& instruction, std::array<x86::Gpr, 2> registers,
-                   int offset) {
+int add_addresses(ir::Sequence code, const Instruction& instruction, int offset) {
   if (repeats(instruction)) return offset;
-  const MemoryUses uses(instruction);
-  for (const x86::Operand& operand : uses.operands()) {
-    const x86::Mem word = trace_word(registers[0], std::exchange(offset, offset + 8));
-    if (!is_plain(operand, instruction)) {
-      block.code().lea(x86::gpr(registers[1]),
-                       block.address_of(instruction, operand, 1U << registers[0] | 1U << registers[1]));
-      block.code().mov(word, x86::gpr(registers[1]));
-      block.restore_gprs();
-    } else if (operand.reg) {
-      block.code().mov(word, x86::gpr(operand.reg.index));
-    } else {
-      block.code().mov(word, 0);
-    }
+  for (const x86::Access& access : x86::Accesses(instruction)) {
+    const x86::Register base = access.operand.reg;
+    const ir::Value address = !is_plain(access) ? code.address_of(access)
+                              : base            ? ir::guest_register(x86::Gpr(base.index))
+                                                : ir::Value(0);
+    code.move(trace_word(std::exchange(offset, offset + 8)), address);
   }
   return offset;
-}
-
-bool computes_addresses(const Instruction& instruction) {
-  const auto operands = instruction.operands();
-  return std::any_of(operands.begin(), operands.end(), [&](const x86::Operand& operand) {
-    return operand.is_memory() && !is_plain(operand, instruction);
-  });
 }
 
 }  // namespace
@@ -132,28 +74,6 @@ bool Instrumenter::ends_function(const Instruction& instruction) {
   return instruction.next() >= function_at(instruction.pc).range.end;
 }
 
-std::size_t Instrumenter::run_length(Instructions rest, TraceRegisters& registers) const {
-  // The engine takes its own scratch registers from the lower ones.
-  unsigned free = 0xFFFF & ~(1U << x86::kRsp | guest::borrowed_registers());
-  std::size_t length = 0;
-  bool needs_two = false;
-  for (const Instruction& instruction : rest) {
-    if (settings_.traced) {
-      const bool is_frame_operation =
-          instruction.mnemonic == ZYDIS_MNEMONIC_LEAVE || instruction.mnemonic == ZYDIS_MNEMONIC_ENTER;
-      const unsigned left = free & ~instruction.gprs_used() & ~(is_frame_operation ? 1U << x86::kRbp : 0);
-      if (std::popcount(left) < 2) break;
-      free = left;
-      needs_two |= settings_.options.cache_sim && computes_addresses(instruction);
-    }
-    ++length;
-    if (instruction.flow != Flow::kNext || repeats(instruction)) break;
-  }
-  registers[0] = x86::Gpr(std::bit_width(free) - 1);
-  registers[1] = needs_two ? x86::Gpr(std::bit_width(free & ~(1U << registers[0])) - 1) : registers[0];
-  return length;
-}
-
 // A call of a PLT stub becomes a call through the stub's slot, and the stub's instructions count as the
 // call's.
 Instrumenter::Instructions Instrumenter::skipped_stub(const Instruction& branch,
@@ -169,173 +89,117 @@ Instrumenter::Instructions Instrumenter::skipped_stub(const Instruction& branch,
   return std::span(room).first(count);
 }
 
-void Instrumenter::instrument(BlockBuilder& block) {
-  block.enter();
-  Instructions rest = block.instructions();
-  Function& function = function_at(rest.front().pc);
-  if (settings_.traced) emit_trace_check(block);
-  if (emit_closed_loop(block, function)) rest = {};
-  while (!rest.empty()) {
-    TraceRegisters registers{};
-    const std::size_t length = run_length(rest, registers);
-    emit_run(block, function, rest.first(length), registers);
-    rest = rest.subspan(length);
+void Instrumenter::instrument(ir::Region& region) {
+  if (region.is_closed_loop() && add_closed_loop(region, function_at(region.instructions().front().pc)))
+    return;
+  for (const ir::Block block : region.blocks()) add_block(region, block);
+}
+
+void Instrumenter::add_block(ir::Region& region, ir::Block block) {
+  Function& function = function_at(block.front().pc);
+  if (settings_.traced) {
+    ir::Sequence code = region.before(block.front());
+    code.rarely_if(ir::tool_word(), x86::Condition::kAbove, ThreadArea::kTraceWords * sizeof(Count),
+                   [&] { code.call<on_full_trace>(); });
   }
-  const Instruction& last = block.instructions().back();
+  for (Instructions rest = block; !rest.empty();) {
+    const auto last = std::find_if(rest.begin(), rest.end() - 1, [](const Instruction& each) {
+      return each.flow != Flow::kNext || repeats(each);
+    });
+    const Instructions run(rest.begin(), last + 1);
+    add_run(region, function, run);
+    rest = rest.subspan(run.size());
+  }
+  const Instruction& last = block.back();
   if (settings_.call_graph && last.falls_through() && last.next() >= function.range.end)
-    CallCode(shared_, block, function).emit_fall_through(last);
+    add_fall_through(shared_, region, function, last);
 }
 
 // Its rounds are counted in a register: a store to a counter would keep the loop's own stores from merging.
-bool Instrumenter::emit_closed_loop(BlockBuilder& block, Function& function) {
-  if (settings_.traced || settings_.options.collect_jumps || !block.is_closed_loop()) return false;
-  const Instructions loop = block.instructions();
-  unsigned free = 0xFFFF & ~(1U << x86::kRsp | 1U << x86::kRbp | guest::borrowed_registers());
-  for (const Instruction& instruction : loop) free &= ~instruction.gprs_used();
-  if (free == 0) return false;
-  const auto rounds = x86::Gpr(std::bit_width(free) - 1);
+bool Instrumenter::add_closed_loop(ir::Region& region, Function& function) {
+  const Instructions loop = region.instructions();
+  if (settings_.traced || settings_.options.collect_jumps || loop.back().next() >= function.range.end)
+    return false;
+  const auto rounds = region.hold();
+  if (!rounds) return false;
   const Run& run = shared_.code.run(function, loop, {});
-
-  x86::Emitter& code = block.code();
-  code.mov(trace_spill(0), x86::gpr(rounds));
-  code.mov(x86::gpr(rounds, 4), 0);
-  code.align_loop();
-  x86::HostCode top = code.here();
-  code.lea(x86::gpr(rounds), x86::at(rounds, 1));
-  for (const Instruction& instruction : loop.first(loop.size() - 1)) {
-    block.begin(instruction);
-    block.emit_guest(instruction);
-  }
-  block.begin(loop.back());
-  code.jump_if(loop.back().condition, top);
-  const Range host{address_of(top), address_of(code.here())};
-
-  if (block.flags_live_after(loop.back())) block.save_flags();
-  x86::Mem counter = first_plane(run.slot);
-  if (needs_plane(function)) {
-    const x86::Gpr plane = block.spill_any(1U << rounds);
-    code.mov(x86::gpr(plane), MYLNA_AREA(plane));
-    counter = x86::at(plane, run.slot * sizeof(Count));
-  }
-  code.add(counter, x86::gpr(rounds));
+  region.preheader().move(*rounds, 0);
+  ir::Sequence round = region.before(loop.front());
+  round.note(pointer_to(address_of(&run) + kCountsRounds));
+  round.add(*rounds, 1);
+  ir::Sequence done = region.after(loop.back());
+  add_count(done, function, run.slot, *rounds);
   if (settings_.call_graph) {
-    code.imul(x86::gpr(rounds), x86::gpr(rounds), run.steps.size());
-    block.add_ticks(rounds);
+    done.multiply(*rounds, static_cast<int>(run.steps.size()));
+    done.tick(*rounds);
   }
-  block.restore_all();
-  code.mov(x86::gpr(rounds), trace_spill(0));
-  const std::lock_guard lock(placements_mutex_);
-  placements_.push_back({host, &run, {rounds, rounds}, true});
   return true;
 }
 
-void Instrumenter::emit_count(BlockBuilder& block, const Function& function, Slot slot, bool flags_live,
-                              std::optional<x86::Gpr> dead) {
-  x86::Emitter& code = block.code();
-  const auto add_one = [&](const x86::Mem& counter, x86::Gpr scratch) {
-    if (!flags_live) return void(code.add(counter, 1));
-    code.mov(x86::gpr(scratch), counter);
-    code.lea(x86::gpr(scratch), x86::at(scratch, 1));
-    code.mov(counter, x86::gpr(scratch));
-  };
-  const auto take = [&](std::uint16_t avoid) {
-    return dead && (avoid >> *dead & 1) == 0 ? *dead : block.spill_any(avoid);
-  };
-  if (needs_plane(function)) {
-    const x86::Gpr plane = take(0);
-    code.mov(x86::gpr(plane), MYLNA_AREA(plane));
-    add_one(x86::at(plane, slot * sizeof(Count)), flags_live ? take(1U << plane) : plane);
-  } else {
-    add_one(first_plane(slot), flags_live ? take(0) : x86::kRax);
-  }
-  block.restore_gprs();
+void Instrumenter::add_count(ir::Sequence& code, const Function& function, Slot slot,
+                             ir::Value amount) const {
+  if (!needs_plane(function)) return code.add(first_plane(slot), amount);
+  const ir::Value plane = code.temporary();
+  code.move(plane, MYLNA_AREA(plane));
+  code.add(in_plane(plane, slot), amount);
 }
 
-void Instrumenter::emit_repeat(BlockBuilder& block, const Run& run, const Instruction& instruction) {
-  x86::Emitter& code = block.code();
-  code.mov(MYLNA_AREA(repeat_count), reg::rcx);
-  block.emit_guest(instruction);
+void Instrumenter::add_repeat(ir::Region& region, const Run& run, const Instruction& instruction) {
+  region.before(instruction).move(MYLNA_AREA(repeat_count), ir::guest_register(x86::kRcx));
+  ir::Sequence code = region.after(instruction);
   if (settings_.traced || instruction.address32 || (instruction.flags_touched & x86::kZero) != 0)
-    return block.call_helper(on_repeat, block.keep(Repeat{&run, instruction}));
-  if (block.flags_live_after(instruction)) block.save_flags();
-  block.spill(x86::kRdx);
-  code.mov(reg::rcx, MYLNA_AREA(repeat_count));
-  code.mov(reg::rdx, MYLNA_AREA(plane));
-  code.add(needs_plane(*run.function) ? x86::at(x86::kRdx, (run.slot + Run::kRepetitions) * sizeof(Count))
-                                      : first_plane(run.slot + Run::kRepetitions),
-           reg::rcx);
-  block.add_ticks(x86::kRcx);
-  code.mov(reg::ecx, 0);  // as the instruction left it
-  block.restore_all();
+    return code.call<on_repeat>(region.keep(Repeat{&run, instruction}));
+  const ir::Value count = code.temporary();
+  code.move(count, MYLNA_AREA(repeat_count));
+  add_count(code, *run.function, run.slot + Run::kRepetitions, count);
+  code.tick(count);
 }
 
-void Instrumenter::emit_run(BlockBuilder& block, Function& function, Instructions instructions,
-                            TraceRegisters registers) {
-  x86::Emitter& code = block.code();
+void Instrumenter::add_trace(ir::Region& region, const Run& run, Instructions instructions,
+                             Instructions stub) {
+  int offset = -static_cast<int>(run.accesses.size() * sizeof(Count));
+  ir::Sequence code = region.before(instructions.front());
+  code.add(ir::tool_word(), 8 - offset);
+  code.move(trace_word(offset - 8), shared_.code.records().offset_of(&run));
+  code.note(&run);
+  if (!settings_.options.cache_sim) return;
+  for (const Instruction& instruction : instructions)
+    offset = add_addresses(region.before(instruction), instruction, offset);
+  if (!stub.empty()) add_addresses(region.before(instructions.back()), stub.back(), offset);
+}
+
+void Instrumenter::add_run(ir::Region& region, Function& function, Instructions instructions) {
   const Instruction& last = instructions.back();
   std::array<Instruction, 2> room;
   const Instructions stub = settings_.call_graph ? skipped_stub(last, room) : Instructions();
   const Run& run = shared_.code.run(function, instructions, stub);
-  const int spills = !settings_.traced ? 0 : registers[0] == registers[1] ? 1 : 2;
-
-  block.begin(instructions.front());
-  int offset = -static_cast<int>(run.accesses.size() * sizeof(Count));
   if (settings_.traced) {
-    for (int index = 0; index < spills; ++index) code.mov(trace_spill(index), x86::gpr(registers[index]));
-    const x86::Gp end = x86::gpr(registers[0]);
-    code.mov(end, MYLNA_AREA(trace_end));
-    code.mov(trace_word(registers[0], 0), shared_.code.records().offset_of(&run));
-    code.lea(end, x86::at(registers[0], 8 - offset));
-    code.mov(MYLNA_AREA(trace_end), end);
+    add_trace(region, run, instructions, stub);
   } else {
-    const bool flags_live = block.flags_live_before(instructions.front());
-    const bool wants_register =
-        (function.has_contexts || flags_live) && function.module != nullptr && !block.is_changeable();
-    emit_count(block, function, run.slot, flags_live,
-               wants_register ? dead_register(instructions) : std::nullopt);
-    if (settings_.call_graph) block.add_ticks(static_cast<int>(run.steps.size()), flags_live);
+    ir::Sequence code = region.before(instructions.front());
+    add_count(code, function, run.slot, 1);
+    if (settings_.call_graph) code.tick(run.steps.size());
+    code.note(&run);
   }
-  const Address start = address_of(code.here());
-  for (const Instruction& instruction : instructions) {
-    if (&instruction != instructions.data()) block.begin(instruction);
-    if (settings_.options.cache_sim) offset = emit_addresses(block, instruction, registers, offset);
-    if (&instruction != &last) block.emit_guest(instruction);
-  }
-  if (settings_.options.cache_sim && !stub.empty()) emit_addresses(block, stub.back(), registers, offset);
-  for (int index = 0; index < spills; ++index) code.mov(x86::gpr(registers[index]), trace_spill(index));
-
   if (repeats(last)) {
-    emit_repeat(block, run, last);
+    add_repeat(region, run, last);
   } else if (settings_.call_graph && last.flow != Flow::kNext) {
-    CallCode(shared_, block, function).emit_transfer(last, stub.empty() ? nullptr : &stub.back());
-  } else {
-    block.emit_guest(last);
+    add_transfer(shared_, region, function, last, stub.empty() ? nullptr : &stub.back());
   }
-  if (run.ending == Run::Ending::kBranch && settings_.options.collect_jumps)
-    emit_count(block, function, run.slot + Run::kNotTaken, block.flags_live_after(last));
-  const std::lock_guard lock(placements_mutex_);
-  placements_.push_back({{start, address_of(code.here())}, &run, registers});
+  if (run.ending == Run::Ending::kBranch && settings_.options.collect_jumps) {
+    ir::Sequence code = region.after(last);
+    add_count(code, function, run.slot + Run::kNotTaken, 1);
+  }
 }
 
-void Instrumenter::abandon(guest::Thread& thread, Address host_pc) {
-  std::unique_lock lock(placements_mutex_);
-  const auto found = std::upper_bound(placements_.begin(), placements_.end(), host_pc,
-                                      [](Address pc, const Placement& each) { return pc < each.host.end; });
-  if (found == placements_.end() || !found->host.contains(host_pc)) return;
-  const auto [host, run, registers, counts_rounds] = *found;
-  lock.unlock();
-
+void Instrumenter::abandon(guest::Thread& thread, const tool::Abandoned& where) {
+  const auto* run = pointer_to<const Run>(address_of(where.note) & ~kCountsRounds);
   const Address pc = thread.regs.rip;
-  if (pc > run->last) return;  // a trap, which comes after its instruction
+  if (run == nullptr || pc > run->last) return;  // a trap comes after its instruction
   Recorder& recorder = Recorder::of(thread);
-  if (settings_.traced && pc != run->last) {
-    thread.gpr(registers[1]) = recorder.area().trace_spill[1];
-    thread.gpr(registers[0]) = recorder.area().trace_spill[0];
-  }
-  if (counts_rounds) {
-    const Count rounds = std::exchange(thread.gpr(registers[0]), recorder.area().trace_spill[0]);
-    (needs_plane(*run->function) ? recorder.area().plane : recorder.first_plane())[run->slot] += rounds;
-    thread.ticks[0] += rounds * run->steps.size();
+  if (run != where.note) {
+    (needs_plane(*run->function) ? recorder.area().plane : recorder.first_plane())[run->slot] += where.held;
+    thread.ticks[0] += where.held * run->steps.size();
   }
   recorder.abandon(*run);
   Instruction instruction;

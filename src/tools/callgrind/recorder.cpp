@@ -7,11 +7,10 @@
 #include <ctime>
 
 #include "base/raw_syscall.h"
+#include "x86/accesses.h"
 
 namespace mylna::callgrind {
 namespace {
-
-constexpr std::uint64_t kTraceStart = offsetof(ThreadArea, trace);
 
 Count* reserve_plane() { return reinterpret_cast<Count*>(reserve_memory(kPlaneBytes)); }
 
@@ -23,11 +22,8 @@ Count nanoseconds_on(clockid_t clock) {
 
 // A comparison that ends the repetition is its last execution. Otherwise one more finds the count to be zero.
 bool was_ended_by_comparison(const x86::Instruction& instruction, std::uint64_t flags) {
-  constexpr std::uint8_t kWhileEqual = 0xF3;
-  if ((instruction.flags_touched & x86::kZero) == 0) return false;
-  const auto* prefixes_end = instruction.bytes.begin() + instruction.prefix_count;
-  const bool while_equal = std::find(instruction.bytes.begin(), prefixes_end, kWhileEqual) != prefixes_end;
-  return ((flags & x86::kZero) != 0) != while_equal;
+  return (instruction.flags_touched & x86::kZero) != 0 &&
+         ((flags & x86::kZero) != 0) != x86::repeats_while_equal(instruction);
 }
 
 }  // namespace
@@ -43,13 +39,12 @@ Recorder::Recorder(Shared& shared)
   signal_edge_->kind = Edge::Kind::kSignal;
   *stack_ = {&allocate_edge(), 0};
   area().top = area().limit = stack_;
-  area().trace_end = kTraceStart;
 }
 
 void Recorder::attach(guest::Thread& thread) {
   thread_ = &thread;
   thread.state<Recorder*>() = this;
-  thread.ticks = {totals_[kIr]};
+  thread.ticks = {simulator_ ? 0 : totals_[kIr]};
   raw_syscall(SYS_arch_prctl, ARCH_SET_GS, &area());
   if (collecting_ != settings_.options.collect_at_start) toggle_collection();
   select_plane();
@@ -72,7 +67,7 @@ const Counts& Recorder::now() {
 void Recorder::add_instructions(Count count) { (simulator_ ? totals_[kIr] : thread_->ticks[0]) += count; }
 
 void Recorder::set_now(const Counts& totals) {
-  if (thread_ != nullptr) thread_->ticks = {totals[kIr]};
+  if (!simulator_ && thread_ != nullptr) thread_->ticks = {totals[kIr]};
   (collecting_ ? totals_ : frozen_) = totals;
 }
 
@@ -103,8 +98,8 @@ std::uint32_t Recorder::current_plane(const Function& function) {
 void Recorder::catch_up() {
   if (!simulator_) return gather_inline_calls();
   ThreadArea& shared_area = area();
-  if (shared_area.trace_end == kTraceStart) return;
-  const std::size_t words = (std::exchange(shared_area.trace_end, kTraceStart) - kTraceStart) / sizeof(Count);
+  if (thread_ == nullptr || thread_->tool_word() == 0) return;
+  const std::size_t words = std::exchange(thread_->tool_word(), 0) / sizeof(Count);
   const std::uint64_t runs =
       simulator_->consume({shared_area.trace.data(), words}, shared_area.plane, totals_);
   const std::uint64_t period = settings_.options.dump_every_bb;
@@ -146,7 +141,7 @@ void Recorder::finish_repeat(const Run& run, const x86::Instruction& instruction
 void Recorder::abandon(const Run& run) {
   const Address pc = thread_->regs.rip;
   if (simulator_) {
-    area().trace_end -= (1 + run.accesses.size()) * sizeof(Count);
+    thread_->tool_word() -= (1 + run.accesses.size()) * sizeof(Count);
     catch_up();
     simulator_->complete_branch(run.pc, totals_);
     ++area().plane[run.slot];

@@ -8,8 +8,8 @@
 
 namespace mylna::callgrind {
 
-// What all threads' recorders refer to.
-struct Shared {
+// What all threads' recorders refer to, and generators are handed.
+struct Shared : tool::Tool {
   // Activations of a stack that no thread is on.
   using ParkedStack = std::vector<Activation>;
 

@@ -2,28 +2,12 @@
 
 #include <algorithm>
 
-#include "x86/stack_effect.h"
-
 namespace mylna::callgrind {
 namespace {
 
 using x86::Flow;
 using x86::Instruction;
 using x86::Operand;
-
-Operand stack_word(x86::Gpr base, int offset, int size, bool written) {
-  return {.value = offset,
-          .size = static_cast<std::uint16_t>(size),
-          .kind = Operand::Kind::kMemory,
-          .reg = {x86::RegisterClass::kGpr, base},
-          .read = !written,
-          .written = written};
-}
-
-bool is_atomic(const Instruction& instruction) {
-  return instruction.locked ||
-         (instruction.mnemonic == ZYDIS_MNEMONIC_XCHG && instruction.memory_operand() != nullptr);
-}
 
 Run::Ending ending_of(const Instruction& last) {
   if (repeats(last)) return Run::Ending::kRepeat;
@@ -58,14 +42,14 @@ class AccessLister {
       return;
     }
     const unsigned largest = std::min(settings_.d1.line_size, settings_.ll.line_size);
-    const MemoryUses uses(instruction);
-    for (const Operand& operand : uses.operands()) {
+    for (const x86::Access& access : x86::Accesses(instruction)) {
+      const Operand& operand = access.operand;
       // A read and write of one place counts once: as a write for Callgrind, as a read for Cachegrind.
-      const bool atomic = is_atomic(instruction);
+      const bool atomic = instruction.is_atomic();
       const bool is_write = operand.written && (!operand.read || (settings_.call_graph && !atomic));
       ++(is_write ? step.writes : step.reads);
       if (atomic) ++(settings_.call_graph ? step.writes : step.reads);
-      accesses.push_back({static_cast<Address>(is_plain(operand, instruction) ? operand.value : 0),
+      accesses.push_back({static_cast<Address>(is_plain(access) ? operand.value : 0),
                           static_cast<std::uint16_t>(std::clamp<unsigned>(operand.size, 1, largest)), index,
                           is_write});
     }
@@ -79,23 +63,6 @@ class AccessLister {
 };
 
 }  // namespace
-
-MemoryUses::MemoryUses(const Instruction& instruction) {
-  if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return;
-  const x86::StackEffect effect = x86::stack_effect(instruction);
-  using Kind = x86::StackEffect::Kind;
-  if (effect.kind == Kind::kPop) operand[count++] = stack_word(x86::kRsp, 0, effect.bytes, false);
-  if (effect.kind == Kind::kLeave) operand[count++] = stack_word(x86::kRbp, 0, effect.bytes, false);
-  for (const bool written : {false, true}) {
-    for (const Operand& each : instruction.operands()) {
-      if (!each.is_memory() || each.written != written) continue;
-      operand[count] = each;
-      if (!each.index.is_gpr()) operand[count].index = {};  // a gather counts once, at its base
-      ++count;
-    }
-  }
-  if (effect.kind == Kind::kPush) operand[count++] = stack_word(x86::kRsp, -effect.bytes, effect.bytes, true);
-}
 
 Run describe_run(std::span<const Instruction> instructions, std::span<const Instruction> stub,
                  const Settings& settings, Arena& arena) {
@@ -115,7 +82,7 @@ Run describe_run(std::span<const Instruction> instructions, std::span<const Inst
     if (!settings.traced) continue;
     step.conditional = instruction.is_conditional_branch() || repeats(instruction);
     step.indirect = ending_of(instruction) == Run::Ending::kIndirect;
-    step.atomic = is_atomic(instruction);
+    step.atomic = instruction.is_atomic();
     run.sums.atomics += step.atomic ? 1 : 0;
     if (settings.options.cache_sim) lister.add(instruction, index, step);
     if (repeats(instruction)) continue;

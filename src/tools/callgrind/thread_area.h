@@ -74,9 +74,8 @@ struct ThreadArea {
   Activation* limit;  // inline code leaves jumps to the helper from here on
   Address edge_mask;  // 0 while it must leave calls to the helper
   Count repeat_count;
-  std::array<std::uint64_t, 2> trace_spill;
-  std::uint64_t trace_end;  // an offset in this structure
-  // For each run: its offset in CodeMap::records(), and a word for each of its accesses.
+  // For each run: its offset in CodeMap::records(), and a word for each of its accesses. The thread's tool
+  // word says how many bytes are in use.
   std::array<std::uint64_t, kTraceWords + kLargestBlockWords> trace;
 };
 

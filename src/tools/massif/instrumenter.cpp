@@ -8,15 +8,9 @@
 namespace mylna::massif {
 namespace {
 
-using tool::BlockBuilder;
 using x86::Condition;
 using x86::Instruction;
 using Run = std::span<const Instruction>;  // entered at the top and left at the bottom
-
-// It counts for its release too. The instruction overwrites the flags.
-void add_alloca_ticks(BlockBuilder& block, const Instruction& alloca) {
-  for (int times = 0; times < 2; ++times) block.add_ticks(x86::Gpr(alloca.operand[1].reg.index));
-}
 
 std::int64_t constant_descent(const Instruction& instruction) {
   using enum x86::StackEffect::Kind;
@@ -45,57 +39,51 @@ std::int32_t ticks_of(Run run, const options::MassifOptions& options) {
   return static_cast<std::int32_t>(std::min<std::int64_t>(bytes, INT32_MAX));
 }
 
-void emit_stack_check(BlockBuilder& block, const Instruction& next, tool::Helper on_stack_moved) {
-  x86::Emitter& code = block.code();
-  const bool keeps_flags = block.flags_live_before(next);
-  if (keeps_flags) block.save_flags();
-  x86::HostCode way_back = nullptr;
-  x86::HostCode slow = block.out_of_line([&] {
-    block.assume(block.scratch());
-    block.call_helper(on_stack_moved);
-    if (keeps_flags) block.save_flags();
-    way_back = code.jump(code.here());
-  });
-  code.cmp(x86::reg::rsp, tool::tool_slot(offsetof(ThreadState, lowest_sp)));
-  code.jump_if(Condition::kBelow, slow);
-  if (&next == block.instructions().data()) {
-    code.cmp(x86::reg::rsp, tool::tool_slot(offsetof(ThreadState, highest_sp)));
-    code.jump_if(Condition::kAbove, slow);
-    code.sub(tool::tool_slot(offsetof(ThreadState, fuel)), block.instructions().size());
-    code.jump_if(Condition::kSign, slow);
+void add_stack_check(ir::Sequence code, std::size_t fuel_used, void (*add_stack_call)(ir::Sequence&)) {
+  constexpr ir::Value kSp = ir::guest_register(x86::kRsp), kFuel = MYLNA_STATE_FIELD(ThreadState, fuel);
+  const ir::Label done = code.label(), moved = code.out_of_line(done, [&] { add_stack_call(code); });
+  code.jump_if(kSp, Condition::kBelow, MYLNA_STATE_FIELD(ThreadState, lowest_sp), moved);
+  if (fuel_used != 0) {
+    code.jump_if(kSp, Condition::kAbove, MYLNA_STATE_FIELD(ThreadState, highest_sp), moved);
+    code.subtract(kFuel, fuel_used);
+    code.jump_if(kFuel, Condition::kLess, 0, moved);
   }
-  x86::Emitter::set_target(way_back, code.here());
-  block.restore_flags();
+  code.bind(done);
+}
+
+void add_stack_checks(ir::Region& region, ir::Block block, void (*add_stack_call)(ir::Sequence&)) {
+  add_stack_check(region.before(block.front()), block.size(), add_stack_call);
+  bool descended = false;
+  for (const Instruction& instruction : block) {
+    // Once for a row of pushes. What a call pushes is seen at the start of the next block.
+    if (descended && constant_descent(instruction) == 0)
+      add_stack_check(region.before(instruction), 0, add_stack_call);
+    descended = may_descend(instruction);
+  }
+}
+
+void add_ticks(ir::Region& region, Run run, const options::MassifOptions& options) {
+  if (const std::int32_t ticks = ticks_of(run, options); ticks != 0) region.before(run.front()).tick(ticks);
+  if (!options.stacks || options.time_unit != options::TimeUnit::kBytes) return;
+  for (const Instruction& instruction : run) {
+    // It counts for its release too.
+    for (int times = 0; is_alloca(instruction) && times < 2; ++times)
+      region.before(instruction).tick(ir::guest_register(x86::Gpr(instruction.operand[1].reg.index)));
+  }
 }
 
 }  // namespace
 
-void instrument_block(BlockBuilder& block, const options::MassifOptions& options,
-                      tool::Helper on_stack_moved) {
-  block.enter();
-  const bool counts_stack_bytes = options.stacks && options.time_unit == options::TimeUnit::kBytes;
-  bool descended = false;
-  for (Run rest = block.instructions(); !rest.empty();) {
-    const auto last = std::find_if(rest.begin(), rest.end() - 1,
-                                   [](const Instruction& each) { return each.is_conditional_branch(); });
-    const Run run(rest.begin(), last + 1);
-    rest = rest.subspan(run.size());
-    std::int32_t ticks = ticks_of(run, options);
-    for (const Instruction& instruction : run) {
-      block.begin(instruction);
-      if (options.stacks) {
-        // Once for a row of pushes. What a call pushes is seen at the start of the next block.
-        const bool descends = constant_descent(instruction) != 0;
-        if (&instruction == block.instructions().data() || (descended && !descends))
-          emit_stack_check(block, instruction, on_stack_moved);
-        descended = may_descend(instruction);
-      }
-      if (counts_stack_bytes && is_alloca(instruction)) add_alloca_ticks(block, instruction);
-      if (ticks != 0) {
-        const bool flags_live = !block.has_tick_register() && block.flags_live_before(instruction);
-        if (!flags_live || &instruction == &run.back()) block.add_ticks(std::exchange(ticks, 0), flags_live);
-      }
-      block.emit_guest(instruction);
+void instrument_region(ir::Region& region, const options::MassifOptions& options,
+                       void (*add_stack_call)(ir::Sequence&)) {
+  for (const ir::Block block : region.blocks()) {
+    if (options.stacks) add_stack_checks(region, block, add_stack_call);
+    for (Run rest = block; !rest.empty();) {
+      const auto last = std::find_if(rest.begin(), rest.end() - 1,
+                                     [](const Instruction& each) { return each.is_conditional_branch(); });
+      const Run run(rest.begin(), last + 1);
+      add_ticks(region, run, options);
+      rest = rest.subspan(run.size());
     }
   }
 }

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "ir/region.h"
 #include "options/options.h"
-#include "tool/block_builder.h"
 
 namespace mylna::massif {
 
-// Emits the block with the code that advances the thread's ticks. With --stacks it also calls
-// `on_stack_moved` as the thread's bounds and fuel ask.
-void instrument_block(tool::BlockBuilder& block, const options::MassifOptions& options,
-                      tool::Helper on_stack_moved);
+// Adds the code that keeps a thread's clock. With --stacks, `add_stack_call` adds the call that is made when
+// the stack pointer leaves its bounds.
+void instrument_region(ir::Region& region, const options::MassifOptions& options,
+                       void (*add_stack_call)(ir::Sequence&));
 
 }  // namespace mylna::massif

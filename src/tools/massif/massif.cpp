@@ -29,19 +29,11 @@ constexpr std::string_view kMonitorHelp = R"(massif monitor commands:
 The default file of the snapshots is massif.vgdb.out.
 )";
 
-Bookkeeper* the_books;
-
-void note_stack_size(Thread& thread, const tool::Site& /*site*/) {
-  thread.save_extended_state();
-  the_books->record(thread, {});
-}
-
 class Massif final : public tool::Tool {
  public:
   explicit Massif(tool::Process& process)
       : process_(process), profiler_(process), path_(options_.out_file.expand(getpid())) {
     report::secure_output(path_, "the profile");
-    the_books = &books_;
     if (options_.pages_as_heap) {
       pages_.emplace(profiler_);
     } else if (options_.heap) {
@@ -49,8 +41,11 @@ class Massif final : public tool::Tool {
     }
   }
 
-  bool counts_ticks() const override { return true; }
-  void instrument(tool::BlockBuilder& block) override { instrument_block(block, options_, note_stack_size); }
+  bool uses_tool_word() const override { return true; }
+  void instrument(ir::Region& region) override {
+    instrument_region(region, options_, [](ir::Sequence& code) { code.call<&Massif::note_stack_size>(); });
+  }
+  void note_stack_size(tool::LibraryCall call) { books_.record(call.thread, {}); }
 
   void on_thread_start(Thread& thread, Thread* parent) override {
     state_of(thread) = {};

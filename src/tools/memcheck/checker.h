@@ -17,8 +17,8 @@ inline constexpr std::uint8_t kHasOrigins = 1;
 inline constexpr std::uint8_t kAmbiguous = 2;  // its allocator has the names of several families
 inline constexpr int kAlignmentShift = 2;      // the logarithm of the alignment that was asked for, plus one
 
-// What all parts of Memcheck share. There is one, since helpers have no other way to it.
-struct Checker {
+// What all parts of Memcheck share, and helpers are handed.
+struct Checker : tool::Tool {
   explicit Checker(tool::Process& process);
 
   // The stack that a block was allocated or freed at, with the function on top.

@@ -41,15 +41,13 @@ Range alternate_stack_in(Range frame) {
   return stack ? Range::sized(address_of(stack->ss_sp), stack->ss_size) : Range{};
 }
 
-class Memcheck final : public tool::Tool {
+class Memcheck final : public Checker {
  public:
-  explicit Memcheck(tool::Process& process) : process_(process), checker_(process) {
-    the_checker = &checker_;
-  }
+  explicit Memcheck(tool::Process& its_process) : Checker(its_process) { the_checker = this; }
 
-  void instrument(tool::BlockBuilder& block) override { instrument_block(block); }
+  void instrument(ir::Region& region) override { instrument_region(*this, region); }
   bool ends_block(const x86::Instruction& instruction, tool::Version version) const override {
-    return memcheck::ends_block(instruction, version);
+    return memcheck::ends_block(*this, instruction, version);
   }
   bool wants_libraries_freed() const override {
     return process_.options.verbosity > 0 || checker_.options.leak_check == options::LeakCheck::kFull ||
@@ -93,7 +91,9 @@ class Memcheck final : public tool::Tool {
   void on_stack_created(Range range) override {
     range.empty() ? note_stack_switch(*Thread::current(), Thread::current()->sp()) : mark_new_stack(range);
   }
-  void on_block_abandoned(Thread& /*thread*/, Address /*host_pc*/) override { shared_words::unlock_word(); }
+  void on_block_abandoned(Thread& /*thread*/, const tool::Abandoned& /*where*/) override {
+    shared_words::unlock_word();
+  }
   void on_stack_released(Thread& thread, Range range) override { release_stack(thread, range); }
   void on_frames_parked(Thread& thread, std::span<guest::Frame> /*frames*/) override {
     note_stack_switch(thread, thread.sp());
@@ -283,8 +283,8 @@ class Memcheck final : public tool::Tool {
     return end;
   }
 
-  tool::Process& process_;
-  Checker checker_;
+  tool::Process& process_ = process;
+  Checker& checker_ = *this;
 };
 
 std::unique_ptr<tool::Tool> make_tool(tool::Process& process) {

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "tool/block_builder.h"
+#include "ir/region.h"
 #include "translate/backend/branch_tables.h"
-#include "translate/backend/code_cache.h"
+#include "translate/backend/scratch_state.h"
 #include "translate/backend/trampolines.h"
 #include "translate/block_table.h"
 #include "translate/expectations.h"
@@ -13,6 +13,7 @@
 namespace mylna::translate {
 
 inline constexpr std::size_t kMaxBlockInstructions = 64;
+
 // What the emitted code needs from the rest of the engine.
 struct EmitterServices {
   const tool::Process& process;
@@ -21,7 +22,7 @@ struct EmitterServices {
   FlagLiveness& liveness;
   const Expectations& expectations;
   tool::Helper link;            // the site is a Link
-  tool::Helper lazy_branch;     // the site is a LazyBranch, with the instruction as data if that may change
+  tool::Helper lazy_branch;     // the site is a LazyBranch
   tool::Helper stale_code;      // the data is the Range of guest code
   tool::Helper patching_store;  // the data is a PatchingStore
   tool::Helper special;         // the data is the Instruction
@@ -39,33 +40,38 @@ struct Joint {
   x86::HostCode check = nullptr;
 };
 
-class BlockEmitter final : public tool::BlockBuilder {
+// Code that is made when it first runs. Host addresses are offsets into the cache.
+struct LazyCode {
+  ir::Generator generator;
+  const x86::Instruction* instruction;  // only if the guest's may change
+  Scratch scratch, scratch_after;
+  std::uint32_t after = 0;  // where it goes on; 0 for the target of its branch
+  std::uint32_t start = 0;
+  bool flags_live;
+};
+
+struct LazyBranch : tool::Site {  // data is the LazyCode; resume is the branch's displacement
+};
+
+// Emits one region: the guest's instructions or what stands for them, a tool's operations, and the exits.
+class BlockEmitter final : public ScratchState, public ir::Surroundings {
  public:
   BlockEmitter(const EmitterServices& services, const CodeWindow& window,
-               std::span<const x86::Instruction> instructions, tool::Version version, bool borrowed);
+               std::span<const x86::Instruction> instructions, bool borrowed);
 
-  bool flags_live_before(const x86::Instruction& instruction) override;
-  bool flags_live_after(const x86::Instruction& instruction) override;
-  bool is_closed_loop() const override;
-  bool is_changeable() const override { return window_.changeable; }
-  void enter(std::uint64_t needs) override;
-  void emit_guest(const x86::Instruction& instruction) override;
-  x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch) override;
   std::optional<Address> expected_target(const x86::Instruction& branch) const override;
-  void leave_if(x86::Condition condition, Address pc, tool::Version version) override;
-  LazyBranch& branch_lazily_if(x86::Condition condition, Generator generator) override;
-  void call_helper(tool::Helper helper, const void* data) override;
+  x86::Replay make_replay(const x86::Instruction& instruction) override;
 
-  void set_borrowed(bool borrowed) { borrowed ? borrow_registers() : give_registers_back(); }
-  // Leads on to the instruction after the last, if that one falls through.
-  void finish();
-  void emit_interception(Address pc, const tool::Interception& interception);
-  void emit_breakpoint(Address pc);
-  // The start of a block whose code is changeable.
-  void emit_change_check();
-  // For the last instruction.
-  void expect(std::optional<Expectation> expectation) { expectation_ = expectation; }
+  // Whether the block is a loop that is sure to end soon and needs no poll between rounds.
+  bool is_closed_loop() const;
+  // These three come first.
+  void expect(std::optional<Expectation> expectation) { expectation_ = expectation; }  // of the last branch
   void omit_poll() { may_poll_ = false; }
+  void emit_interception(Address pc, const tool::Interception& interception);
+  void emit(const ir::Region& region);
+  // The region is its one instruction, with the generator's operations before it.
+  void emit_lazy_code(const ir::Region& region, const LazyCode& lazy);
+  void emit_breakpoint(Address pc);
 
   // The stubs through which calls and indirect jumps reach `pc`. A chained one passes other targets to
   // `next`.
@@ -73,6 +79,7 @@ class BlockEmitter final : public tool::BlockBuilder {
   Link& emit_chained_call_entry(Address pc, x86::HostCode next);
   Link& emit_chained_jump_entry(Address pc, x86::HostCode next);
 
+  // A link that promises what the guard `needs` goes past it. Only the low 32 bits can be promised.
   x86::HostCode past_guard() const { return past_guard_; }
   std::uint64_t needs() const { return needs_; }
   // The link behind the block's call, if it ends with one.
@@ -81,24 +88,46 @@ class BlockEmitter final : public tool::BlockBuilder {
   std::span<Link* const> links() const { return {links_.data(), link_count_}; }
 
  private:
-  void mark() override;
-  void switch_area() override { services_.cache.switch_area(); }
-  x86::HostCode open_cold(x86::Condition condition) override;
-  void close_cold(x86::HostCode back, const tool::Scratch& before) override;
+  friend class Lowering;
 
+  // Whether any arithmetic flag may be read before it is written, from just before that instruction on.
   bool flags_live_at(std::size_t index);
+  // Faults in the code that follows are the instruction's.
+  void begin(const x86::Instruction& instruction);
+  void enter(std::uint64_t needs);
   void emit_poll(bool keeps_flags);
   bool needs_poll() const;
-  void emit_patch_test(const x86::Instruction& store);
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
   x86::HostCode emit_stub(const tool::Site& site);
+  // These two put all scratch state back first.
+  void call_helper(tool::Helper helper, const void* data);
+  void leave_if(x86::Condition condition, Address pc, tool::Version version);
   Link& link_if(x86::Condition condition, Address pc, Entry entry, std::uint32_t promised);
+  LazyCode& make_lazy_code(ir::Generator generator, const x86::Instruction& instruction, bool flags_live);
+  void branch_lazily_if(x86::Condition condition, LazyCode& lazy);
+  template <class T>
+  T* keep(const T& value) {
+    return cache_.records().make(value);
+  }
+
+  // In guest_instructions.cpp.
+  void emit_guest(const x86::Instruction& instruction);
   void copy(const x86::Instruction& instruction);
   void copy_with_segment_base(const x86::Instruction& instruction, const x86::Operand& operand);
   void copy_far(const x86::Instruction& instruction, const x86::Operand& operand);
+  // An operand for the same address that is valid in the code cache. It may spill a register.
+  x86::Mem address_of(const x86::Instruction& instruction, const x86::Operand& operand);
+  void load_address(x86::Gpr to, const x86::Instruction& instruction, const x86::Operand& operand);
+
+  // In change_checks.cpp.
+  void emit_change_check();
+  void emit_patch_test(const x86::Instruction& store);
 
   // In branches.cpp.
   void emit_transfer(const x86::Instruction& instruction);
+  // Puts an indirect branch's target into Context::branch_target. Spills `scratch`, and returns a register
+  // that holds the target.
+  x86::Gpr load_branch_target(const x86::Instruction& instruction, x86::Gpr scratch);
   void borrow_registers_for(const x86::Instruction& indirect_branch);
   x86::Mem table_slot(const x86::Instruction& branch, std::int32_t table, x86::Gpr scratch);
   std::optional<Expectation> expectation_for(const x86::Instruction& branch) const;
@@ -115,16 +144,20 @@ class BlockEmitter final : public tool::BlockBuilder {
 
   const EmitterServices& services_;
   const CodeWindow& window_;
+  std::span<const x86::Instruction> instructions_;
   std::array<std::int8_t, kMaxBlockInstructions + 1> flags_live_;  // -1 until asked
   x86::HostCode past_guard_ = nullptr;
   std::uint64_t needs_ = 0;
+  std::uint32_t promised_ = 0;
   Joint continuation_;
   std::optional<Expectation> expectation_;
   std::array<Link*, kMaxBlockInstructions + 1> links_;
   std::size_t link_count_ = 0;
-  std::uint8_t pushed_bytes_ = 0;
   bool has_branch_target_ = false;
   bool may_poll_ = true;
 };
+
+// Whether the vector register that Scratch stands for must hold the guest's value for the instruction.
+bool names_vector_scratch(const x86::Instruction& instruction);
 
 }  // namespace mylna::translate

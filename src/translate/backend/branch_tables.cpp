@@ -4,7 +4,7 @@
 
 #include "guest/borrowing.h"
 #include "guest/layout.h"
-#include "tool/block_builder.h"
+#include "translate/backend/context_places.h"
 
 namespace mylna::translate {
 
@@ -18,6 +18,10 @@ std::span<BranchTables::Slot> branch_table(std::int32_t offset) {
           kBranchTableBytes / sizeof(BranchTables::Slot)};
 }
 
+// They follow the two tables, so their addresses are the same in every run.
+constexpr std::size_t kSubtableBytes = 512 * kMiB;
+constexpr Address kSubtables = guest::kShadowOffset + guest::kSharedTables + 2 * kBranchTableBytes;
+
 void fill_slots(std::span<BranchTables::Slot> slots, x86::HostCode code) {
   for (BranchTables::Slot& slot : slots) slot.store(code, std::memory_order_relaxed);
 }
@@ -26,7 +30,7 @@ void fill_slots(std::span<BranchTables::Slot> slots, x86::HostCode code) {
 
 BranchTables::BranchTables(CodeCache& cache, const Trampolines& trampolines)
     : cache_(cache), trampolines_(trampolines) {
-  void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes);
+  void* tables = reserve_memory_at(guest::kShadowOffset + kJumpTable, 2 * kBranchTableBytes + kSubtableBytes);
   madvise(tables, 2 * kBranchTableBytes, MADV_POPULATE_WRITE);
   clear();
 }
@@ -35,6 +39,7 @@ void BranchTables::clear() {
   fill_slots(branch_table(kJumpTable), trampolines_.unknown_jump);
   fill_slots(branch_table(kCallTable), trampolines_.unknown_call);
   chains_.clear();
+  subtable_count_ = 0;
 }
 
 BranchTables::Slot& BranchTables::slot_for_new_stub(Address target, bool is_call) {
@@ -43,7 +48,7 @@ BranchTables::Slot& BranchTables::slot_for_new_stub(Address target, bool is_call
   for (int byte = 2; byte < int{sizeof target}; ++byte) {
     Chain& chain = chains_[head];
     if (chain.replacement == nullptr) {
-      if (++chain.length <= kLongestChain) break;
+      if (++chain.length <= kLongestChain || subtable_count_ == kSubtableBytes / sizeof(Subtable)) break;
       chain.replacement = split(*head, byte, is_call);
     }
     head = &chain.replacement->slot[target >> 8 * byte & 0xFF];
@@ -53,7 +58,7 @@ BranchTables::Slot& BranchTables::slot_for_new_stub(Address target, bool is_call
 
 // The targets of the old chain get new stubs when they are next taken.
 BranchTables::Subtable* BranchTables::split(Slot& head, int byte, bool is_call) {
-  auto* table = cache_.records().make_array<Subtable>(1);
+  auto* table = pointer_to<Subtable>(kSubtables) + subtable_count_++;
   fill_slots(table->slot, is_call ? trampolines_.unknown_call : trampolines_.unknown_jump);
 
   // The branch has spilled this register. The index's upper bits stand in for the table's address.

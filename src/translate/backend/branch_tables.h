@@ -41,6 +41,7 @@ class BranchTables {
   CodeCache& cache_;
   const Trampolines& trampolines_;
   std::unordered_map<const Slot*, Chain> chains_;
+  std::size_t subtable_count_ = 0;
 };
 
 }  // namespace mylna::translate

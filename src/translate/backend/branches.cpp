@@ -51,8 +51,7 @@ x86::Gpr BlockEmitter::load_branch_target(const Instruction& instruction, x86::G
   if (operand.is_memory()) {
     holder = scratch;
     code_.mov(x86::gpr(scratch), address_of(instruction, operand));
-    if (const int other = scratch_.gprs & ~(1U << scratch); other != 0)
-      restore(x86::Gpr(__builtin_ctz(other)));
+    restore_gprs(~(1U << scratch));
   }
   code_.mov(MYLNA_CONTEXT(branch_target), x86::gpr(holder));
   has_branch_target_ = true;
@@ -97,7 +96,9 @@ x86::Mem BlockEmitter::table_slot(const Instruction& branch, std::int32_t table,
 }
 
 void BlockEmitter::push_return_address(Address address) {
-  code_.push(static_cast<std::int32_t>(address));
+  constexpr std::uint8_t kPushImmediate = 0x68;
+  code_.raw(kPushImmediate);
+  code_.raw(static_cast<std::int32_t>(address));
   store_upper_half(code_, x86::at(x86::kRsp), address);
   pushed_bytes_ = 8;
   mark();
@@ -105,9 +106,9 @@ void BlockEmitter::push_return_address(Address address) {
 
 // The callee's entry fills in the rest of the frame. This store is the one that finds the call stack full.
 void BlockEmitter::begin_frame(Address return_address) {
-  const x86::Mem field = next_frame(offsetof(Frame, return_address));
-  code_.mov(field, static_cast<std::int32_t>(return_address));
-  store_upper_half(code_, field, return_address);
+  code_.put_move(x86::Place::at(kFrameRegister, kFrameSize + offsetof(Frame, return_address)),
+                 static_cast<std::int32_t>(return_address));
+  store_upper_half(code_, next_frame(offsetof(Frame, return_address)), return_address);
 }
 
 void BlockEmitter::emit_direct_call(const Instruction& call, Address target) {
@@ -180,7 +181,6 @@ void BlockEmitter::emit_call_or_jump(const Instruction& branch) {
             expectation->target);
   HostCode surprised = out_of_line([&] {
     call_helper(services_.surprise, nullptr);
-    mark();
     as_written();
   });
   code_.jump_if(Condition::kNotEqual, surprised);
@@ -192,10 +192,10 @@ void BlockEmitter::subtract_from_rcx(Address address) {
     code_.lea(reg::rcx, x86::at(x86::kRcx, -static_cast<std::int32_t>(address)));
     return;
   }
-  code_.mov(MYLNA_CONTEXT(flags_scratch), reg::rax);
+  code_.mov(spill_slot(x86::kRax), reg::rax);
   code_.mov(reg::rax, -address);
   code_.lea(reg::rcx, asmjit::x86::ptr(reg::rcx, reg::rax));
-  code_.mov(reg::rax, MYLNA_CONTEXT(flags_scratch));
+  code_.mov(reg::rax, spill_slot(x86::kRax));
 }
 
 // Reached with the guest's return address still on the stack, and the callee's frame still on top.
@@ -208,7 +208,7 @@ void BlockEmitter::emit_return_site(const Instruction& call) {
     code_.mov(reg::rcx, x86::at(x86::kRsp));
     subtract_from_rcx(call.next());
     const auto expected = code_.skip_if_rcx_zero();
-    code_.mov(reg::rcx, tool::spill_slot(x86::kRcx));
+    code_.mov(reg::rcx, spill_slot(x86::kRcx));
     code_.jump(unknown);
     code_.land(expected);
     restore(x86::kRcx);
@@ -216,8 +216,8 @@ void BlockEmitter::emit_return_site(const Instruction& call) {
     mark();
     continuation_.check = jump_unless_equal(code_, x86::at(x86::kRsp), call.next(), unknown);
   }
-  code_.lea(x86::gpr(kFrameRegister), x86::at(kFrameRegister, -kFrameSize));
-  code_.lea(reg::rsp, x86::at(x86::kRsp, 8));
+  code_.put_address(x86::Place::of(kFrameRegister), x86::Place::at(kFrameRegister, -kFrameSize));
+  code_.put_address(x86::Place::of(x86::kRsp), x86::Place::at(x86::kRsp, 8));
   continuation_.jump = code_.here();
   continuation_.link = &link_if(Condition::kAlways, call.next(), Entry::kMain, 0);
 }
@@ -270,7 +270,7 @@ Joint BlockEmitter::emit_call_entry(Address pc) {
 
 Link& BlockEmitter::emit_chained_call_entry(Address pc, HostCode next) {
   jump_unless_equal(code_, MYLNA_CONTEXT(branch_target), pc, next);
-  code_.mov(x86::gpr(kFrameRegister), tool::spill_slot(kFrameRegister));
+  code_.mov(x86::gpr(kFrameRegister), spill_slot(kFrameRegister));
   return *emit_call_entry(pc).link;
 }
 
@@ -280,7 +280,7 @@ Link& BlockEmitter::emit_chained_jump_entry(Address pc, HostCode next) {
   const auto found = code_.skip_if_rcx_zero();
   code_.jump(next);
   code_.land(found);
-  code_.mov(reg::rcx, tool::spill_slot(x86::kRcx));
+  code_.mov(reg::rcx, spill_slot(x86::kRcx));
   return link_if(Condition::kAlways, pc, Entry::kMain, 0);
 }
 

@@ -7,7 +7,11 @@
 namespace mylna::translate {
 
 CodeCache::CodeCache(std::size_t bytes)
-    : base_(reserve_memory(bytes, PROT_EXEC)), hot_{}, cold_{}, records_(std::min(4 * bytes, 3 * kGiB)) {
+    : base_(reserve_memory(bytes, PROT_EXEC)),
+      hot_{},
+      cold_{},
+      notes_(reinterpret_cast<Note*>(reserve_memory(bytes * 2))),
+      records_(std::min(4 * bytes, 2 * kGiB)) {
   const std::size_t half = page_down(bytes / 2);
   for (Area* area : {&hot_, &cold_}) {
     area->start = area->position = area == &hot_ ? base_ : base_ + half;
@@ -31,6 +35,7 @@ void CodeCache::clear() {
     area->mark_count = 0;
   }
   code_.move_to(hot_.start);
+  note_count_ = 0;
   records_.clear();
   exhausted_ = false;
 }
@@ -58,6 +63,21 @@ void CodeCache::mark(const tool::Recovery& state) {
                             state.scratch.borrowed,
                             state.pushed_bytes / 8U};
   current_->mark_count.store(count + 1, std::memory_order_release);
+}
+
+void CodeCache::note(const void* data, x86::Gpr held) {
+  const std::uint32_t offset = offset_of(hot_position());
+  std::size_t count = note_count_.load(std::memory_order_relaxed);
+  while (count > 0 && notes_[count - 1].offset >= offset) --count;  // a jump may have been taken back
+  notes_[count] = {offset, held, data};
+  note_count_.store(count + 1, std::memory_order_release);
+}
+
+CodeCache::Note CodeCache::note_at(Address host_pc) const {
+  if (pointer_to(host_pc) >= hot_.end) return {};
+  const std::span notes(notes_, note_count_.load());
+  const auto after = std::ranges::upper_bound(notes, offset_of(pointer_to(host_pc)), {}, &Note::offset);
+  return after == notes.begin() ? Note{} : after[-1];
 }
 
 std::optional<tool::Recovery> CodeCache::recover(Address host_pc) const {

@@ -41,6 +41,18 @@ class CodeCache {
   void mark(const tool::Recovery& state);
   std::optional<tool::Recovery> recover(Address host_pc) const;
 
+  // What a tool wants to know of a fault in the hot area, from the current position to the next note.
+  struct Note {
+    std::uint32_t offset;
+    x86::Gpr held;
+    const void* data;
+  };
+  void note(const void* data, x86::Gpr held);
+  void end_notes() {
+    if (note_count_ != 0 && notes_[note_count_ - 1].data != nullptr) note(nullptr, x86::kRax);
+  }
+  Note note_at(Address host_pc) const;
+
  private:
   static constexpr std::size_t kLargestBlock = 64 * kKiB, kLargestStub = 4 * kKiB, kStubReserve = 32 * kKiB;
   bool has_room_for(std::size_t bytes) const;
@@ -64,6 +76,8 @@ class CodeCache {
   Area hot_;
   Area cold_;
   Area* current_ = &hot_;
+  Note* notes_;
+  std::atomic<std::size_t> note_count_ = 0;
   x86::Emitter code_;
   Arena records_;
   std::atomic<bool> exhausted_ = false;

@@ -1,7 +1,7 @@
 #include "translate/backend/trampolines.h"
 
 #include "guest/borrowing.h"
-#include "tool/block_builder.h"
+#include "translate/backend/context_places.h"
 #include "x86/cpu.h"
 
 namespace mylna::translate {
@@ -13,10 +13,8 @@ using x86::HostCode;
 
 constexpr int kAlignmentCheck = 1 << 18;
 
-x86::Mem saved_gpr(int index) { return tool::context_slot(offsetof(guest::Context, regs.gpr) + 8 * index); }
-x86::Mem saved_xmm(int index) {
-  return tool::context_slot(offsetof(guest::Context, regs.xmm) + 16 * index, 16);
-}
+x86::Mem saved_gpr(int index) { return context_slot(offsetof(guest::Context, regs.gpr) + 8 * index); }
+x86::Mem saved_xmm(int index) { return context_slot(offsetof(guest::Context, regs.xmm) + 16 * index, 16); }
 
 void save_gprs(x86::Emitter& code) {
   for (int index = 0; index < x86::kGprCount; ++index) code.mov(saved_gpr(index), x86::gpr(index));
@@ -37,7 +35,7 @@ void call_dispatch(x86::Emitter& code, Trampolines::Dispatch dispatch) {
 // The way back after a helper that saved the extended state: every flag may have changed.
 HostCode emit_full_return(x86::Emitter& code) {
   HostCode start = code.here();
-  const x86::Mem extended = tool::context_slot(offsetof(guest::Context, extended), 0);
+  const x86::Mem extended = context_slot(offsetof(guest::Context, extended), 0);
   code.mov(MYLNA_CONTEXT(extended_saved), 0);
   code.mov(reg::eax, x86::host_cpu().xsave_components);
   code.xor_(reg::edx, reg::edx);
@@ -65,7 +63,9 @@ void restore_arithmetic_flags(x86::Emitter& code) {
 
 }  // namespace
 
-Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
+Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch, const Arena& records)
+    : records_cell(code.here()) {
+  code.raw(records.at<std::uint8_t>(0));
   HostCode full_return = emit_full_return(code);
 
   helper = code.here();
@@ -105,7 +105,7 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
   const auto special = [&](SpecialSite site) {
     HostCode start = code.here();
     const x86::Gpr scratch = site == kUnknownJump ? kJumpScratch : guest::kFrameRegister;
-    if (site == kUnknownJump || site == kUnknownCall) code.mov(x86::gpr(scratch), tool::spill_slot(scratch));
+    if (site == kUnknownJump || site == kUnknownCall) code.mov(x86::gpr(scratch), spill_slot(scratch));
     code.mov(MYLNA_CONTEXT(site), site);
     code.jump(helper);
     return start;
@@ -123,18 +123,20 @@ Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch) {
 }
 
 // Inline, so that each site has branches of its own for the predictor: malloc and memcpy come this way.
-HostCode Trampolines::emit_function_call(x86::Emitter& code, const tool::Site& site) const {
+HostCode Trampolines::emit_function_call(x86::Emitter& code, Address pc, std::uint32_t site) const {
+  code.mov(MYLNA_CONTEXT(site), site);  // for a debugger that stops at an error
   save_gprs(code);
   code.mov(MYLNA_CONTEXT(regs.rflags), 0x202);
-  code.mov(reg::rax, site.pc);
+  code.mov(reg::rax, pc);
   code.mov(MYLNA_CONTEXT(regs.rip), reg::rax);
-  code.long_().mov(reg::rbx, 0);
-  HostCode resume_field = code.here() - sizeof(HostCode);
+  code.lea(reg::rbx, asmjit::x86::ptr(reg::rip));
+  HostCode resume_field = code.here() - sizeof(std::int32_t);
   code.mov(MYLNA_CONTEXT(resume), reg::rbx);
   code.mov(reg::rdi, MYLNA_CONTEXT(self));
-  code.mov(reg::rsi, address_of(&site));
-  code.mov(reg::rax, reinterpret_cast<Address>(site.helper));
-  code.call(reg::rax);
+  code.mov(reg::rsi, asmjit::x86::ptr(reg::rip));
+  x86::Emitter::set_target(code.here() - sizeof(std::int32_t), records_cell);
+  code.lea(reg::rsi, x86::at(x86::kRsi, static_cast<std::int32_t>(site)));
+  code.call(x86::at(x86::kRsi, offsetof(tool::Site, helper)));
   code.cmp(MYLNA_CONTEXT(resume), reg::rbx);
   code.jump_if(Condition::kNotEqual, function_done);
   code.cmp(MYLNA_CONTEXT(extended_saved), 0);
@@ -143,9 +145,8 @@ HostCode Trampolines::emit_function_call(x86::Emitter& code, const tool::Site& s
   for (int index = 0; index <= x86::kR11; ++index) {
     if (index != x86::kRbp) code.mov(x86::gpr(index), saved_gpr(index));
   }
-  HostCode resume = code.here();
-  std::memcpy(resume_field, &resume, sizeof resume);
-  return resume;
+  x86::Emitter::set_target(resume_field, code.here());
+  return code.here();
 }
 
 }  // namespace mylna::translate

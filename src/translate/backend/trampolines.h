@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/arena.h"
 #include "tool/helper.h"
 #include "x86/emitter.h"
 
@@ -20,15 +21,16 @@ inline constexpr std::uint32_t kBorrowedSite = 1;
 // An indirect jump may have live flags, and jrcxz is the only test that spares them.
 inline constexpr x86::Gpr kJumpScratch = x86::kRcx;
 
-// The shared code between translated code and the runtime.
+// The shared code between translated code and the runtime. Only here does the cache hold host pointers.
 struct Trampolines {
   using Dispatch = void (*)(guest::Thread*);
 
-  Trampolines(x86::Emitter& code, Dispatch dispatch);
+  Trampolines(x86::Emitter& code, Dispatch dispatch, const Arena& records);
 
   // Calls the site's helper without saving flags and xmm registers. Returns where the code goes on.
-  x86::HostCode emit_function_call(x86::Emitter& code, const tool::Site& site) const;
+  x86::HostCode emit_function_call(x86::Emitter& code, Address pc, std::uint32_t site) const;
 
+  x86::HostCode records_cell;   // holds their address, so that no translation needs to
   x86::HostCode helper;         // saves the guest's registers, dispatches, and goes on at `resume`
   x86::HostCode function_done;  // after a function's helper that does not simply return
   x86::HostCode escape;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "tool/block_builder.h"
+#include "ir/region.h"
+#include "tools/memcheck/checker.h"
 
 // A block has two versions.
 //
@@ -12,7 +13,7 @@
 // instruction's rule. It ends at the first branch, and each successor chooses anew.
 namespace mylna::memcheck {
 
-void instrument_block(tool::BlockBuilder& block);
-bool ends_block(const x86::Instruction& instruction, tool::Version version);
+void instrument_region(Checker& checker, ir::Region& region);
+bool ends_block(const Checker& checker, const x86::Instruction& instruction, tool::Version version);
 
 }  // namespace mylna::memcheck

@@ -1,7 +1,7 @@
 #include "tools/memcheck/instrument/stack_growth.h"
 
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/instrument/stack_marks.h"
+#include "tools/memcheck/instrument/shadow_code.h"
 #include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
@@ -21,10 +21,10 @@ int constant_growth(const x86::Instruction& instruction, x86::StackEffect effect
 }
 
 // Clang makes room for an array in another register: it copies rsp, lowers the copy and moves it back.
-bool loads_lowered_copy(const tool::BlockBuilder& block, const x86::Instruction& load) {
+bool loads_lowered_copy(ir::Block block, const x86::Instruction& load) {
   if (load.mnemonic != ZYDIS_MNEMONIC_MOV || !load.operand[1].is(x86::RegisterClass::kGpr)) return false;
   auto copy = x86::Gpr(load.operand[1].reg.index);
-  for (const x86::Instruction* earlier = &load; earlier-- != block.instructions().data();) {
+  for (const x86::Instruction* earlier = &load; earlier-- != block.data();) {
     if (!earlier->writes(copy)) continue;
     const x86::Operand& source = earlier->operand[1];
     if (earlier->mnemonic == ZYDIS_MNEMONIC_MOV && source.is(x86::RegisterClass::kGpr)) {
@@ -38,15 +38,15 @@ bool loads_lowered_copy(const tool::BlockBuilder& block, const x86::Instruction&
   return false;
 }
 
-bool has_computed_growth(const tool::BlockBuilder& block, const x86::Instruction& instruction,
-                         x86::StackEffect effect) {
+bool has_computed_growth(ir::Block block, const x86::Instruction& instruction, x86::StackEffect effect) {
   using enum x86::StackEffect::Kind;
   if (effect.kind == kAnywhere) return loads_lowered_copy(block, instruction);
   return effect.kind == kComputed && constant_growth(instruction, effect) == 0 &&
          (instruction.mnemonic == ZYDIS_MNEMONIC_SUB || instruction.mnemonic == ZYDIS_MNEMONIC_AND);
 }
 
-void mark_computed_growth(guest::Thread& thread, const tool::Site& /*site*/) {
+void mark_computed_growth(tool::LeafCall call) {
+  const guest::Thread& thread = call.thread;
   const Range gained{thread.sp() - guest::kRedZone, thread.previous_sp - guest::kRedZone};
   // More than this is a move to another stack, or an overflow.
   constexpr std::uint64_t kLargestArray = 8 * kMiB;
@@ -68,19 +68,14 @@ void note_stack_switch(guest::Thread& thread, Address sp) {
   if (!shared.marks_stack_growth.exchange(true)) shared.process.translations->invalidate(guest::kGuestSpace);
 }
 
-void emit_before_growth(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                        x86::StackEffect effect) {
-  if (!checker().marks_stack_growth) return;
+void add_growth(ir::Region& region, ir::Block block, const x86::Instruction& instruction,
+                x86::StackEffect effect) {
   if (const int bytes = constant_growth(instruction, effect); bytes != 0)
-    emit_undefine(block, -static_cast<int>(guest::kRedZone) - bytes, bytes);
-  if (has_computed_growth(block, instruction, effect))
-    block.code().mov(MYLNA_CONTEXT(previous_sp), x86::reg::rsp);
-}
-
-void emit_after_growth(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                       x86::StackEffect effect) {
-  if (checker().marks_stack_growth && has_computed_growth(block, instruction, effect))
-    block.call_helper(mark_computed_growth);
+    region.before(instruction)
+        .fill(stack_shadow(-static_cast<int>(guest::kRedZone) - bytes), bytes, shadow::kUndefined);
+  if (!has_computed_growth(block, instruction, effect)) return;
+  region.before(instruction).move(MYLNA_CONTEXT_FIELD(previous_sp), kStackPointer);
+  region.after(instruction).call<mark_computed_growth>();
 }
 
 }  // namespace mylna::memcheck

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tool/block_builder.h"
+#include "ir/region.h"
 #include "x86/stack_effect.h"
 
 // Making a frame marks nothing, since dead stack is undefined already. That does not hold for a stack which
@@ -11,9 +11,7 @@ namespace mylna::memcheck {
 // The thread has just left one stack for another, where it stands at `sp`.
 void note_stack_switch(guest::Thread& thread, Address sp);
 
-void emit_before_growth(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                        x86::StackEffect effect);
-void emit_after_growth(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                       x86::StackEffect effect);
+void add_growth(ir::Region& region, ir::Block block, const x86::Instruction& instruction,
+                x86::StackEffect effect);
 
 }  // namespace mylna::memcheck

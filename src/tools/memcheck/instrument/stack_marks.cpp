@@ -9,10 +9,7 @@ namespace {
 
 using x86::Condition;
 using Kind = x86::StackEffect::Kind;
-namespace reg = x86::reg;
 constexpr int kRedZoneBytes = guest::kRedZone;
-
-x86::Mem stack_shadow(int offset) { return shadow_of(x86::at(x86::kRsp, offset)); }
 
 // Most threads never leave this part. Its shadow is always filled, which spares them a fault.
 Range top_of(Range stack) {
@@ -36,119 +33,69 @@ bool is_library_stack(Range stack) {
   return bottom && bottom->kind == guest::Mapping::Kind::kStack && bottom->protection == PROT_NONE;
 }
 
-void follow_large_release(guest::Thread& thread, const tool::Site& /*site*/) {
-  thread.calls.follow_stack_pointer(thread.previous_sp, thread.sp());
+void follow_large_release(tool::LeafCall call) {
+  call.thread.calls.follow_stack_pointer(call.thread.previous_sp, call.thread.sp());
 }
 
 // From the previous stack pointer up to the present one, both less `shift`.
-void emit_computed_release(tool::BlockBuilder& block, const x86::Instruction& instruction, int shift) {
+void add_computed_release(ir::Sequence& code, int shift) {
   constexpr int kLargestInline = 4096;
-  x86::Emitter& code = block.code();
-  block.restore_vector();
-  const bool keeps_flags = block.flags_live_after(instruction);
-  if (keeps_flags) block.save_flags();
-  block.spill(x86::kRsi);
-  const tool::Scratch inside = block.scratch();
-  code.mov(reg::rsi, MYLNA_CONTEXT(previous_sp));
-  code.sub(reg::rsi, reg::rsp);
-  const auto lowered = code.skip_if(Condition::kAboveOrEqual);
-  code.cmp(reg::rsi, -kLargestInline);
-  x86::HostCode back = nullptr;
-  code.jump_if(Condition::kLess, block.out_of_line([&] {
-    block.call_helper(follow_large_release);
-    back = code.jump(code.here());
-  }));
-  x86::HostCode loop = code.here();
-  code.mov(shadow_of(asmjit::x86::qword_ptr(reg::rsp, reg::rsi, 0, -shift)), -1);
-  code.add(reg::rsi, 8);
-  code.cmp(reg::rsi, -8);
-  code.jump_if(Condition::kLessOrEqual, loop);
-  code.land(lowered);
-  block.assume(inside);
-  block.restore_all();
-  x86::Emitter::set_target(back, code.here());
+  const ir::Label loop = code.label(), done = code.label();
+  const ir::Value offset = code.temporary();
+  code.move(offset, MYLNA_CONTEXT_FIELD(previous_sp));
+  code.jump_if(offset, Condition::kAboveOrEqual, kStackPointer, done);
+  code.subtract(offset, kStackPointer);
+  code.jump_if(offset, Condition::kLess, -kLargestInline,
+               code.out_of_line(done, [&] { code.call<follow_large_release>(); }));
+  code.bind(loop);
+  code.fill(stack_shadow(-shift).indexed(offset), 8, shadow::kUndefined);
+  code.add(offset, 8);
+  code.jump_if(offset, Condition::kLessOrEqual, -8, loop);
+  code.bind(done);
 }
 
 }  // namespace
 
-void emit_undefine(tool::BlockBuilder& block, int offset, int size) {
-  constexpr int kByWords = 56, kByVectors = 320;
-  x86::Emitter& code = block.code();
-  if (size <= kByWords) return emit_shadow_fill(block, stack_shadow(offset), size, -1);
-  if (size <= kByVectors) {
-    // Legacy SSE leaves the upper bits of the register alone.
-    const x86::Mem slot = x86::resized(MYLNA_CONTEXT(vector_spill), 16);
-    block.restore_vector();
-    code.movaps(slot, reg::xmm15);
-    code.pcmpeqd(reg::xmm15, reg::xmm15);
-    for (int done = 0; done < size; done += 16)
-      code.movups(x86::resized(stack_shadow(offset + std::min(done, size - 16)), 16), reg::xmm15);
-    code.movaps(reg::xmm15, slot);
-    return;
-  }
-  for (const x86::Gpr used : {x86::kRax, x86::kRcx, x86::kRdi}) block.spill(used);
-  code.mov(reg::rdi, guest::kShadowOffset + offset);
-  code.lea(reg::rdi, asmjit::x86::ptr(reg::rsp, reg::rdi));
-  code.mov(reg::ecx, size);
-  code.mov(reg::eax, -1);
-  code.rep().stosb();
-  block.restore_gprs();
+void add_red_zone_note(ir::Sequence& code) { code.move(MYLNA_MEMCHECK_STATE(red_zone_written), 1); }
+
+void add_live_stack_check(ir::Sequence& code, ir::Value memory, bool is_store, ir::Value scratch,
+                          ir::Label dead) {
+  const ir::Label live = code.label(), further = code.label();
+  code.load_address(scratch, memory);
+  code.jump_if(scratch, Condition::kAboveOrEqual, kStackPointer, live);
+  code.subtract(scratch, kStackPointer);
+  code.jump_if(scratch, Condition::kLess, -kRedZoneBytes, further);
+  if (is_store) add_red_zone_note(code);
+  code.jump(live);
+  code.bind(further);
+  code.add(scratch, kStackPointer);
+  code.jump_if(scratch, Condition::kAboveOrEqual, MYLNA_CONTEXT_FIELD(stack_low), dead);
+  code.bind(live);
 }
 
-void emit_red_zone_note(tool::BlockBuilder& block) {
-  block.code().mov(tool::tool_slot(offsetof(ThreadState, red_zone_written), 1), 1);
-}
-
-void emit_live_stack_check(tool::BlockBuilder& block, const x86::Mem& memory, bool is_store, x86::Gpr scratch,
-                           const std::function<void(Condition)>& fail) {
-  x86::Emitter& code = block.code();
-  const x86::Gp address = x86::gpr(scratch);
-  code.lea(address, memory);
-  code.sub(address, reg::rsp);
-  const auto above = code.skip_if(Condition::kAboveOrEqual);
-  code.cmp(address, -kRedZoneBytes);
-  const auto further = code.skip_if(Condition::kLess);
-  if (is_store) emit_red_zone_note(block);
-  const auto in_red_zone = code.skip_if(Condition::kAlways);
-  code.land(further);
-  code.add(address, reg::rsp);
-  code.cmp(address, MYLNA_CONTEXT(stack_low));
-  fail(Condition::kAboveOrEqual);
-  code.land(above);
-  code.land(in_red_zone);
-}
-
-void emit_before_release(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                         x86::StackEffect effect) {
-  if (instruction.flow == x86::Flow::kReturn) return emit_undefine(block, 0, 8);
-  if (effect.kind == Kind::kLeave || effect.kind == Kind::kComputed)
-    block.code().mov(MYLNA_CONTEXT(previous_sp), reg::rsp);
-}
-
-void emit_after_release(tool::BlockBuilder& block, const x86::Instruction& instruction,
-                        x86::StackEffect effect, bool is_final) {
-  if (instruction.flow == x86::Flow::kReturn) return;
+void add_release(ir::Region& region, const x86::Instruction& instruction, x86::StackEffect effect,
+                 bool is_final) {
+  if (instruction.flow == x86::Flow::kReturn)
+    return region.before(instruction).fill(stack_shadow(0), 8, shadow::kUndefined);
+  const bool is_computed = effect.kind == Kind::kLeave || effect.kind == Kind::kComputed;
+  if (is_computed) region.before(instruction).move(MYLNA_CONTEXT_FIELD(previous_sp), kStackPointer);
+  ir::Sequence code = region.after(instruction);
   // Otherwise what is dropped is the new red zone, and what dies is the far end of the old one.
   const int shift = is_final ? 0 : kRedZoneBytes;
-  if (!is_final) emit_red_zone_note(block);
-  if (effect.kind == Kind::kLeave || effect.kind == Kind::kComputed)
-    return emit_computed_release(block, instruction, shift);
-  emit_undefine(block, -effect.bytes - shift, effect.bytes);
+  if (!is_final) add_red_zone_note(code);
+  if (is_computed) return add_computed_release(code, shift);
+  code.fill(stack_shadow(-effect.bytes - shift), effect.bytes, shadow::kUndefined);
 }
 
-void emit_red_zone_clearing(tool::BlockBuilder& block, const x86::Instruction& instruction) {
-  const x86::Mem written = tool::tool_slot(offsetof(ThreadState, red_zone_written), 1);
-  block.restore_vector();
-  x86::Emitter& code = block.code();
-  const auto clear = [&] {
-    code.mov(written, 0);
+void add_red_zone_clearing(ir::Region& region, const x86::Instruction& instruction) {
+  constexpr ir::Value kWritten = MYLNA_MEMCHECK_STATE(red_zone_written);
+  ir::Sequence code = region.before(instruction);
+  code.rarely_if(kWritten, Condition::kNotEqual, 0, [&] {
+    code.move(kWritten, 0);
     // A call's own slot has its shadow already.
-    emit_undefine(block, -kRedZoneBytes, instruction.is_call() ? kRedZoneBytes - 8 : kRedZoneBytes);
-  };
-  if (block.flags_live_before(instruction)) block.save_flags();
-  code.cmp(written, 0);
-  block.rarely_if(Condition::kNotEqual, clear);
-  block.restore_flags();
+    code.fill(stack_shadow(-kRedZoneBytes), instruction.is_call() ? kRedZoneBytes - 8 : kRedZoneBytes,
+              shadow::kUndefined);
+  });
 }
 
 void mark_new_stack(Range stack) {

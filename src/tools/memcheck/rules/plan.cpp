@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "x86/accesses.h"
+
 namespace mylna::memcheck {
 namespace {
 
@@ -31,15 +33,11 @@ const Rule& rule_for(const x86::Instruction& instruction) {
 }
 
 bool needs_helper(const x86::Instruction& instruction) {
-  if (instruction.is_string() || instruction.mnemonic == ZYDIS_MNEMONIC_ENTER ||
-      instruction.mnemonic == ZYDIS_MNEMONIC_XLAT)
-    return true;
+  using Shape = x86::Access::Shape;
   const x86::Operand* memory = instruction.memory_operand();
-  if (memory == nullptr) return false;
-  const bool bit_string = instruction.category == ZYDIS_CATEGORY_BITBYTE &&
-                          instruction.operand[0].is_memory() && instruction.operand_count == 2 &&
-                          instruction.operand[1].is_register();
-  return bit_string || memory->size > 64 || memory->index.type == x86::RegisterClass::kVector ||
+  if (memory == nullptr) return instruction.mnemonic == ZYDIS_MNEMONIC_ENTER;
+  const Shape shape = x86::shape_of(instruction, *memory);
+  return (shape != Shape::kWhole && shape != Shape::kMasked) || instruction.is_string() ||
          (instruction.category == ZYDIS_CATEGORY_POP && memory->reg.is(x86::kRsp));
 }
 

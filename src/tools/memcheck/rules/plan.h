@@ -3,23 +3,14 @@
 #include <string_view>
 
 #include "guest/vector_state.h"
-#include "x86/instruction.h"
+#include "x86/replay.h"
 
 namespace mylna::memcheck {
 
 class Step;
 struct BlindLoad;
 
-// The operands of an instruction that is run on shadow bits. A memory operand is `operand[kMemory]`.
-struct ReplayFile {
-  static constexpr int kMemory = 0;
-  alignas(64) std::array<guest::VectorBytes, x86::Instruction::kMaxOperands + 1> operand;
-  std::uint64_t mask;
-
-  guest::VectorBytes& of(const x86::Instruction& instruction, int index) {
-    return operand[instruction.operand[index].is_memory() ? kMemory : index + 1];
-  }
-};
+using x86::ReplayFile;
 
 // How definedness passes through one class of instruction.
 struct Rule {
@@ -48,7 +39,7 @@ const Rule& rule_for(const x86::Instruction& instruction);
 struct Plan {
   x86::Instruction instruction;
   const Rule* rule;
-  void (*replay)(ReplayFile*);
+  x86::Replay replay;
   BlindLoad* blind_load;  // or null
 };
 

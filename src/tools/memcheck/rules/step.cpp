@@ -207,9 +207,9 @@ void apply_default(Step& step) {
     step.set_flags(all_if(undefined));
 }
 
-void propagate(guest::Thread& thread, const tool::Site& site) {
-  const Stopwatch watch(state_of(thread).activities, kSlowPaths);
-  Step step(thread, site.data_as<Plan>());
+void propagate(tool::LeafCall call, const Plan& plan) {
+  const Stopwatch watch(state_of(call.thread).activities, kSlowPaths);
+  Step step(call.thread, plan);
   if (!step.prepare()) return;
   step.plan.rule->apply(step);
   step.finish();

@@ -2,10 +2,11 @@
 
 #include <cstring>
 
-#include "tool/helper.h"
+#include "tool/typed_helper.h"
 #include "tools/memcheck/rules/bit_rules.h"
 #include "tools/memcheck/rules/plan.h"
 #include "tools/memcheck/shadow/register_shadow.h"
+#include "x86/accesses.h"
 
 namespace mylna::memcheck {
 
@@ -94,13 +95,10 @@ class Step {
   VectorBytes memory_undefined_;
 };
 
-// The helper. The site's data is a Plan.
-void propagate(guest::Thread& thread, const tool::Site& site);
+// The helper that runs a rule.
+void propagate(tool::LeafCall call, const Plan& plan);
 
-// In bytes. A broadcast operand does not show it.
-inline int evex_length(const x86::Instruction& instruction) {
-  return 16 << (instruction.bytes[instruction.prefix_count + 3] >> 5 & 3);
-}
+using x86::evex_length;
 
 inline std::uint64_t word_at(const std::uint8_t* bytes) {
   std::uint64_t word = 0;

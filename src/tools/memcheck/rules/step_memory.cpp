@@ -1,5 +1,6 @@
 // Memory, as a rule sees it.
 
+#include "guest/accessed_memory.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
@@ -19,72 +20,36 @@ namespace {
 
 bool tracks_origins() { return checker().options.track_origins; }
 
-bool is_masked_move(const x86::Instruction& instruction) {
-  const ZydisMnemonic name = instruction.mnemonic;
-  return name == ZYDIS_MNEMONIC_VMASKMOVPS || name == ZYDIS_MNEMONIC_VMASKMOVPD ||
-         name == ZYDIS_MNEMONIC_VPMASKMOVD || name == ZYDIS_MNEMONIC_VPMASKMOVQ ||
-         name == ZYDIS_MNEMONIC_MASKMOVDQU || name == ZYDIS_MNEMONIC_VMASKMOVDQU ||
-         name == ZYDIS_MNEMONIC_MASKMOVQ;
-}
-
 }  // namespace
 
 std::uint64_t Step::active_bytes(const Operand& memory) {
-  int element = std::max<int>(memory.element, 1);
-  std::uint64_t lanes = 0;
-  std::uint64_t unsure = 0;
-  if (is_masked_move(instruction)) {
-    element = memory.hidden ? 1 : plan.rule->element;
+  const int moved = x86::masked_move_element(instruction);
+  const int lanes = memory.size / (moved != 0 ? moved : std::max<int>(memory.element, 1));
+  Shadowed selected = write_mask();
+  if (moved != 0) {
     const VectorBytes mask = value_bytes(operand(1));
     const VectorBytes undefined = undefined_bytes(operand(1));
-    for (int lane = 0; lane < memory.size / element; ++lane) {
-      lanes |= (std::uint64_t{mask[(lane + 1) * element - 1]} >> 7) << lane;
-      unsure |= (std::uint64_t{undefined[(lane + 1) * element - 1]} >> 7) << lane;
+    selected = {};
+    for (int lane = 0; lane < lanes; ++lane) {
+      selected.value |= (std::uint64_t{mask[(lane + 1) * moved - 1]} >> 7) << lane;
+      selected.undefined |= (std::uint64_t{undefined[(lane + 1) * moved - 1]} >> 7) << lane;
     }
-  } else if (instruction.mask != 0 && (instruction.masks_faults || memory.written)) {
-    const Shadowed mask = write_mask();
-    lanes = mask.value;
-    unsure = mask.undefined;
-    if (instruction.broadcast || instruction.category == ZYDIS_CATEGORY_BROADCAST) {
-      // An element is read if one of its copies is written.
-      const int copies = evex_length(instruction) / (instruction.category == ZYDIS_CATEGORY_CONVERT
-                                                         ? std::max<int>(element, operand(0).element)
-                                                         : element);
-      lanes = 0;
-      for (int copy = 0; copy < copies; ++copy)
-        lanes |= (mask.value >> copy & 1) << copy % (memory.size / element);
-    }
-    if (instruction.category == ZYDIS_CATEGORY_COMPRESS || instruction.category == ZYDIS_CATEGORY_EXPAND) {
-      lanes = low_bits(std::popcount(lanes & low_bits(memory.size / element)));
-    }
-  } else {
-    return kAllBytes;
   }
   // It stands for a branch around each store.
-  if (memory.written && (unsure & low_bits(memory.size / element)) != 0)
+  if (memory.written && (selected.undefined & low_bits(lanes)) != 0)
     report_error(thread, UndefinedCondition{origin_});
-  std::uint64_t bytes = 0;
-  for (int lane = 0; lane < memory.size / element; ++lane)
-    bytes |= all_if((lanes >> lane & 1) != 0) & low_bits(element) << lane * element;
-  return bytes;
+  return x86::selected_bytes(instruction, memory, selected.value);
 }
 
 bool Step::prepare() {
+  using Shape = x86::Access::Shape;
   const Operand* memory = instruction.memory_operand();
-  if (memory == nullptr || instruction.is_string() || memory->size > 64 ||
-      memory->index.type == RegisterClass::kVector)
-    return true;
+  if (memory == nullptr || instruction.is_string()) return true;
+  const x86::Access access = x86::access_of(instruction, *memory);
+  if (access.shape == Shape::kGathered || access.shape == Shape::kImage) return true;
   require_address(*memory);
-  address = thread.address_of(instruction, *memory);
-  if (instruction.mnemonic == ZYDIS_MNEMONIC_XLAT) address += thread.gpr(x86::kRax) & 0xFF;
-  if (instruction.category == ZYDIS_CATEGORY_POP && memory->reg.is(x86::kRsp))
-    address += instruction.operand_size;
-  if (instruction.category == ZYDIS_CATEGORY_BITBYTE && needs_helper(instruction)) {
-    const auto bit =
-        static_cast<std::int64_t>(sign_extended(thread.regs.gpr[operand(1).reg.index], memory->size));
-    address += align_down(bit >> 3, memory->size);
-  }
-  active_ = active_bytes(*memory) & low_bits(memory->size);
+  address = guest::start_of(thread, instruction, access);
+  active_ = (access.shape == Shape::kMasked ? active_bytes(*memory) : kAllBytes) & low_bits(memory->size);
   memory_value_ = {};
   if (active_ == low_bits(memory->size)) {
     if (!guest::copy_in(memory_value_.data(), address, memory->size)) return false;

@@ -67,7 +67,7 @@ bool has_defined_byte(Range range) {
 
 }  // namespace
 
-BlindLoad* plan_blind_load(tool::BlockBuilder& block, const x86::Instruction& instruction) {
+BlindLoad* plan_blind_load(ir::Region& region, const x86::Instruction& instruction) {
   const x86::Operand* memory = instruction.memory_operand();
   if (memory == nullptr || !memory->read || !excuses_runtimes()) return nullptr;
   const RuntimeModule module = runtime_module_at(instruction.pc);
@@ -76,7 +76,7 @@ BlindLoad* plan_blind_load(tool::BlockBuilder& block, const x86::Instruction& in
   load.is_scan |= load.loop && module == RuntimeModule::kRuby;
   load.is_search = memory->size >= 16 && (load.is_in_go || is_generated(instruction.pc)) &&
                    feeds_vector_search(instruction);
-  return load.is_search || load.is_in_go || load.is_scan || load.loop ? block.keep(load) : nullptr;
+  return load.is_search || load.is_in_go || load.is_scan || load.loop ? region.keep(load) : nullptr;
 }
 
 bool is_blind(guest::Thread& thread, const x86::Instruction& instruction, BlindLoad& load, Range range) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "guest/thread.h"
-#include "tool/block_builder.h"
+#include "ir/region.h"
 
 // Loads that are made without knowing whether the memory is in use, by code that is right whatever it finds
 // there: a conservative collector's, and those of a search that reads whole vectors. What they load counts as
@@ -11,7 +11,7 @@ namespace mylna::memcheck {
 struct BlindLoad;
 
 // For translation. Null if the instruction is never one.
-BlindLoad* plan_blind_load(tool::BlockBuilder& block, const x86::Instruction& instruction);
+BlindLoad* plan_blind_load(ir::Region& region, const x86::Instruction& instruction);
 
 // For a load whose shadow is not all defined. Whether it counts as valid and defined all the same.
 bool is_blind(guest::Thread& thread, const x86::Instruction& instruction, BlindLoad& load, Range range);

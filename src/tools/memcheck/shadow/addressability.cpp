@@ -54,8 +54,12 @@ Address first_inaccessible(guest::Thread& thread, Range range, int access) {
 
 void mark_memory(Range range, std::uint8_t pattern) {
   if (range.empty()) return;
-  for (const guest::Mapping& mapping : checker().process.space.within(range))
+  for (const guest::Mapping& mapping : checker().process.space.within(range)) {
     shadow::fill(mapping.range, pattern);
+    // Loads of a file's constants go unchecked while they are defined.
+    if (pattern != shadow::kDefined && mapping.path && !mapping.allows(PROT_WRITE))
+      checker().process.translations->invalidate(mapping.range);
+  }
   if (guest::Thread* thread = guest::Thread::current())
     note_opened_stack(*thread, range, pattern != shadow::kNoAccess);
   if (pattern != shadow::kNoAccess) return;

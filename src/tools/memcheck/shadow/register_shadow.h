@@ -70,6 +70,7 @@ struct WaitingFault;
 struct ThreadState {
   RegisterShadow registers;
   bool has_siblings;      // the process has had another thread
+  bool is_in_atomic;      // between shared_words::begin_atomic and end_atomic
   bool red_zone_written;  // since the last call or return
   // Constants that are too wide for an immediate: a byte repeated eight times.
   std::uint64_t each_byte_one, each_byte_escaped, each_byte_sign;

@@ -238,16 +238,17 @@ void complete_load(guest::Thread& thread, const x86::Instruction& instruction, c
   thread.redirect(instruction.next());
 }
 
-void begin_atomic(guest::Thread& thread, const tool::Site& site) {
+void begin_atomic(tool::LeafCall call, const Plan& plan) {
+  guest::Thread& thread = call.thread;
   const Stopwatch watch(state_of(thread).activities, kSlowPaths);
-  Step step(thread, site.data_as<Plan>());
+  Step step(thread, plan);
   if (!step.prepare() || thread.resume == nullptr) return;
   if (step.is_on_shared_word()) {
     WordLock& lock = word_locks[step.address / 16 % word_locks.size()];
     if (!try_to_lock(lock)) {
       // Its holder may be waiting for this thread to stop.
       raw_syscall(SYS_sched_yield);
-      return thread.redirect(site.pc);
+      return thread.redirect(call.pc);
     }
     step.prepare();
     const Operand& memory = *step.instruction.memory_operand();
@@ -258,10 +259,12 @@ void begin_atomic(guest::Thread& thread, const tool::Site& site) {
 }
 
 // A plain store takes no lock. If one came between the rule and the instruction, the rule saw another value.
-void end_atomic(guest::Thread& thread, const tool::Site& site) {
+void end_atomic(tool::LeafCall call, const x86::Instruction& instruction) {
+  guest::Thread& thread = call.thread;
+  state_of(thread).is_in_atomic = false;
   if (in_flight.lock == nullptr) return;
   const int size = static_cast<int>(in_flight.word.size());
-  if (const auto old = old_value_registers(site.data_as<Plan>().instruction)) {
+  if (const auto old = old_value_registers(instruction)) {
     const VectorBytes found = old->low == old->high ? from_word(thread.gpr(old->low) & size_mask(size))
                                                     : register_pair(thread, old->low, old->high, size);
     if (word_at(found.data()) != word_at(in_flight.value.data()) ||
@@ -269,7 +272,7 @@ void end_atomic(guest::Thread& thread, const tool::Site& site) {
       registers_of(thread).define(old->low);
       registers_of(thread).define(old->high);
       registers_of(thread).set_dirty(kFlagsSlot, false);
-      store(thread, site.data_as<Plan>().instruction, in_flight.word, {});
+      store(thread, instruction, in_flight.word, {});
     }
   }
   unlock_word();

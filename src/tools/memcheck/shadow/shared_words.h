@@ -1,7 +1,8 @@
 #pragma once
 
 #include "guest/vector_state.h"
-#include "tool/helper.h"
+#include "tool/typed_helper.h"
+#include "tools/memcheck/rules/plan.h"
 
 // Atomic words that are partly undefined, such as a tag beside an unset payload.
 //
@@ -27,9 +28,9 @@ bool store(guest::Thread& thread, const x86::Instruction& instruction, Range wor
 // Runs a plain load with `value` for the memory's, which may have changed since. Does nothing for another.
 void complete_load(guest::Thread& thread, const x86::Instruction& instruction, const VectorBytes& value);
 
-// The helpers before and after an atomic instruction. The site's data is a Plan.
-void begin_atomic(guest::Thread& thread, const tool::Site& site);
-void end_atomic(guest::Thread& thread, const tool::Site& site);
+// The helpers before and after an atomic instruction.
+void begin_atomic(tool::LeafCall call, const Plan& plan);
+void end_atomic(tool::LeafCall call, const x86::Instruction& instruction);
 // Also for when the instruction has faulted.
 void unlock_word();
 

@@ -1,6 +1,5 @@
-#include "tools/memcheck/precise/inline_moves.h"
+#include "tools/memcheck/instrument/inline_moves.h"
 
-#include "tools/memcheck/checker.h"
 #include "tools/memcheck/instrument/register_use.h"
 #include "tools/memcheck/instrument/shadow_code.h"
 #include "tools/memcheck/instrument/stack_marks.h"
@@ -10,7 +9,6 @@ namespace mylna::memcheck {
 namespace {
 
 using x86::Condition;
-using x86::Mem;
 using x86::Operand;
 using x86::RegisterClass;
 
@@ -63,142 +61,122 @@ std::optional<Move> as_move(const x86::Instruction& instruction) {
   }
 }
 
-Mem entry_of(const Operand& operand) {
+ir::Value entry_of(const Operand& operand) {
+  static_assert(offsetof(RegisterShadow, dirty) == 0);
   const std::size_t offset =
       operand.is(RegisterClass::kVector)
           ? offsetof(RegisterShadow, vector) + sizeof(guest::VectorBytes) * operand.reg.index
           : offsetof(RegisterShadow, gpr) + 8 * operand.reg.index;
-  return tool::tool_slot(offsetof(ThreadState, registers) + offset);
+  return kDirtySlots.part(8, static_cast<int>(offset));
 }
 
-class MoveEmitter {
+class MoveBuilder {
  public:
-  MoveEmitter(tool::BlockBuilder& block, const x86::Instruction& instruction, x86::HostCode give_up)
-      : block_(block), code_(block.code()), instruction_(instruction) {
-    const RegisterUse use = register_use(instruction);
-    emit_dirty_test(code_, use.addresses | (use.inputs & slot_bit(kUpperSlot)),
-                    [&](Condition dirty) { code_.jump_if(dirty, give_up); });
-    bits_ = block.spill_any(instruction.gprs_used());
-    other_ = block.spill_any(instruction.gprs_used());
-    const tool::Scratch inside = block.scratch();
-    const auto over = code_.skip_if(Condition::kAlways);
-    give_up_ = code_.here();
-    block.restore_gprs();
-    code_.jump(give_up);
-    code_.land(over);
-    block.assume(inside);
-  }
+  MoveBuilder(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up)
+      : code_(code), instruction_(instruction), give_up_(give_up) {}
 
-  void emit(const Move& move) {
+  void add(const Move& move) {
+    const RegisterUse use = register_use(instruction_);
+    jump_if_dirty(code_, use.addresses | (use.inputs & slot_bit(kUpperSlot)), give_up_);
     const int piece = std::min(move.size, 8);
-    const Mem from = place_of(move.from, false);
-    const Mem to = place_of(move.to, true);
+    const ir::Value from = place_of(move.from, false);
+    const ir::Value to = place_of(move.to, true);
     for (int offset = 0; offset < move.size; offset += piece) {
       if (move.to.is_memory()) {
-        load(x86::resized(to, piece, offset));
+        code_.move(bits_, to.part(piece, offset));
         give_up_if_reserved();
         if (!move.to.is_based_on(x86::kRsp) && !move.to.is_based_on(x86::kRbp)) give_up_if_shared(move.size);
       }
-      load_source(move.from, x86::resized(from, piece, offset));
+      load_source(move.from, from.part(piece, offset));
       if (move.to.is_memory() || move.from.is_memory()) {
         give_up_if_reserved();
         give_up_if_shared(move.size);
       }
-      const int stored = move.to.is_memory() ? piece : 8;
-      code_.mov(x86::resized(to, stored, offset), x86::gpr(bits_, stored));
+      code_.move(to.part(move.to.is_memory() ? piece : 8, offset), bits_);
     }
     if (move.to.is_register()) finish_register(move, to);
-    block_.restore_gprs();
   }
 
  private:
-  Mem place_of(const Operand& operand, bool is_store) {
+  ir::Value place_of(const Operand& operand, bool is_store) {
     if (!operand.is_memory()) return entry_of(operand);
-    const Mem memory = block_.address_of(instruction_, operand);
+    const ir::Value memory =
+        code_.memory_of({operand, x86::Access::Shape::kWhole, instruction_.address32 && !operand.hidden});
     const bool is_live = operand.is_based_on(x86::kRsp) &&
                          (operand.value >= 0 || instruction_.category == ZYDIS_CATEGORY_PUSH);
-    if (!is_live)
-      emit_live_stack_check(block_, memory, is_store, other_,
-                            [this](Condition failed) { code_.jump_if(failed, give_up_); });
+    if (!is_live) add_live_stack_check(code_, memory, is_store, other_, give_up_);
     return shadow_of(memory);
   }
 
-  void load(const Mem& from) {
-    from.size() < 4 ? code_.movzx(x86::gpr(bits_, 4), from)
-                    : code_.mov(x86::gpr(bits_, static_cast<int>(from.size())), from);
-  }
-
-  void load_source(const Operand& source, const Mem& place) {
-    if (source.is_memory()) return load(place);
-    code_.xor_(x86::gpr(bits_, 4), x86::gpr(bits_, 4));
+  void load_source(const Operand& source, ir::Value place) {
+    if (source.is_memory()) return code_.move(bits_, place);
+    code_.move(bits_, 0);
     if (source.is_immediate()) return;
-    code_.test(dirty_half(0), static_cast<std::int32_t>(slot_bit(slot_of(source.reg))));
-    const auto clean = code_.skip_if(Condition::kEqual);
-    load(place);
-    code_.land(clean);
+    const ir::Label clean = code_.label();
+    code_.jump_if_none(kDirtySlots.part(4), slot_bit(slot_of(source.reg)), clean);
+    code_.move(bits_, place);
+    code_.bind(clean);
   }
 
   // With each byte's low bit set and the reserved value taken off, no byte may be 0. Every other is even and
   // so at least 2.
   void give_up_if_reserved() {
-    const x86::Gp other = x86::gpr(other_);
-    const Mem ones = tool::tool_slot(offsetof(ThreadState, each_byte_one));
-    code_.mov(other, x86::gpr(bits_));
-    code_.or_(other, ones);
-    code_.xor_(other, tool::tool_slot(offsetof(ThreadState, each_byte_escaped)));
-    code_.shr(other, 1);
-    code_.sub(other, ones);
-    code_.test(tool::tool_slot(offsetof(ThreadState, each_byte_sign)), other);
-    code_.jump_if(Condition::kNotEqual, give_up_);
+    constexpr ir::Value kOnes = MYLNA_MEMCHECK_STATE(each_byte_one);
+    code_.move(other_, bits_);
+    code_.bit_or(other_, kOnes);
+    code_.bit_xor(other_, MYLNA_MEMCHECK_STATE(each_byte_escaped));
+    code_.shift_right(other_, 1);
+    code_.subtract(other_, kOnes);
+    code_.jump_if_any(MYLNA_MEMCHECK_STATE(each_byte_sign), other_, give_up_);
   }
 
   // See shared_words.h.
   void give_up_if_shared(int size) {
+    constexpr ir::Value kHasSiblings = MYLNA_MEMCHECK_STATE(has_siblings);
     if (!shared_words::may_be_atomic(instruction_)) return;
-    code_.cmp(tool::tool_slot(offsetof(ThreadState, has_siblings), 1), 0);
-    if (size > 8) return void(code_.jump_if(Condition::kNotEqual, give_up_));
-    const auto alone = code_.skip_if(Condition::kEqual);
+    if (size > 8) return code_.jump_if(kHasSiblings, Condition::kNotEqual, 0, give_up_);
+    const ir::Label alone = code_.label();
+    code_.jump_if(kHasSiblings, Condition::kEqual, 0, alone);
     // Neither all ones nor all zeros.
-    code_.lea(x86::gpr(other_), x86::at(bits_, 1));
-    code_.cmp(x86::gpr(other_, size), 1);
-    code_.jump_if(Condition::kAbove, give_up_);
-    code_.land(alone);
+    code_.load_address(other_, ir::memory_at(bits_, 1));
+    code_.jump_if(other_.part(size), Condition::kAbove, 1, give_up_);
+    code_.bind(alone);
   }
 
-  void finish_register(const Move& move, const Mem& entry) {
+  void finish_register(const Move& move, ir::Value entry) {
     if (move.to.is(RegisterClass::kVector)) {
       const int written = std::max(move.size, 8);
-      emit_shadow_fill(block_, x86::resized(entry, 8, written),
-                       static_cast<int>(sizeof(guest::VectorBytes)) - written, 0);
+      code_.fill(entry.part(8, written), static_cast<int>(sizeof(guest::VectorBytes)) - written, 0);
     }
-    const auto bit = static_cast<std::int32_t>(slot_bit(slot_of(move.to.reg)));
-    code_.or_(x86::gpr(bits_), entry);
-    const auto clean = code_.skip_if(Condition::kEqual);
-    code_.or_(dirty_half(0), bit);
-    const auto done = code_.skip_if(Condition::kAlways);
-    code_.land(clean);
-    code_.and_(dirty_half(0), ~bit);
-    code_.land(done);
+    const std::uint64_t slot = slot_bit(slot_of(move.to.reg));
+    const ir::Label clean = code_.label(), done = code_.label();
+    if (move.size > 8) code_.bit_or(bits_, entry);
+    code_.jump_if(bits_, Condition::kEqual, 0, clean);
+    set_slots_dirty(code_, slot, true);
+    code_.jump(done);
+    code_.bind(clean);
+    set_slots_dirty(code_, slot, false);
+    code_.bind(done);
   }
 
-  tool::BlockBuilder& block_;
-  x86::Emitter& code_;
+  ir::Sequence& code_;
   const x86::Instruction& instruction_;
-  x86::Gpr bits_, other_;
-  x86::HostCode give_up_;
+  const ir::Label give_up_;
+  const ir::Value bits_ = code_.temporary(), other_ = code_.temporary();
 };
 
 }  // namespace
 
-bool emit_shadow_move(tool::BlockBuilder& block, const x86::Instruction& instruction, x86::HostCode give_up) {
+bool add_shadow_move(const Checker& checker, ir::Sequence& code, const x86::Instruction& instruction,
+                     ir::Label give_up) {
   const auto move = as_move(instruction);
   if (!move || !is_plain(move->to) || !is_plain(move->from) ||
       (move->from.is_immediate() && !move->to.is_memory()))
     return false;
-  if (checker().options.track_origins || checker().dynamic_linker.contains(instruction.pc) ||
-      checker().is_nameless_scan(instruction.pc))
+  if (checker.options.track_origins || checker.dynamic_linker.contains(instruction.pc) ||
+      checker.is_nameless_scan(instruction.pc))
     return false;
-  MoveEmitter(block, instruction, give_up).emit(*move);
+  MoveBuilder(code, instruction, give_up).add(*move);
   return true;
 }
 

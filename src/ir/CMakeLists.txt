@@ -1,0 +1,1 @@
+mylna_library(ir mylna_tool)
