@@ -63,6 +63,30 @@ void read_frame(MessageReader& in, Frame& frame) {
   }
 }
 
+void write_variable(MessageWriter& out, const Variable& variable) {
+  out.number(variable.layout);
+  for (const std::string* text : {&variable.name, &variable.declaration, &variable.file}) out.text(*text);
+  out.number(variable.line);
+  out.number<std::uint32_t>(variable.scope.size());
+  for (const Range range : variable.scope) out.number(range);
+}
+
+Variable read_variable(MessageReader& in) {
+  Variable variable{in.number<Variable::Layout>(), std::string(in.text()), std::string(in.text()),
+                    std::string(in.text()), in.number<int>()};
+  for (auto count = in.number<std::uint32_t>(); count != 0 && !in.failed; --count)
+    variable.scope.push_back(in.number<Range>());
+  return variable;
+}
+
+void write_place(MessageWriter& out, const std::optional<Place>& place) {
+  if (!place) return;
+  write_variable(out, place->variable);
+  out.text(place->path);
+  out.number(place->offset);
+  out.number(place->is_atomic);
+}
+
 }  // namespace
 
 std::string Greeting::encode() const {
@@ -110,7 +134,21 @@ std::optional<Request> Request::decode(std::string_view bytes) {
 std::string answer(const Request& request, Symbolizer& symbolizer) {
   const auto& [kind, module, addresses, version] = request;
   MessageWriter out{std::string(1, kAnswer)};
-  if (kind != Request::kDataSymbol) {
+  if (kind == Request::kVariables) {
+    if (const auto function = symbolizer.variables_of(module, addresses.front())) {
+      out.number(function->traits);
+      for (const Variable& variable : function->variables) write_variable(out, variable);
+    }
+  } else if (kind == Request::kLocalPlace) {
+    if (addresses.size() == 3)
+      write_place(out, symbolizer.local_place(module, addresses[0], addresses[1], addresses[2]));
+  } else if (kind == Request::kGlobalPlace) {
+    write_place(out, symbolizer.global_place(module, addresses.front()));
+  } else if (kind == Request::kSource) {
+    const SourceText source = symbolizer.source_at(module, addresses.front());
+    out.number(source.column);
+    for (const std::string& line : source.lines) out.text(line);
+  } else if (kind != Request::kDataSymbol) {
     std::vector<Frame> previous;  // outermost first
     symbolizer.resolve_each(module, addresses, [&](std::size_t, std::span<const Frame> frames) {
       if (previous.size() < frames.size()) previous.resize(frames.size());
@@ -151,6 +189,28 @@ std::optional<DataSymbol> decode_data_symbol(std::string_view answer) {
   DataSymbol symbol{std::string(in.text()), std::string(in.text()), in.number<std::uint64_t>()};
   if (in.failed) return std::nullopt;
   return symbol;
+}
+
+std::optional<FunctionVariables> decode_variables(std::string_view answer) {
+  MessageReader in{answer};
+  FunctionVariables function{in.number<FunctionVariables::Traits>()};
+  while (!in.rest.empty()) function.variables.push_back(read_variable(in));
+  if (in.failed) return std::nullopt;
+  return function;
+}
+
+std::optional<Place> decode_place(std::string_view answer) {
+  MessageReader in{answer};
+  Place place{read_variable(in), std::string(in.text()), in.number<std::uint64_t>(), in.flag()};
+  if (in.failed) return std::nullopt;
+  return place;
+}
+
+SourceText decode_source(std::string_view answer) {
+  MessageReader in{answer};
+  SourceText source{.column = in.number<int>()};
+  while (!in.rest.empty()) source.lines.emplace_back(in.text());
+  return source;
 }
 
 }  // namespace mylna::debuginfo::protocol

@@ -25,7 +25,15 @@ struct Greeting {
 };
 
 struct Request {
-  enum Kind : std::uint8_t { kFrames, kDataSymbol, kPrepare /* which gets no reply */ };
+  enum Kind : std::uint8_t {
+    kFrames,
+    kDataSymbol,
+    kPrepare,  // which gets no reply
+    kVariables,
+    kLocalPlace,  // its addresses are the pc, the index and the offset
+    kGlobalPlace,
+    kSource,
+  };
   Kind kind = kFrames;
   Module module;
   std::vector<Address> addresses;
@@ -45,9 +53,12 @@ enum Reply : char {
 
 // The broker's side: the whole reply.
 std::string answer(const Request& request, Symbolizer& symbolizer);
-// Both take the reply without its first byte.
+// These take the reply without its first byte.
 // Returns how many addresses were visited, which is all of them unless the answer is malformed.
 std::size_t decode_frames(std::string_view answer, const Request& request, const Symbolizer::Visitor& visit);
 std::optional<DataSymbol> decode_data_symbol(std::string_view answer);
+std::optional<FunctionVariables> decode_variables(std::string_view answer);
+std::optional<Place> decode_place(std::string_view answer);
+SourceText decode_source(std::string_view answer);
 
 }  // namespace mylna::debuginfo::protocol

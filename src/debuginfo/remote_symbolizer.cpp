@@ -43,6 +43,7 @@ struct RemoteSymbolizer::State {
   struct File {
     std::unique_ptr<SymbolIndex> symbols;  // set once the broker has failed on this file
     std::map<std::pair<Address, Address>, std::vector<Frame>> frames_by_bias_and_pc;
+    bool variables_have_failed = false;
   };
 
   broker::Broker& broker;
@@ -94,6 +95,16 @@ struct RemoteSymbolizer::State {
     // An old connection may have broken over something other than this file.
     if (!answer && was_connected && !timed_out) answer = ask_once(request, timed_out);
     return answer;
+  }
+
+  // Empty if there is no answer. A file that the broker has failed on is not asked about again.
+  std::string ask_about(protocol::Request::Kind kind, const Module& module,
+                        std::initializer_list<Address> details) {
+    const std::lock_guard lock(mutex);
+    bool& has_failed = file_of(module).variables_have_failed;
+    const auto answer = has_failed ? std::nullopt : ask(request_for(kind, module, details));
+    has_failed = !answer;
+    return answer.value_or("");
   }
 
   SymbolIndex& fall_back_to_symbols(const Module& module) {
@@ -161,6 +172,24 @@ std::optional<DataSymbol> RemoteSymbolizer::data_symbol(const Module& module, Ad
   const auto answer = state_->ask(request_for(protocol::Request::kDataSymbol, module, {&address, 1}));
   if (answer) return protocol::decode_data_symbol(*answer);
   return state_->fall_back_to_symbols(module).data_symbol(module, address);
+}
+
+std::optional<FunctionVariables> RemoteSymbolizer::variables_of(const Module& module, Address pc) {
+  return protocol::decode_variables(state_->ask_about(protocol::Request::kVariables, module, {pc}));
+}
+
+std::optional<Place> RemoteSymbolizer::local_place(const Module& module, Address pc, std::size_t index,
+                                                   std::uint64_t offset) {
+  return protocol::decode_place(
+      state_->ask_about(protocol::Request::kLocalPlace, module, {pc, index, offset}));
+}
+
+std::optional<Place> RemoteSymbolizer::global_place(const Module& module, Address address) {
+  return protocol::decode_place(state_->ask_about(protocol::Request::kGlobalPlace, module, {address}));
+}
+
+SourceText RemoteSymbolizer::source_at(const Module& module, Address pc) {
+  return protocol::decode_source(state_->ask_about(protocol::Request::kSource, module, {pc}));
 }
 
 void RemoteSymbolizer::prepare(const Module& module, Address pc) {

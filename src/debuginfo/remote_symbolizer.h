@@ -23,6 +23,11 @@ class RemoteSymbolizer final : public Symbolizer {
   std::vector<Frame> resolve(const Module& module, Address pc) override;
   void resolve_each(const Module& module, std::span<const Address> pcs, const Visitor& visit) override;
   std::optional<DataSymbol> data_symbol(const Module& module, Address address) override;
+  std::optional<FunctionVariables> variables_of(const Module& module, Address pc) override;
+  std::optional<Place> local_place(const Module& module, Address pc, std::size_t index,
+                                   std::uint64_t offset) override;
+  std::optional<Place> global_place(const Module& module, Address address) override;
+  SourceText source_at(const Module& module, Address pc) override;
   void prepare(const Module& module, Address pc) override;
 
   void before_vfork() override;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "debuginfo/variables.h"
 
 namespace mylna::debuginfo {
 
@@ -78,6 +79,21 @@ class Symbolizer {
 
   virtual std::vector<Frame> resolve(const Module& module, Address pc);
   std::vector<std::vector<Frame>> resolve_all(const Module& module, std::span<const Address> pcs);
+
+  // Of the real function that has code at `pc`.
+  virtual std::optional<FunctionVariables> variables_of(const Module& /*module*/, Address /*pc*/) {
+    return std::nullopt;
+  }
+  // The byte at `offset` of the one of those that has this index.
+  virtual std::optional<Place> local_place(const Module& /*module*/, Address /*pc*/, std::size_t /*index*/,
+                                           std::uint64_t /*offset*/) {
+    return std::nullopt;
+  }
+  // The first call for a module reads all of its debug entries.
+  virtual std::optional<Place> global_place(const Module& /*module*/, Address /*address*/) {
+    return std::nullopt;
+  }
+  virtual SourceText source_at(const Module& /*module*/, Address /*pc*/) { return {}; }
 
   // A hint that `pc` will be looked up, so that the module can be read meanwhile.
   virtual void prepare(const Module& /*module*/, Address /*pc*/) {}

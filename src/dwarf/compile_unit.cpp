@@ -31,10 +31,10 @@ CompileUnit::CompileUnit(Dwarf_Die unit, FunctionNames& names, DwarfPackage* pac
     packaged_ = package->unit_for(unit_);
     if (packaged_) split = packaged_->root;
   }
-  Dwarf_Die& root = type == DW_UT_skeleton && split.addr != nullptr ? split : unit_;
-  language_ = dwarf_srclang(&root);
+  root_ = type == DW_UT_skeleton && split.addr != nullptr ? split : unit_;
+  language_ = dwarf_srclang(&root_);
   std::vector<Range> ranges;
-  collect_scopes(root, std::nullopt, 0, ranges);
+  collect_scopes(root_, std::nullopt, 0, ranges);
   ranges_ = debuginfo::RangeMap(ranges);
 }
 
@@ -74,12 +74,20 @@ SourceLine CompileUnit::line_at(Address address) {
   if (row == nullptr) return {file_named(nullptr)};
   SourceLine result{file_named(dwarf_linesrc(row, nullptr, nullptr))};
   dwarf_lineno(row, &result.line);
+  dwarf_linecol(row, &result.column);
   return result;
 }
 
 CompileUnit::Scope* CompileUnit::innermost_scope(Address address) {
   const auto range = ranges_.find(address);
   return range ? &scopes_[scope_of_range_[*range]] : nullptr;
+}
+
+std::optional<FunctionEntry> CompileUnit::function_at(Address address) {
+  const Scope* scope = innermost_scope(address);
+  if (scope == nullptr) return std::nullopt;
+  while (scope->caller) scope = caller_of(*scope);
+  return FunctionEntry{scope->die, root_, packaged_ ? &*packaged_ : nullptr, scope->start};
 }
 
 const FunctionName& CompileUnit::name_of(Scope& scope) {

@@ -10,6 +10,7 @@
 #include "debuginfo/range_map.h"
 #include "dwarf/dwarf_package.h"
 #include "dwarf/function_names.h"
+#include "dwarf/variable_entries.h"
 
 namespace mylna::dwarf {
 
@@ -21,6 +22,7 @@ struct SourceFile {
 struct SourceLine {
   const SourceFile* file;  // never null
   int line = 0;
+  int column = 0;
 };
 
 // The lines and the nesting of inlined functions in one compilation unit. Addresses are unbiased.
@@ -42,6 +44,8 @@ class CompileUnit {
   Scope* innermost_scope(Address address);
   Scope* caller_of(const Scope& scope) { return scope.caller ? &scopes_[*scope.caller] : nullptr; }
   const FunctionName& name_of(Scope& scope);
+  // The real function that has code at the address.
+  std::optional<FunctionEntry> function_at(Address address);
 
  private:
   void collect_scopes(Dwarf_Die& parent, std::optional<std::uint32_t> caller, int depth,
@@ -50,6 +54,7 @@ class CompileUnit {
   const SourceFile* file_named(const char* path);
 
   Dwarf_Die unit_;  // of split DWARF the skeleton, which owns the line table
+  Dwarf_Die root_;  // of the entries
   std::optional<PackagedUnit> packaged_;
   FunctionNames& names_;
   int language_ = 0;

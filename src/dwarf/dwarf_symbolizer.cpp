@@ -8,6 +8,7 @@
 #include "dwarf/compile_unit.h"
 #include "dwarf/dropped_lines.h"
 #include "dwarf/dwarf_file.h"
+#include "dwarf/source_lines.h"
 
 namespace mylna::dwarf {
 
@@ -19,19 +20,20 @@ class DwarfSymbolizer::File {
   File(const std::string& path, const std::optional<debuginfo::ElfImage>& image,
        const DebugFiles& debug_files)
       : path_(path), debug_files_(debug_files) {
-    std::vector<debuginfo::ElfImage> images;
     if (image) {
-      images.push_back(*image);
+      images_.push_back(*image);
       unread_ = ElfFile{path, *image};
       if (!unread_->has_dwarf()) {
         unread_ = debug_files.debug_file(*unread_);
-        if (const auto more = unread_ ? unread_->image : embedded_symbols(*image)) images.push_back(*more);
+        if (const auto more = unread_ ? unread_->image : embedded_symbols(*image)) images_.push_back(*more);
       }
     }
-    symbols_.emplace(std::move(images), debug_files.settings.name_plt_stubs);
   }
 
-  debuginfo::SymbolIndex& symbols() { return *symbols_; }
+  debuginfo::SymbolIndex& symbols() {
+    if (!symbols_) symbols_.emplace(std::move(images_), debug_files_.settings.name_plt_stubs);
+    return *symbols_;
+  }
 
   // Overwrites the first elements of `buffer`, whose strings keep their memory from call to call.
   std::span<const Frame> resolve(const Module& module, Address pc, std::vector<Frame>& buffer) {
@@ -63,12 +65,37 @@ class DwarfSymbolizer::File {
       where = scope->call_site;
     }
     Frame& real = add_frame(false);
-    if (!symbols_->name_function(module, real) && scope != nullptr) {
+    if (!symbols().name_function(module, real) && scope != nullptr) {
       set_names(real, unit->name_of(*scope));
       real.function_start = scope->start + module.bias;
     }
     for (std::size_t i = 0; i < count; ++i) buffer[i].function_start = real.function_start;
     return {buffer.data(), count};
+  }
+
+  std::optional<FrameEntries> frame_at(const Module& module, Address pc) {
+    CompileUnit* unit = unit_at(pc - module.bias);
+    const auto function = unit ? unit->function_at(pc - module.bias) : std::nullopt;
+    return function ? read_frame_entries(*function, module.bias) : std::nullopt;
+  }
+
+  std::optional<debuginfo::Place> global_place(const Module& module, Address address) {
+    open_dwarf();
+    if (!file_ || file_->dwarf() == nullptr) return std::nullopt;
+    if (!globals_) globals_.emplace(file_->dwarf());
+    return globals_->place_at(address, module.bias);
+  }
+
+  debuginfo::SourceText source_at(Address address) {
+    CompileUnit* unit = unit_at(address);
+    if (unit == nullptr) return {};
+    SourceLine where = unit->line_at(address);
+    debuginfo::SourceText source{.column = where.column};
+    for (const CompileUnit::Scope* scope = unit->innermost_scope(address);; scope = unit->caller_of(*scope)) {
+      source.lines.push_back(read_source_line(where.file->directory + '/' + where.file->name, where.line));
+      if (scope == nullptr || !scope->caller) return source;
+      where = scope->call_site;
+    }
   }
 
  private:
@@ -91,11 +118,13 @@ class DwarfSymbolizer::File {
     return start.value_or(0);
   }
 
+  void open_dwarf() {
+    if (unread_ && unread_->has_dwarf()) index_units(*unread_);
+    unread_.reset();
+  }
+
   CompileUnit* unit_at(Address address) {
-    if (unread_) {
-      if (unread_->has_dwarf()) index_units(*unread_);
-      unread_.reset();
-    }
+    open_dwarf();
     const auto range = unit_ranges_.find(address);
     if (!range) return nullptr;
     LazyUnit& lazy = units_[unit_of_range_[*range]];
@@ -134,6 +163,7 @@ class DwarfSymbolizer::File {
 
   std::string path_;
   const DebugFiles& debug_files_;
+  std::vector<debuginfo::ElfImage> images_;  // with the symbols, until a name is first looked up
   std::optional<debuginfo::SymbolIndex> symbols_;
   std::optional<ElfFile> unread_;  // where the DWARF is, until code is first looked up
   std::optional<DwarfFile> alt_file_;
@@ -144,6 +174,7 @@ class DwarfSymbolizer::File {
   std::vector<LazyUnit> units_;
   std::vector<std::size_t> unit_of_range_;
   debuginfo::RangeMap unit_ranges_;
+  std::optional<GlobalVariables> globals_;
 };
 
 DwarfSymbolizer::DwarfSymbolizer(debuginfo::SymbolizerSettings settings, Debuginfod* debuginfod)
@@ -176,6 +207,31 @@ void DwarfSymbolizer::resolve_each(const Module& module, std::span<const Address
 std::optional<debuginfo::DataSymbol> DwarfSymbolizer::data_symbol(const Module& module, Address address) {
   const std::lock_guard lock(mutex_);
   return file_of(module).symbols().data_symbol(module, address);
+}
+
+std::optional<debuginfo::FunctionVariables> DwarfSymbolizer::variables_of(const Module& module, Address pc) {
+  const std::lock_guard lock(mutex_);
+  auto entries = file_of(module).frame_at(module, pc);
+  if (!entries) return std::nullopt;
+  return std::move(entries->frame);
+}
+
+std::optional<debuginfo::Place> DwarfSymbolizer::local_place(const Module& module, Address pc,
+                                                             std::size_t index, std::uint64_t offset) {
+  const std::lock_guard lock(mutex_);
+  const auto found = file_of(module).frame_at(module, pc);
+  if (!found || index >= found->entries.size()) return std::nullopt;
+  return place_in(found->frame.variables[index], found->entries[index], offset);
+}
+
+std::optional<debuginfo::Place> DwarfSymbolizer::global_place(const Module& module, Address address) {
+  const std::lock_guard lock(mutex_);
+  return file_of(module).global_place(module, address);
+}
+
+debuginfo::SourceText DwarfSymbolizer::source_at(const Module& module, Address pc) {
+  const std::lock_guard lock(mutex_);
+  return file_of(module).source_at(pc - module.bias);
 }
 
 }  // namespace mylna::dwarf

@@ -21,6 +21,12 @@ class DwarfSymbolizer final : public debuginfo::Symbolizer {
   void resolve_each(const debuginfo::Module& module, std::span<const Address> pcs,
                     const Visitor& visit) override;
   std::optional<debuginfo::DataSymbol> data_symbol(const debuginfo::Module& module, Address address) override;
+  std::optional<debuginfo::FunctionVariables> variables_of(const debuginfo::Module& module,
+                                                           Address pc) override;
+  std::optional<debuginfo::Place> local_place(const debuginfo::Module& module, Address pc, std::size_t index,
+                                              std::uint64_t offset) override;
+  std::optional<debuginfo::Place> global_place(const debuginfo::Module& module, Address address) override;
+  debuginfo::SourceText source_at(const debuginfo::Module& module, Address pc) override;
 
   // From now on a module with this path is read from `image`, and has no names if that is nothing.
   void select(const std::string& path, const std::optional<debuginfo::ElfImage>& image);

@@ -51,6 +51,13 @@ bool follow(Dwarf_Die& die, unsigned attribute_name) {
   return true;
 }
 
+bool is_c_unit(Dwarf_Die& unit) {
+  constexpr int kC17 = 0x2C;
+  const int language = dwarf_srclang(&unit);
+  return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+         language == DW_LANG_C11 || language == kC17;
+}
+
 void for_each_range(Dwarf_Die& die, const PackagedUnit* packaged, const std::function<void(Range)>& visit) {
   // Linkers leave code that they dropped at address 0 or 1.
   const auto visit_kept = [&](Range range) {

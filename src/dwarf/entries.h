@@ -43,6 +43,8 @@ std::optional<Dwarf_Word> number_of(Dwarf_Die& die, unsigned attribute_name);
 // Moves `die` to the entry that its attribute refers to, if it has one.
 bool follow(Dwarf_Die& die, unsigned attribute_name);
 
+bool is_c_unit(Dwarf_Die& unit);
+
 // A unit of a .dwp file, with what elfutils would take from its skeleton.
 struct PackagedUnit {
   Dwarf_Die root{};

@@ -68,6 +68,7 @@ struct MemcheckOptions {
   FilePattern xtree_leak_file{"xtleak.kcg.%p"};
   bool undef_value_errors = true;
   bool track_origins = false;
+  bool check_bounds = true;
   bool partial_loads_ok = true;
   bool show_harmless_branches = false;
   std::uint64_t freelist_volume = 20'000'000;
@@ -161,6 +162,7 @@ struct Options {
   std::vector<std::string> command;    // the guest's argv
   std::vector<std::string> arguments;  // every option as given, those of files and the environment first
   bool traced_child = false;           // started by --trace-children
+  bool called_as_valgrind = false;     // which keeps Valgrind's defaults
   int first_pid = 0;                   // of the first process of the run
   unsigned earlier_reports = 0;        // programs of this process that left findings before an exec
   std::string first_directory;         // where that process started
@@ -212,6 +214,7 @@ struct Options {
   bool sym_offsets = false;
   bool show_below_main = false;
   bool read_inline_info = true;
+  bool read_var_info = false;
   unsigned merge_recursive_frames = 0;
   std::vector<std::string> fullpath_after;
   std::string extra_debuginfo_path;
