@@ -18,8 +18,8 @@
 #include "tools/memcheck/instrument/stack_growth.h"
 #include "tools/memcheck/instrument/stack_marks.h"
 #include "tools/memcheck/leaks/leak_report.h"
-#include "tools/memcheck/libc/intercepts_object.h"
 #include "tools/memcheck/libc/linker_calls.h"
+#include "tools/memcheck/libc/string_calls.h"
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/rules/bit_rules.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
@@ -127,7 +127,11 @@ class Memcheck final : public Checker {
   void on_module_loaded(const guest::Module& module, const debuginfo::ElfImage& image) override {
     using Role = guest::Module::Role;
     const toolkit::ModuleAllocators allocators = intercept_allocators(checker_, module, image);
-    if (module.role == Role::kOurs) return attach_intercepts_object(module, image);
+    strings_.on_module_loaded(module, image);
+    if (module.role == Role::kOurs) {
+      checker_.intercepts = module.range;
+      return intercept_string_calls(strings_);
+    }
     if (allocators.is_opaque) {
       checker_.has_opaque_heap = true;
       report::note_in_run(report::RunEvent::kUncheckedHeap);
@@ -138,11 +142,8 @@ class Memcheck final : public Checker {
         checker_.nameless_scans.push_back({scan.start + module.bias, scan.end + module.bias});
     }
     checker_.replaces_static_glibc |= allocators.is_static_glibc;
-    if (toolkit::is_c_library(module, image)) {
-      intercept_string_functions(module, image);
-    } else if (module.role == Role::kInterpreter) {
+    if (module.role == Role::kInterpreter && !toolkit::is_c_library(module, image))
       checker_.dynamic_linker = module.range;
-    }
     intercept_linker_calls(module, image);
     note_runtime_module(module, image);
   }
@@ -285,6 +286,7 @@ class Memcheck final : public Checker {
 
   tool::Process& process_ = process;
   Checker& checker_ = *this;
+  toolkit::StringFunctions strings_{process_};
 };
 
 std::unique_ptr<tool::Tool> make_tool(tool::Process& process) {

@@ -16,6 +16,11 @@ namespace {
 using Answer = std::optional<std::uint64_t>;
 constexpr std::uint64_t kNoLimit = ~0ULL >> 1;
 
+struct StringFunction {
+  std::string_view name;  // in our object
+  tool::Helper helper;
+};
+
 struct StringCall {
   guest::Thread& thread;
   std::string_view name;
@@ -233,58 +238,51 @@ template <Answer (*kAnswer)(const StringCall&), int kArguments>
   registers.define(x86::kRax);
 }
 
-auto string_function_table = std::to_array<StringFunction>({
-    {"strlen", {}, serve<string_length, kOne>},
-    {"strnlen", {}, serve<bounded_length, kTwo>},
-    {"index", {"strchr"}, serve<find_first<false>, kTwo | kSecondIsByte>},
-    {"strchrnul", {"__strchrnul"}, serve<find_first<true>, kTwo | kSecondIsByte>},
-    {"rindex", {"strrchr"}, serve<find_last, kTwo | kSecondIsByte>},
-    {"memchr", {}, serve<find_byte, kThree | kSecondIsByte>},
-    {"rawmemchr", {}, serve<find_byte_unbounded, kTwo | kSecondIsByte>},
-    {"memrchr", {"__memrchr"}, serve<find_last_byte, kThree | kSecondIsByte>},
-    {"strstr", {}, serve<find_text, kTwo>},
-    {"strspn", {}, serve<measure_span<true>, kTwo>},
-    {"strcspn", {}, serve<measure_span<false>, kTwo>},
-    {"strpbrk", {}, serve<measure_span<false, true>, kTwo>},
-    {"strcmp", {}, serve<compare<true, false>, kTwo>},
-    {"strncmp", {}, serve<compare<true, true>, kThree>},
-    {"bcmp", {"memcmp", "__memcmpeq"}, serve<compare<false, true>, kThree>},
-    {"memset", {}, serve<fill_memory, kThree | kSecondIsByte>},
-    {"memmove", {}, serve<copy_memory<true>, kThree>},
-    {"memcpy", {}, serve<copy_memory<false>, kThree>},
-    {"mempcpy", {}, serve<copy_memory<false, true>, kThree>},
-    {"__memset_chk", {}, serve<fortified<fill_memory>, kThree | kSecondIsByte>},
-    {"__memmove_chk", {}, serve<fortified<copy_memory<true>>, kThree>},
-    {"__memcpy_chk", {}, serve<fortified<copy_memory<false>>, kThree>},
-    {"__mempcpy_chk", {}, serve<fortified<copy_memory<false, true>>, kThree>},
-    {"strcpy", {}, serve<copy_text<0>, kTwo>},
-    {"stpcpy", {}, serve<copy_text<kGivesEnd>, kTwo>},
-    {"strncpy", {}, serve<copy_text<kBounded>, kThree>},
-    {"stpncpy", {}, serve<copy_text<kBounded | kGivesEnd>, kThree>},
-    {"strcat", {}, serve<copy_text<kAppends>, kTwo>},
-    {"strncat", {}, serve<copy_text<kAppends | kBounded>, kThree>},
-    {"wcslen", {}, serve<wide_length, kOne>},
-    {"wcscpy", {}, serve<copy_text<0, wchar_t>, kTwo>},
-    {"wcpcpy", {}, serve<copy_text<kGivesEnd, wchar_t>, kTwo>},
-    {"wcsncpy", {}, serve<copy_text<kBounded, wchar_t>, kThree>},
-    {"wcpncpy", {}, serve<copy_text<kBounded | kGivesEnd, wchar_t>, kThree>},
-    {"wcscat", {}, serve<copy_text<kAppends, wchar_t>, kTwo>},
-    {"wcsncat", {}, serve<copy_text<kAppends | kBounded, wchar_t>, kThree>},
-    {"wcsnlen"},
-    {"wcschr"},
-    {"wcsrchr"},
-    {"wmemchr"},
-    {"wcscmp"},
-    {"wcsncmp"},
-    {"wmemcmp"},
-    {"strcasecmp"},
-    {"strncasecmp"},
-    {"strcasecmp_l"},
-    {"strncasecmp_l"},
+constexpr auto kStringFunctions = std::to_array<StringFunction>({
+    {"strlen", serve<string_length, kOne>},
+    {"strnlen", serve<bounded_length, kTwo>},
+    {"index", serve<find_first<false>, kTwo | kSecondIsByte>},
+    {"strchrnul", serve<find_first<true>, kTwo | kSecondIsByte>},
+    {"rindex", serve<find_last, kTwo | kSecondIsByte>},
+    {"memchr", serve<find_byte, kThree | kSecondIsByte>},
+    {"rawmemchr", serve<find_byte_unbounded, kTwo | kSecondIsByte>},
+    {"memrchr", serve<find_last_byte, kThree | kSecondIsByte>},
+    {"strstr", serve<find_text, kTwo>},
+    {"strspn", serve<measure_span<true>, kTwo>},
+    {"strcspn", serve<measure_span<false>, kTwo>},
+    {"strpbrk", serve<measure_span<false, true>, kTwo>},
+    {"strcmp", serve<compare<true, false>, kTwo>},
+    {"strncmp", serve<compare<true, true>, kThree>},
+    {"bcmp", serve<compare<false, true>, kThree>},
+    {"memset", serve<fill_memory, kThree | kSecondIsByte>},
+    {"memmove", serve<copy_memory<true>, kThree>},
+    {"memcpy", serve<copy_memory<false>, kThree>},
+    {"mempcpy", serve<copy_memory<false, true>, kThree>},
+    {"__memset_chk", serve<fortified<fill_memory>, kThree | kSecondIsByte>},
+    {"__memmove_chk", serve<fortified<copy_memory<true>>, kThree>},
+    {"__memcpy_chk", serve<fortified<copy_memory<false>>, kThree>},
+    {"__mempcpy_chk", serve<fortified<copy_memory<false, true>>, kThree>},
+    {"strcpy", serve<copy_text<0>, kTwo>},
+    {"stpcpy", serve<copy_text<kGivesEnd>, kTwo>},
+    {"strncpy", serve<copy_text<kBounded>, kThree>},
+    {"stpncpy", serve<copy_text<kBounded | kGivesEnd>, kThree>},
+    {"strcat", serve<copy_text<kAppends>, kTwo>},
+    {"strncat", serve<copy_text<kAppends | kBounded>, kThree>},
+    {"wcslen", serve<wide_length, kOne>},
+    {"wcscpy", serve<copy_text<0, wchar_t>, kTwo>},
+    {"wcpcpy", serve<copy_text<kGivesEnd, wchar_t>, kTwo>},
+    {"wcsncpy", serve<copy_text<kBounded, wchar_t>, kThree>},
+    {"wcpncpy", serve<copy_text<kBounded | kGivesEnd, wchar_t>, kThree>},
+    {"wcscat", serve<copy_text<kAppends, wchar_t>, kTwo>},
+    {"wcsncat", serve<copy_text<kAppends | kBounded, wchar_t>, kThree>},
 });
 
 }  // namespace
 
-std::span<StringFunction> string_functions() { return string_function_table; }
+void intercept_string_calls(const toolkit::StringFunctions& ours) {
+  for (const StringFunction& function : kStringFunctions)
+    ours.process().translations->intercept(ours.address_of(function.name),
+                                           {function.helper, address_of(&function)});
+}
 
 }  // namespace mylna::memcheck
