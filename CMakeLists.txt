@@ -12,6 +12,8 @@ option(MYLNA_TESTS "Build the tests" ON)
 option(MYLNA_WERROR "Treat the compiler's warnings as errors" OFF)
 
 include(cmake/components.cmake)
+include(cmake/dependencies.cmake)
+add_subdirectory(src/portable)
 
 # A component links only to those before it; docs/architecture.md draws the layers.
 foreach(component IN ITEMS base broker x86 debuginfo dwarf options findings report profile syscalls guest tool ir toolkit

@@ -12,8 +12,6 @@ set(MYLNA_LIBEXEC_DIR ${PROJECT_BINARY_DIR}/libexec/mylna)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${MYLNA_WERROR}>:-Werror>)
 
-find_package(fmt REQUIRED)
-
 # mylna_library(NAME DEPENDENCY...) makes mylna_NAME of every source file below the current folder.
 function(mylna_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)

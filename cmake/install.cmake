@@ -16,13 +16,24 @@ install(CODE [[
   endforeach()
 ]])
 
-set(CPACK_GENERATOR DEB)
+foreach(part IN ITEMS libstdc++.a libgcc_eh.a libc_nonshared.a)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${part} OUTPUT_VARIABLE file
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(GLOBAL APPEND PROPERTY MYLNA_THIRD_PARTY_FILES ${file})
+endforeach()
+get_property(CPACK_MYLNA_THIRD_PARTY_FILES GLOBAL PROPERTY MYLNA_THIRD_PARTY_FILES)
+set(CPACK_MYLNA_OLDEST_GLIBC ${MYLNA_OLDEST_GLIBC})
+set(CPACK_MYLNA_BUILD_DIR ${PROJECT_BINARY_DIR})
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/package_settings.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/package_contents.cmake)
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_FILE_NAME mylna-${PROJECT_VERSION}-linux-x86_64)
 set(CPACK_PACKAGE_CONTACT "The mylna project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "A drop-in for Valgrind's Memcheck, Callgrind and Massif, with a sampling profiler
-and an HTML viewer. Valgrind's command names are in /usr/libexec/mylna/compat.")
+    "A drop-in for Valgrind's tools, with a sampling profiler and an HTML viewer.
+Valgrind's command names are in /usr/libexec/mylna/compat.")
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libc6-dbg, libdebuginfod1")
 include(CPack)

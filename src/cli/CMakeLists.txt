@@ -7,7 +7,10 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/compat ${man_folder} ${completion_fold
 function(mylna_command name source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;ALIASES")
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE ${arg_USES})
+  if(arg_USES)
+    target_link_libraries(${name} PRIVATE ${arg_USES})
+    mylna_make_portable(${name} /../libexec/mylna)
+  endif()
   foreach(alias IN LISTS arg_ALIASES)
     file(CREATE_LINK ../bin/${name} ${PROJECT_BINARY_DIR}/compat/${alias} SYMBOLIC)
   endforeach()
@@ -26,6 +29,7 @@ endfunction()
 function(mylna_helper name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN})
+  mylna_make_portable(${name} "")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${MYLNA_LIBEXEC_DIR})
   install(TARGETS ${name} DESTINATION libexec/mylna)
 endfunction()
@@ -36,14 +40,14 @@ mylna_command(mylna-report mylna_report.cpp USES mylna_viewer
               ALIASES callgrind_annotate ms_print cg_annotate cg_diff cg_merge)
 mylna_command(mylna-vgdb mylna_vgdb.cpp USES mylna_rendezvous mylna_options ALIASES vgdb)
 mylna_helper(mylna-runtime mylna_runtime.cpp mylna_runtime mylna_tools)
-mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler)
-mylna_helper(mylna-broker mylna_broker.cpp mylna_dwarf)
+mylna_helper(mylna-sample mylna_sample.cpp mylna_sampler mylna_old_libdl)
+mylna_helper(mylna-broker mylna_broker.cpp mylna_dwarf mylna_old_libdl)
 
 # Static, so that LD_PRELOAD and its kin reach the guest alone.
-target_link_options(mylna PRIVATE -static)
-# Lazy binding would run in helpers that have not saved the vector registers. The C++ library is
-# linked in because loading it takes a millisecond.
-target_link_options(mylna-runtime PRIVATE -Wl,-z,now -static-libstdc++ -static-libgcc)
+target_compile_options(mylna PRIVATE -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE)
+target_link_options(mylna PRIVATE -static -nostdlib)
+# Lazy binding would run in helpers that have not saved the vector registers.
+target_link_options(mylna-runtime PRIVATE -Wl,-z,now)
 add_dependencies(mylna mylna-runtime mylna-broker mylna-intercepts mylna-control mylna-vgdb)
 add_dependencies(mylna-sample mylna-broker)
 

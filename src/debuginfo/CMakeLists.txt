@@ -1,2 +1,1 @@
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-mylna_library(debuginfo mylna_broker ${IBERTY_LIBRARY})
+mylna_library(debuginfo mylna_broker imported::iberty)

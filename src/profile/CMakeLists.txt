@@ -1,3 +1,2 @@
-find_package(ZLIB REQUIRED)
-mylna_library(profile mylna_debuginfo fmt::fmt ZLIB::ZLIB)
+mylna_library(profile mylna_debuginfo imported::z)
 target_compile_definitions(mylna_profile PRIVATE MYLNA_PROFILE_VERSION="${PROJECT_VERSION}")

@@ -62,7 +62,8 @@ profile::Cost uncertainty_of(Change change, double variance) {
   constexpr double kStandardErrors = 3, kDriftOfSpeed = 0.05, kLargest = 0x1p62;
   if (variance <= 0) return 0;
   const double drift = kDriftOfSpeed * static_cast<double>(change.before);
-  return std::llround(std::min(std::hypot(kStandardErrors * std::sqrt(variance), drift), kLargest));
+  return std::llround(
+      std::min(std::sqrt(kStandardErrors * kStandardErrors * variance + drift * drift), kLargest));
 }
 
 Comparison compare_profiles(const profile::Profile& old_profile, const profile::Profile& new_profile,

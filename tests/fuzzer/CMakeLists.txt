@@ -1,5 +1,3 @@
-find_package(zydis REQUIRED)
-
 add_library(instruction_catalog STATIC catalog.cpp extensions.cpp exactness.cpp)
 target_include_directories(instruction_catalog PUBLIC .)
 target_link_libraries(instruction_catalog PUBLIC Zydis::Zydis)

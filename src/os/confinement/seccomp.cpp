@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <link.h>
 #include <linux/audit.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -50,7 +51,10 @@ std::vector<Range> runtime_call_sites() {
     for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
       const Range code = Range::sized(object->dlpi_addr + segment.p_vaddr, segment.p_memsz);
       if (segment.p_type != PT_LOAD) continue;
-      if (code.contains(reinterpret_cast<Address>(&::close))) ranges.push_back(code);
+      // Before glibc 2.34 these are in two libraries.
+      if (code.contains(reinterpret_cast<Address>(&::getpid)) ||
+          code.contains(reinterpret_cast<Address>(&::pthread_create)))
+        ranges.push_back(code);
       if (code.contains(passed_on))
         ranges.insert(ranges.end(), {{code.start, passed_on}, {passed_on + 1, code.end}});
     }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <new>
 
+#include "base/error.h"
+
 // In bundle.S.
 extern "C" const char mylna_viewer_script[];
 extern "C" const char mylna_viewer_style[];
@@ -75,6 +77,11 @@ ChunkId Chunks::add(const Json& json, Place place) {
 }
 
 std::string Chunks::page(const Json& manifest) const {
+  if (mylna_viewer_script[0] == '\0') {
+    throw Error(
+        "this build has no HTML page, since Node.js or npm was missing or failed. Install them, delete the "
+        "build folder's web/, and build again");
+  }
   std::string page =
       fmt::format(kPageStart, std::string_view(mylna_viewer_style), std::string_view(mylna_viewer_script));
   append_element(page, "manifest", deflated(manifest.text()));
