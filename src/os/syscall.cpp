@@ -237,6 +237,7 @@ void handle_syscall(Thread& thread, Address next_pc) {
   ToolObserver observer(thread);
   syscalls::Effects effects(call);
   effects.before(observer);
+  tool().on_syscall(thread, {call.number, call.args});
   tool().on_kernel_enter(thread);
   const long result = check_descriptors(thread, call, perform(thread, call));
   invalidate_replaced_code();
@@ -245,6 +246,7 @@ void handle_syscall(Thread& thread, Address next_pc) {
   if (result == kRestart) thread.regs.rip = pc;
   if (result == kRestart || result == kRegistersSet) return;
   end_respite_after(thread, call);
+  tool().on_syscall_result(thread, {call.number, call.args}, result);
   effects.after(result, observer);
   finish_syscall(thread, result);
 }

@@ -22,6 +22,11 @@ struct Parameter {
   std::string_view name;
 };
 
+struct Syscall {
+  std::uint64_t number;
+  std::array<std::uint64_t, 6> arguments;
+};
+
 // The request's code and its five arguments.
 using ClientRequest = std::array<std::uint64_t, 6>;
 
@@ -91,6 +96,11 @@ class Tool : public guest::FrameObserver {
   virtual void on_register_written(guest::Thread& /*thread*/, x86::Gpr /*index*/) {}
   virtual void on_kernel_enter(guest::Thread& /*thread*/) {}
   virtual void on_kernel_leave(guest::Thread& /*thread*/) {}
+
+  // A system call: after what it reads has been told, and before what it has written. The tool may stop the
+  // world. There is no result, which is minus errno on failure, if the call is restarted or does not return.
+  virtual void on_syscall(guest::Thread& /*thread*/, const Syscall& /*call*/) {}
+  virtual void on_syscall_result(guest::Thread& /*thread*/, const Syscall& /*call*/, long /*result*/) {}
 
   // Signals. `frame` is what the engine pushed.
   virtual void on_signal_enter(guest::Thread& /*thread*/, Range /*frame*/) {}

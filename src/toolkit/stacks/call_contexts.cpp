@@ -16,8 +16,11 @@ std::uint64_t scramble(std::uint64_t value) {
 
 }  // namespace
 
-CallContexts::CallContexts(unsigned depth)
-    : depth_(std::max(depth, 1U)), nodes_(reinterpret_cast<Node*>(reserve_memory(kMaxNodes * sizeof(Node)))) {
+CallContexts::CallContexts(unsigned depth, StackId most_nodes)
+    : depth_(std::max(depth, 1U)),
+      most_nodes_(most_nodes),
+      most_deep_nodes_(most_nodes == kMaxNodes ? kMaxDeepNodes : most_nodes / 2),
+      nodes_(reinterpret_cast<Node*>(reserve_memory(most_nodes * sizeof(Node)))) {
   for (unsigned power = 0; power < depth_; ++power) leaving_weight_ *= kHashBase;
   index_ = indexes_.emplace_back(std::make_unique<Index>(4096)).get();
 }
@@ -37,7 +40,7 @@ StackId CallContexts::find(std::uint64_t hash) const {
 
 StackId CallContexts::intern(std::uint64_t hash, Address return_address, StackId parent) {
   if (const StackId known = find(hash); known != 0) return known;
-  if (count_ >= kMaxDeepNodes && parent != 0) return intern(scramble(return_address), return_address, 0);
+  if (count_ >= most_deep_nodes_ && parent != 0) return intern(scramble(return_address), return_address, 0);
   const std::lock_guard lock(mutex_);
   if (2 * std::size_t{count_} > index_.load()->size()) {
     Index& larger = *indexes_.emplace_back(std::make_unique<Index>(4 * index_.load()->size()));
@@ -46,13 +49,17 @@ StackId CallContexts::intern(std::uint64_t hash, Address return_address, StackId
     index_ = &larger;
   }
   std::atomic<StackId>& place = slot(*index_, hash);
-  if (place != 0 || count_ == kMaxNodes) return place;
+  if (place != 0 || count_ == most_nodes_) return place;
   const StackId id = count_++;
   nodes_[id].hash = hash;
   nodes_[id].return_address = return_address;
   nodes_[id].parent = parent;
   place.store(id, std::memory_order_release);
   return id;
+}
+
+inline std::uint64_t CallContexts::child_hash(StackId parent, Address return_address, Address leaving) const {
+  return nodes_[parent].hash * kHashBase + scramble(return_address) - scramble(leaving) * leaving_weight_;
 }
 
 inline StackId CallContexts::child(StackId parent, Address return_address, Address leaving) {
@@ -63,9 +70,7 @@ inline StackId CallContexts::child(StackId parent, Address return_address, Addre
     if (nodes_[id].return_address == return_address) return id;
     if (id == 0 && vacant == nullptr) vacant = &candidate;
   }
-  const std::uint64_t hash =
-      nodes_[parent].hash * kHashBase + scramble(return_address) - scramble(leaving) * leaving_weight_;
-  const StackId id = intern(hash, return_address, parent);
+  const StackId id = intern(child_hash(parent, return_address, leaving), return_address, parent);
   (vacant != nullptr ? *vacant : recent[id % recent.size()]).store(id, std::memory_order_release);
   return id;
 }
@@ -89,6 +94,30 @@ StackId CallContexts::annotate(guest::Thread& thread) {
     frame->marked_sp |= guest::Frame::kAnnotated;
   }
   return id;
+}
+
+std::optional<StackId> CallContexts::capture_known(guest::Thread& thread) const {
+  guest::Frame* frame = thread.frame_top;
+  for (; !frame->annotated(); --frame) {
+    if (frame->sp() - frame[-1].sp() <= guest::kSameStackDistance) return std::nullopt;
+  }
+  auto id = static_cast<StackId>(frame->tool_data);
+  while (frame++ != thread.frame_top) {
+    const guest::Frame* leaving = frame - depth_;
+    id = find(child_hash(id, frame->return_address,
+                         leaving >= thread.calls.outermost() ? leaving->return_address : 0));
+    if (id == 0) return std::nullopt;
+    frame->tool_data = id;
+    frame->marked_sp |= guest::Frame::kAnnotated;
+  }
+  return id;
+}
+
+StackId CallContexts::capture_call(guest::Thread& thread, Address return_address) {
+  const StackId callers = capture(thread);
+  const auto frames = thread.calls.frames();
+  return child(callers, return_address,
+               frames.size() >= depth_ ? frames[frames.size() - depth_].return_address : 0);
 }
 
 std::uint64_t CallContexts::top_hash(StackId callers, Address pc) const {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "guest/thread.h"
@@ -24,13 +25,18 @@ class CallContexts {
   static constexpr StackId kMaxDeepNodes = 1U << 26;
   static constexpr StackId kMaxNodes = kMaxDeepNodes + (1U << 24);
 
-  explicit CallContexts(unsigned depth);
+  // With `most_nodes`, ids stay below it, and stacks are cut past half of it.
+  explicit CallContexts(unsigned depth, StackId most_nodes = kMaxNodes);
 
   // The thread's callers. It uses Frame::tool_data. A new node needs the C++ library.
   StackId capture(guest::Thread& thread) {
     const guest::Frame& top = *thread.frame_top;
     return top.annotated() ? static_cast<StackId>(top.tool_data) : annotate(thread);
   }
+  // The same if that takes no new node. It uses no library.
+  std::optional<StackId> capture_known(guest::Thread& thread) const;
+  // What capture() will give in a function that the thread is about to call.
+  StackId capture_call(guest::Thread& thread, Address return_address);
   // `callers` with one more address on top. The result cannot be extended again.
   StackId with_top(StackId callers, Address pc);
   // The same if it exists, and otherwise 0. It uses no library.
@@ -56,11 +62,13 @@ class CallContexts {
   using Index = std::vector<std::atomic<StackId>>;
 
   StackId annotate(guest::Thread& thread);
+  std::uint64_t child_hash(StackId parent, Address return_address, Address leaving) const;
   StackId child(StackId parent, Address return_address, Address leaving);
   StackId intern(std::uint64_t hash, Address return_address, StackId parent);
   std::atomic<StackId>& slot(Index& index, std::uint64_t hash) const;
 
   const unsigned depth_;
+  const StackId most_nodes_, most_deep_nodes_;
   std::uint64_t leaving_weight_ = 1;
   Node* const nodes_;
   std::atomic<StackId> count_ = 1;

@@ -1,0 +1,51 @@
+#include "toolkit/shadow/shadow_map.h"
+
+#include <sys/mman.h>
+
+#include <array>
+
+#include "base/raw_syscall.h"
+
+namespace mylna::toolkit::detail {
+namespace {
+
+// Below this, writing zeros costs less than faulting the pages in again.
+constexpr std::uint64_t kShadowWorthDiscarding = 256 * kKiB;
+
+void write_zeros(Address start, std::uint64_t size) {
+  asm volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
+}
+
+}  // namespace
+
+void zero_shadow(Range bytes) {
+  if (bytes.size() < kShadowWorthDiscarding) return write_zeros(bytes.start, bytes.size());
+  const Range pages{page_up(bytes.start), page_down(bytes.end)};
+  write_zeros(bytes.start, pages.start - bytes.start);
+  raw_syscall(SYS_madvise, pages.start, pages.size(), MADV_DONTNEED);
+  write_zeros(pages.end, bytes.end - pages.end);
+}
+
+void for_each_resident_stretch(Range bytes, const std::function<void(Range)>& visit) {
+  std::array<unsigned char, 4096> resident;
+  for (Address start = page_down(bytes.start); start < bytes.end; start += resident.size() * kPageSize) {
+    const std::size_t pages =
+        std::min<std::size_t>(resident.size(), (page_up(bytes.end) - start) / kPageSize);
+    if (mincore(pointer_to(start), pages * kPageSize, resident.data()) != 0) resident.fill(1);
+    for (std::size_t first = 0, end = 0; first < pages; first = end + 1) {
+      for (end = first; end < pages && (resident[end] & 1) != 0;) ++end;
+      if (end != first) visit(bytes.clipped_to({start + first * kPageSize, start + end * kPageSize}));
+    }
+  }
+}
+
+std::uint8_t* reserve_segment_shadow(std::uint64_t bytes, Address address_mask) {
+  std::uint8_t* const base =
+      reserve_memory_at(guest::kShadowOffset - kPageSize, bytes + kPageSize) + kPageSize;
+  // Where the system uses huge pages by default, each would make a few cells cost 2 MiB.
+  madvise(base, bytes, MADV_NOHUGEPAGE);
+  *reinterpret_cast<Address*>(base + kAddressMaskOffset) = address_mask;
+  return base;
+}
+
+}  // namespace mylna::toolkit::detail
