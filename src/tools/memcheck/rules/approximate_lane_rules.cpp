@@ -1,7 +1,7 @@
 // Definedness through vector instructions whose results are defined or not element by element.
 
 #include "tools/memcheck/rules/lanes.h"
-#include "tools/memcheck/rules/mnemonic_name.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -116,49 +116,125 @@ void halve_lanes(Step& step) {
   write_lanes(step, result, size / element, element);
 }
 
-// The size of an element in one half of a name such as cvttps2udq.
-std::uint8_t converted_size(std::string_view type) {
-  if (type.ends_with("dq") || type.ends_with("pi")) return 4;
-  if (type.ends_with("qq")) return 8;
-  if (type.ends_with('x')) type.remove_suffix(1);
-  return type.ends_with('w') ? 2 : Name::float_size(type.back());
-}
-
 }  // namespace
 
-Rule approximate_lane_rule(std::string_view mnemonic) {
-  const Name name(mnemonic);
-  const auto lanes = [](std::uint8_t group, int shape = 0) {
-    return Rule{smear_lanes, Rule::Precision::kLanes, group, static_cast<std::uint8_t>(shape)};
+RuleRows approximate_lane_rules() {
+  static constexpr RuleRow kRows[] = {
+      {per_element(smear_lanes, 1), MYLNA_X86(GF2P8MULB, VGF2P8MULB)},
+      {per_element(smear_lanes, 2), MYLNA_X86(VADDPH, VDIVPH, VMAXPH, VMINPH, VMULPH, VSCALEFPH, VSUBPH)},
+      {per_element(smear_lanes, 4),
+       MYLNA_X86(ADDPS, ADDSUBPS, DIVPS, MAXPS, MINPS, MULPS, SUBPS, TDPBF16PS, VADDPS, VADDSUBPS, VDIVPS,
+                 VFRCZPS, VGATHERPF0DPS, VGATHERPF0QPS, VGATHERPF1DPS, VGATHERPF1QPS, VMAXPS, VMINPS, VMULPS,
+                 VPERMIL2PS, VRANGEPS, VSCALEFPS, VSCATTERPF0DPS, VSCATTERPF0QPS, VSCATTERPF1DPS,
+                 VSCATTERPF1QPS, VSUBPS)},
+      {per_element(smear_lanes, 8),
+       MYLNA_X86(ADDPD, ADDSUBPD, DIVPD, INCSSPD, MAXPD, MINPD, MULPD, RDSSPD, SUBPD, VADDPD, VADDSUBPD,
+                 VDIVPD, VFRCZPD, VGATHERPF0DPD, VGATHERPF0QPD, VGATHERPF1DPD, VGATHERPF1QPD, VMAXPD, VMINPD,
+                 VMULPD, VPERMIL2PD, VRANGEPD, VSCALEFPD, VSCATTERPF0DPD, VSCATTERPF0QPD, VSCATTERPF1DPD,
+                 VSCATTERPF1QPD, VSUBPD)},
+      {per_element(smear_lanes, 1).with(kUnary), MYLNA_X86(PABSB, VPABSB, VPOPCNTB)},
+      {per_element(smear_lanes, 2).with(kUnary),
+       MYLNA_X86(PABSW, VFPCLASSPH, VGETEXPPH, VGETMANTPH, VPABSW, VPOPCNTW, VRCPPH, VREDUCEPH, VRNDSCALEPH,
+                 VRSQRTPH, VSQRTPH)},
+      {per_element(smear_lanes, 4).with(kUnary),
+       MYLNA_X86(PABSD, RCPPS, ROUNDPS, RSQRTPS, SQRTPS, VFPCLASSPS, VGETEXPPS, VGETMANTPS, VPABSD, VPLZCNTD,
+                 VPOPCNTD, VRCP14PS, VRCP28PS, VRCPPS, VREDUCEPS, VRNDSCALEPS, VROUNDPS, VRSQRT14PS,
+                 VRSQRT28PS, VRSQRTPS, VSQRTPS)},
+      {per_element(smear_lanes, 8).with(kUnary),
+       MYLNA_X86(ROUNDPD, SQRTPD, VFPCLASSPD, VGETEXPPD, VGETMANTPD, VPABSQ, VPLZCNTQ, VPOPCNTQ, VRCP14PD,
+                 VRCP28PD, VREDUCEPD, VRNDSCALEPD, VROUNDPD, VRSQRT14PD, VRSQRT28PD, VSQRTPD)},
+      {per_element(smear_lanes, 2).with(kAccumulates),
+       MYLNA_X86(VFMADD132PH, VFMADD213PH, VFMADD231PH, VFMADDSUB132PH, VFMADDSUB213PH, VFMADDSUB231PH,
+                 VFMSUB132PH, VFMSUB213PH, VFMSUB231PH, VFMSUBADD132PH, VFMSUBADD213PH, VFMSUBADD231PH,
+                 VFNMADD132PH, VFNMADD213PH, VFNMADD231PH, VFNMSUB132PH, VFNMSUB213PH, VFNMSUB231PH)},
+      {per_element(smear_lanes, 4).with(kAccumulates),
+       MYLNA_X86(VDPBF16PS, VFIXUPIMMPS, VFMADD132PS, VFMADD213PS, VFMADD231PS, VFMADDPS, VFMADDSUB132PS,
+                 VFMADDSUB213PS, VFMADDSUB231PS, VFMADDSUBPS, VFMSUB132PS, VFMSUB213PS, VFMSUB231PS,
+                 VFMSUBADD132PS, VFMSUBADD213PS, VFMSUBADD231PS, VFMSUBADDPS, VFMSUBPS, VFNMADD132PS,
+                 VFNMADD213PS, VFNMADD231PS, VFNMADDPS, VFNMSUB132PS, VFNMSUB213PS, VFNMSUB231PS, VFNMSUBPS)},
+      {per_element(smear_lanes, 8).with(kAccumulates),
+       MYLNA_X86(VFIXUPIMMPD, VFMADD132PD, VFMADD213PD, VFMADD231PD, VFMADDPD, VFMADDSUB132PD, VFMADDSUB213PD,
+                 VFMADDSUB231PD, VFMADDSUBPD, VFMSUB132PD, VFMSUB213PD, VFMSUB231PD, VFMSUBADD132PD,
+                 VFMSUBADD213PD, VFMSUBADD231PD, VFMSUBADDPD, VFMSUBPD, VFNMADD132PD, VFNMADD213PD,
+                 VFNMADD231PD, VFNMADDPD, VFNMSUB132PD, VFNMSUB213PD, VFNMSUB231PD, VFNMSUBPD)},
+      {per_element(smear_lanes, 2).with(kCompares), MYLNA_X86(VCMPPH)},
+      {per_element(smear_lanes, 4).with(kCompares), MYLNA_X86(CMPPS, VCMPPS)},
+      {per_element(smear_lanes, 8).with(kCompares), MYLNA_X86(CMPPD, VCMPPD)},
+      {per_element(smear_scalar, 2),
+       MYLNA_X86(VADDSH, VCOMISH, VDIVSH, VMAXSH, VMINSH, VMULSH, VSCALEFSH, VSUBSH, VUCOMISH)},
+      {per_element(smear_scalar, 4),
+       MYLNA_X86(ADDSS, COMISS, DIVSS, LSS, MAXSS, MINSS, MULSS, SUBSS, UCOMISS, VADDSS, VCOMISS, VDIVSS,
+                 VFRCZSS, VMAXSS, VMINSS, VMULSS, VRANGESS, VSCALEFSS, VSUBSS, VUCOMISS)},
+      {per_element(smear_scalar, 8),
+       MYLNA_X86(ADDSD, COMISD, DIVSD, INSD, MAXSD, MINSD, MULSD, OUTSD, SUBSD, TDPBSSD, TDPBUSD, UCOMISD,
+                 VADDSD, VCOMISD, VDIVSD, VFRCZSD, VMAXSD, VMINSD, VMULSD, VRANGESD, VSCALEFSD, VSUBSD,
+                 VUCOMISD, WRSSD)},
+      {per_element(smear_scalar, 2).with(kUnary),
+       MYLNA_X86(VCVTSD2SH, VCVTSI2SH, VCVTSS2SH, VCVTUSI2SH, VFPCLASSSH, VGETEXPSH, VGETMANTSH, VRCPSH,
+                 VREDUCESH, VRNDSCALESH, VRSQRTSH, VSQRTSH)},
+      {per_element(smear_scalar, 4).with(kUnary),
+       MYLNA_X86(CVTSD2SS, CVTSI2SS, RCPSS, ROUNDSS, RSQRTSS, SQRTSS, VCVTSD2SS, VCVTSH2SS, VCVTSI2SS,
+                 VCVTUSI2SS, VFPCLASSSS, VGETEXPSS, VGETMANTSS, VRCP14SS, VRCP28SS, VRCPSS, VREDUCESS,
+                 VRNDSCALESS, VROUNDSS, VRSQRT14SS, VRSQRT28SS, VRSQRTSS, VSQRTSS)},
+      {per_element(smear_scalar, 8).with(kUnary),
+       MYLNA_X86(CVTSD2SI, CVTSI2SD, CVTSS2SD, CVTSS2SI, CVTTSD2SI, CVTTSS2SI, ROUNDSD, SQRTSD, VCVTSD2SI,
+                 VCVTSD2USI, VCVTSH2SD, VCVTSH2SI, VCVTSH2USI, VCVTSI2SD, VCVTSS2SD, VCVTSS2SI, VCVTSS2USI,
+                 VCVTTSD2SI, VCVTTSD2USI, VCVTTSH2SI, VCVTTSH2USI, VCVTTSS2SI, VCVTTSS2USI, VCVTUSI2SD,
+                 VFPCLASSSD, VGETEXPSD, VGETMANTSD, VRCP14SD, VRCP28SD, VREDUCESD, VRNDSCALESD, VROUNDSD,
+                 VRSQRT14SD, VRSQRT28SD, VSQRTSD)},
+      {per_element(smear_scalar, 2).with(kAccumulates),
+       MYLNA_X86(VFMADD132SH, VFMADD213SH, VFMADD231SH, VFMSUB132SH, VFMSUB213SH, VFMSUB231SH, VFNMADD132SH,
+                 VFNMADD213SH, VFNMADD231SH, VFNMSUB132SH, VFNMSUB213SH, VFNMSUB231SH)},
+      {per_element(smear_scalar, 4).with(kAccumulates),
+       MYLNA_X86(VFIXUPIMMSS, VFMADD132SS, VFMADD213SS, VFMADD231SS, VFMADDSS, VFMSUB132SS, VFMSUB213SS,
+                 VFMSUB231SS, VFMSUBSS, VFNMADD132SS, VFNMADD213SS, VFNMADD231SS, VFNMADDSS, VFNMSUB132SS,
+                 VFNMSUB213SS, VFNMSUB231SS, VFNMSUBSS)},
+      {per_element(smear_scalar, 8).with(kAccumulates),
+       MYLNA_X86(VFIXUPIMMSD, VFMADD132SD, VFMADD213SD, VFMADD231SD, VFMADDSD, VFMSUB132SD, VFMSUB213SD,
+                 VFMSUB231SD, VFMSUBSD, VFNMADD132SD, VFNMADD213SD, VFNMADD231SD, VFNMADDSD, VFNMSUB132SD,
+                 VFNMSUB213SD, VFNMSUB231SD, VFNMSUBSD)},
+      {per_element(smear_scalar, 2).with(kCompares), MYLNA_X86(VCMPSH)},
+      {per_element(smear_scalar, 4).with(kCompares), MYLNA_X86(CMPSS, VCMPSS)},
+      {per_element(smear_scalar, 8).with(kCompares), MYLNA_X86(CMPSD, VCMPSD)},
+      {per_element(convert_lanes, 1).with(2), MYLNA_X86(VPMOVSWB, VPMOVUSWB)},
+      {per_element(convert_lanes, 2).with(2),
+       MYLNA_X86(VCVTPH2UW, VCVTPH2W, VCVTTPH2UW, VCVTTPH2W, VCVTUW2PH, VCVTW2PH)},
+      {per_element(convert_lanes, 4).with(2),
+       MYLNA_X86(VCVTPH2DQ, VCVTPH2PS, VCVTPH2PSX, VCVTPH2UDQ, VCVTTPH2DQ, VCVTTPH2UDQ)},
+      {per_element(convert_lanes, 8).with(2),
+       MYLNA_X86(VCVTPH2PD, VCVTPH2QQ, VCVTPH2UQQ, VCVTTPH2QQ, VCVTTPH2UQQ)},
+      {per_element(convert_lanes, 1).with(4), MYLNA_X86(VPMOVSDB, VPMOVUSDB)},
+      {per_element(convert_lanes, 2).with(4),
+       MYLNA_X86(VCVTDQ2PH, VCVTNEPS2BF16, VCVTPS2PH, VCVTPS2PHX, VCVTUDQ2PH, VPMOVSDW, VPMOVUSDW)},
+      {per_element(convert_lanes, 4).with(4),
+       MYLNA_X86(CVTDQ2PS, CVTPI2PS, CVTPS2DQ, CVTPS2PI, CVTTPS2DQ, CVTTPS2PI, VCVTDQ2PS, VCVTPS2DQ,
+                 VCVTPS2UDQ, VCVTTPS2DQ, VCVTTPS2UDQ, VCVTUDQ2PS)},
+      {per_element(convert_lanes, 8).with(4),
+       MYLNA_X86(CVTDQ2PD, CVTPI2PD, CVTPS2PD, VCVTDQ2PD, VCVTPS2PD, VCVTPS2QQ, VCVTPS2UQQ, VCVTTPS2QQ,
+                 VCVTTPS2UQQ, VCVTUDQ2PD)},
+      {per_element(convert_lanes, 1).with(8), MYLNA_X86(VPMOVSQB, VPMOVUSQB)},
+      {per_element(convert_lanes, 2).with(8),
+       MYLNA_X86(VCVTPD2PH, VCVTQQ2PH, VCVTUQQ2PH, VPMOVSQW, VPMOVUSQW)},
+      {per_element(convert_lanes, 4).with(8),
+       MYLNA_X86(CVTPD2DQ, CVTPD2PI, CVTPD2PS, CVTTPD2DQ, CVTTPD2PI, VCVTPD2DQ, VCVTPD2PS, VCVTPD2UDQ,
+                 VCVTQQ2PS, VCVTTPD2DQ, VCVTTPD2UDQ, VCVTUQQ2PS, VPMOVSQD, VPMOVUSQD)},
+      {per_element(convert_lanes, 8).with(8),
+       MYLNA_X86(VCVTPD2QQ, VCVTPD2UQQ, VCVTQQ2PD, VCVTTPD2QQ, VCVTTPD2UQQ, VCVTUQQ2PD)},
+      {per_element(halve_lanes, 2).with(kSumOfPair),
+       MYLNA_X86(PHADDSW, PHADDW, PHSUBSW, PHSUBW, VPHADDBW, VPHADDSW, VPHADDUBW, VPHADDW, VPHSUBBW, VPHSUBSW,
+                 VPHSUBW)},
+      {per_element(halve_lanes, 4).with(kSumOfPair),
+       MYLNA_X86(HADDPS, HSUBPS, PHADDD, PHSUBD, VHADDPS, VHSUBPS, VPHADDBD, VPHADDD, VPHADDUBD, VPHADDUWD,
+                 VPHADDWD, VPHSUBD, VPHSUBWD)},
+      {per_element(halve_lanes, 8).with(kSumOfPair),
+       MYLNA_X86(HADDPD, HSUBPD, VHADDPD, VHSUBPD, VPHADDBQ, VPHADDDQ, VPHADDUBQ, VPHADDUDQ, VPHADDUWQ,
+                 VPHADDWQ, VPHSUBDQ)},
+      {per_element(halve_lanes, 1).with(kPackSigned), MYLNA_X86(PACKSSWB, VPACKSSWB)},
+      {per_element(halve_lanes, 2).with(kPackSigned), MYLNA_X86(PACKSSDW, VPACKSSDW)},
+      {per_element(halve_lanes, 1).with(kPackUnsigned), MYLNA_X86(PACKUSWB, VPACKUSWB)},
+      {per_element(halve_lanes, 2).with(kPackUnsigned), MYLNA_X86(PACKUSDW, VPACKUSDW)},
   };
-  const std::string_view text = name.text();
-  if (name.is({"cvtneps2bf16"})) return {convert_lanes, Rule::Precision::kLanes, 2, 4};
-  if (name.begins({"cvtne", "fcm", "fmulc", "fmaddc", "4f", "p4", "exp2"})) return {};
-  if (name.begins({"cvt"})) {
-    const std::string_view from = text.substr(0, text.find('2'));
-    const std::string_view to = text.substr(from.size() + 1);
-    if (to.starts_with('s') || to == "usi")
-      return {smear_scalar, Rule::Precision::kLanes, name.element(), kUnary};
-    return {convert_lanes, Rule::Precision::kLanes, converted_size(to), converted_size(from)};
-  }
-  if (name.begins({"pmovs", "pmovus"}))
-    return {convert_lanes, Rule::Precision::kLanes, name.element(),
-            Name::integer_size(text[text.size() - 2])};
-  if (name.begins({"pack"}))
-    return {halve_lanes, Rule::Precision::kLanes, name.element(),
-            name.begins({"packss"}) ? kPackSigned : kPackUnsigned};
-  if (name.begins({"phadd", "phsub", "hadd", "hsub"}))
-    return {halve_lanes, Rule::Precision::kLanes, name.element(), kSumOfPair};
-  const bool unary = name.begins({"sqrt", "rsqrt", "rcp", "round", "rndscale", "reduce", "getexp", "getmant",
-                                  "fpclass", "pabs", "plzcnt", "popcnt"});
-  const bool accumulates = name.begins({"fmadd", "fmsub", "fnmadd", "fnmsub", "fixupimm", "dpbf16"});
-  const int shape = unary ? kUnary : accumulates ? kAccumulates : name.begins({"cmp"}) ? kCompares : 0;
-  if (name.is_scalar_float())
-    return {smear_scalar, Rule::Precision::kLanes, name.element(), static_cast<std::uint8_t>(shape)};
-  if (name.is_packed_float() || (unary && text != "popcnt") || name.begins({"gf2p8mul"})) {
-    return lanes(name.element(), shape);
-  }
-  return {};
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

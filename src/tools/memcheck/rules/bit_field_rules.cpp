@@ -1,6 +1,7 @@
 // Definedness through the instructions that shift, count, select or test the bits of a general register.
 
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -184,41 +185,33 @@ void test_bit(Step& step) {
 
 }  // namespace
 
-Rule bit_field_rule(ZydisMnemonic mnemonic) {
-  switch (mnemonic) {
-    case ZYDIS_MNEMONIC_SHL:
-    case ZYDIS_MNEMONIC_SHLX: return exact_rule(shift, kShiftLeft);
-    case ZYDIS_MNEMONIC_SHR:
-    case ZYDIS_MNEMONIC_SHRX: return exact_rule(shift, kShiftRight);
-    case ZYDIS_MNEMONIC_SAR:
-    case ZYDIS_MNEMONIC_SARX: return exact_rule(shift, kShiftSigned);
-    case ZYDIS_MNEMONIC_ROL: return exact_rule(shift, kRotateLeft);
-    case ZYDIS_MNEMONIC_ROR:
-    case ZYDIS_MNEMONIC_RORX: return exact_rule(shift, kRotateRight);
-    case ZYDIS_MNEMONIC_RCL: return exact_rule(rotate_through_carry<true>);
-    case ZYDIS_MNEMONIC_RCR: return exact_rule(rotate_through_carry<false>);
-    case ZYDIS_MNEMONIC_SHLD: return exact_rule(shift, kDoubleLeft);
-    case ZYDIS_MNEMONIC_SHRD: return exact_rule(shift, kDoubleRight);
-    case ZYDIS_MNEMONIC_BSF: return exact_rule(count_zeros<false, true>);
-    case ZYDIS_MNEMONIC_BSR: return exact_rule(count_zeros<true, true>);
-    case ZYDIS_MNEMONIC_TZCNT: return exact_rule(count_zeros<false, false>);
-    case ZYDIS_MNEMONIC_LZCNT: return exact_rule(count_zeros<true, false>);
-    case ZYDIS_MNEMONIC_POPCNT: return exact_rule(count_ones);
-    case ZYDIS_MNEMONIC_BLSI: return exact_rule(lowest_bit, kInputA & ~kInputB);
-    case ZYDIS_MNEMONIC_BLSR: return exact_rule(lowest_bit, kInputA & kInputB);
-    case ZYDIS_MNEMONIC_BLSMSK: return exact_rule(lowest_bit, kInputA ^ kInputB);
-    case ZYDIS_MNEMONIC_BZHI: return exact_rule(select, 1);
-    case ZYDIS_MNEMONIC_BEXTR: return exact_rule(select, 2);
-    case ZYDIS_MNEMONIC_PDEP:
-    case ZYDIS_MNEMONIC_PEXT: return exact_rule(select, 8);
-    case ZYDIS_MNEMONIC_EXTRQ: return exact_rule(move_field<false>);
-    case ZYDIS_MNEMONIC_INSERTQ: return exact_rule(move_field<true>);
-    case ZYDIS_MNEMONIC_BT:
-    case ZYDIS_MNEMONIC_BTS:
-    case ZYDIS_MNEMONIC_BTR:
-    case ZYDIS_MNEMONIC_BTC: return exact_rule(test_bit);
-    default: return {};
-  }
+RuleRows bit_field_rules() {
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(shift).with(kShiftLeft), MYLNA_X86(SHL, SHLX)},
+      {exact_rule(shift).with(kShiftRight), MYLNA_X86(SHR, SHRX)},
+      {exact_rule(shift).with(kShiftSigned), MYLNA_X86(SAR, SARX)},
+      {exact_rule(shift).with(kRotateLeft), MYLNA_X86(ROL)},
+      {exact_rule(shift).with(kRotateRight), MYLNA_X86(ROR, RORX)},
+      {exact_rule(shift).with(kDoubleLeft), MYLNA_X86(SHLD)},
+      {exact_rule(shift).with(kDoubleRight), MYLNA_X86(SHRD)},
+      {exact_rule(rotate_through_carry<false>), MYLNA_X86(RCR)},
+      {exact_rule(rotate_through_carry<true>), MYLNA_X86(RCL)},
+      {exact_rule(count_zeros<false, false>), MYLNA_X86(TZCNT)},
+      {exact_rule(count_zeros<false, true>), MYLNA_X86(BSF)},
+      {exact_rule(count_zeros<true, false>), MYLNA_X86(LZCNT)},
+      {exact_rule(count_zeros<true, true>), MYLNA_X86(BSR)},
+      {exact_rule(count_ones), MYLNA_X86(POPCNT)},
+      {exact_rule(lowest_bit).with(kInputA & ~kInputB), MYLNA_X86(BLSI)},
+      {exact_rule(lowest_bit).with(kInputA ^ kInputB), MYLNA_X86(BLSMSK)},
+      {exact_rule(lowest_bit).with(kInputA & kInputB), MYLNA_X86(BLSR)},
+      {exact_rule(select).with(1), MYLNA_X86(BZHI)},
+      {exact_rule(select).with(2), MYLNA_X86(BEXTR)},
+      {exact_rule(select).with(8), MYLNA_X86(PDEP, PEXT)},
+      {exact_rule(move_field<false>), MYLNA_X86(EXTRQ)},
+      {exact_rule(move_field<true>), MYLNA_X86(INSERTQ)},
+      {exact_rule(test_bit), MYLNA_X86(BT, BTC, BTR, BTS)},
+  };
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -4,6 +4,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 #include "tools/memcheck/shadow/addressability.h"
 #include "tools/memcheck/shadow/origins.h"
 #include "tools/memcheck/shadow/shadow.h"
@@ -140,18 +141,18 @@ void gather_or_scatter(Step& step) {
 
 }  // namespace
 
-Rule bulk_rule(const x86::Instruction& instruction, std::string_view name) {
-  constexpr auto kExact = Rule::Precision::kExact;
-  if (instruction.is_string()) return {string_operation, kExact};
-  const bool gathers =
-      name.find("gather") != std::string_view::npos || name.find("scatter") != std::string_view::npos;
-  if (gathers && name.find("pf") == std::string_view::npos) {
-    const bool is_float = name[1] != 'p';
-    const std::uint8_t element = name.back() == (is_float ? 'd' : 'q') ? 8 : 4;
-    return {gather_or_scatter, kExact, element,
-            static_cast<std::uint8_t>(name[name.size() - (is_float ? 3 : 2)] == 'q' ? 8 : 4)};
-  }
-  return {};
+RuleRows bulk_rules() {
+  static constexpr RuleRow kRows[] = {
+      // The string forms of MOVSD and CMPSD take this row too.
+      {exact_rule(string_operation),
+       MYLNA_X86(CMPSB, CMPSQ, CMPSW, LODSB, LODSD, LODSQ, LODSW, MOVSB, MOVSQ, MOVSW, SCASB, SCASD, SCASQ,
+                 SCASW, STOSB, STOSD, STOSQ, STOSW)},
+      {exact_rule(gather_or_scatter, 4).with(4), MYLNA_X86(VGATHERDPS, VPGATHERDD, VPSCATTERDD, VSCATTERDPS)},
+      {exact_rule(gather_or_scatter, 8).with(4), MYLNA_X86(VGATHERDPD, VPGATHERDQ, VPSCATTERDQ, VSCATTERDPD)},
+      {exact_rule(gather_or_scatter, 4).with(8), MYLNA_X86(VGATHERQPS, VPGATHERQD, VPSCATTERQD, VSCATTERQPS)},
+      {exact_rule(gather_or_scatter, 8).with(8), MYLNA_X86(VGATHERQPD, VPGATHERQQ, VPSCATTERQQ, VSCATTERQPD)},
+  };
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -2,6 +2,7 @@
 
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -63,21 +64,17 @@ void branch(Step& step) {
 
 }  // namespace
 
-Rule control_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category) {
-  switch (mnemonic) {
-    case ZYDIS_MNEMONIC_LEAVE: return exact_rule(leave);
-    case ZYDIS_MNEMONIC_ENTER: return exact_rule(enter);
-    case ZYDIS_MNEMONIC_JMP:
-    case ZYDIS_MNEMONIC_CALL:
-    case ZYDIS_MNEMONIC_RET: return exact_rule(transfer);
-    default: break;
-  }
-  switch (category) {
-    case ZYDIS_CATEGORY_PUSH: return exact_rule(push);
-    case ZYDIS_CATEGORY_POP: return exact_rule(pop);
-    case ZYDIS_CATEGORY_COND_BR: return exact_rule(branch);
-    default: return {};
-  }
+RuleRows control_rules() {
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(push), MYLNA_X86(PUSH, PUSHF, PUSHFQ)},
+      {exact_rule(pop), MYLNA_X86(POP, POPF, POPFQ)},
+      {exact_rule(leave), MYLNA_X86(LEAVE)},
+      {exact_rule(enter), MYLNA_X86(ENTER)},
+      {exact_rule(transfer), MYLNA_X86(CALL, JMP, RET)},
+      {exact_rule(branch), MYLNA_X86(JB, JBE, JECXZ, JL, JLE, JNB, JNBE, JNL, JNLE, JNO, JNP, JNS, JNZ, JO,
+                                     JP, JRCXZ, JS, JZ, LOOP, LOOPE, LOOPNE, XBEGIN, XEND)},
+  };
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -1,7 +1,7 @@
 // Definedness through vector instructions that combine several elements into one, and leave others out.
 
 #include "tools/memcheck/rules/lanes.h"
-#include "tools/memcheck/rules/mnemonic_name.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -177,33 +177,34 @@ void find_conflicts(Step& step) {
 
 }  // namespace
 
-Rule cross_lane_rule(std::string_view mnemonic) {
-  const Name name(mnemonic);
-  const auto rule = [&name](void (*apply)(Step&)) {
-    return Rule{apply, Rule::Precision::kLanes, name.element()};
+RuleRows cross_lane_rules() {
+  static constexpr RuleRow kRows[] = {
+      {per_element(smear_fixed<0x8F, 0xCF, 0xEF, 0xFF>, 8), MYLNA_X86(SHA1RNDS4)},
+      {per_element(smear_fixed<0x10, 0x20, 0x40, 0x80>, 8), MYLNA_X86(AESIMC, VAESIMC)},
+      {per_element(smear_fixed<0x10, 0x20, 0x40, 0x88>, 8), MYLNA_X86(SHA1NEXTE)},
+      {per_element(smear_fixed<0x03, 0x06, 0x0C, 0x18>, 8), MYLNA_X86(SHA256MSG1)},
+      {per_element(smear_fixed<0x20, 0x20, 0x80, 0x80>, 8), MYLNA_X86(AESKEYGENASSIST, VAESKEYGENASSIST)},
+      {per_element(smear_fixed<0x41, 0x82, 0x05, 0x0A>, 8), MYLNA_X86(SHA1MSG1)},
+      {per_element(smear_fixed<0x41, 0x82, 0x45, 0x8A>, 8), MYLNA_X86(SHA256MSG2)},
+      {per_element(smear_fixed<0x49, 0x12, 0x24, 0x48>, 8), MYLNA_X86(SHA1MSG2)},
+      {per_element(dot_product, 4), MYLNA_X86(DPPS, VDPPS)},
+      {per_element(dot_product, 8), MYLNA_X86(DPPD, VDPPD)},
+      {per_element(aes_round<false, false>, 8), MYLNA_X86(AESENC, VAESENC)},
+      {per_element(aes_round<false, true>, 8), MYLNA_X86(AESENCLAST, VAESENCLAST)},
+      {per_element(aes_round<true, false>, 8), MYLNA_X86(AESDEC, VAESDEC)},
+      {per_element(aes_round<true, true>, 8), MYLNA_X86(AESDECLAST, VAESDECLAST)},
+      {per_element(two_sha256_rounds, 8), MYLNA_X86(SHA256RNDS2)},
+      {exact_rule(multiply_carryless), MYLNA_X86(PCLMULQDQ, VPCLMULQDQ)},
+      {per_element(sum_differences, 2), MYLNA_X86(PSADBW, VPSADBW)},
+      {per_element(slide_differences, 2), MYLNA_X86(MPSADBW, VMPSADBW)},
+      {per_element(slide_shuffled_differences, 2), MYLNA_X86(VDBPSADBW)},
+      {per_element(find_least_word, 2), MYLNA_X86(PHMINPOSUW, VPHMINPOSUW)},
+      {per_element(transform_bytes, 1),
+       MYLNA_X86(GF2P8AFFINEINVQB, GF2P8AFFINEQB, VGF2P8AFFINEINVQB, VGF2P8AFFINEQB)},
+      {per_element(find_conflicts, 4), MYLNA_X86(VPCONFLICTD)},
+      {per_element(find_conflicts, 8), MYLNA_X86(VPCONFLICTQ)},
   };
-  if (name.is({"dpps", "dppd"})) return rule(dot_product);
-  if (name.is({"pclmulqdq"})) return exact_rule(multiply_carryless);
-  if (name.is({"psadbw"})) return rule(sum_differences);
-  if (name.is({"mpsadbw"})) return rule(slide_differences);
-  if (name.is({"dbpsadbw"})) return rule(slide_shuffled_differences);
-  if (name.is({"phminposuw"})) return rule(find_least_word);
-  if (name.begins({"gf2p8affine"})) return rule(transform_bytes);
-  if (name.begins({"pconflict"})) return rule(find_conflicts);
-  if (name.is({"aesenc"})) return rule(aes_round<false, false>);
-  if (name.is({"aesenclast"})) return rule(aes_round<false, true>);
-  if (name.is({"aesdec"})) return rule(aes_round<true, false>);
-  if (name.is({"aesdeclast"})) return rule(aes_round<true, true>);
-  if (name.is({"aesimc"})) return rule(smear_fixed<0x10, 0x20, 0x40, 0x80>);
-  if (name.is({"aeskeygenassist"})) return rule(smear_fixed<0x20, 0x20, 0x80, 0x80>);
-  if (name.is({"sha1msg1"})) return rule(smear_fixed<0x41, 0x82, 0x05, 0x0A>);
-  if (name.is({"sha1msg2"})) return rule(smear_fixed<0x49, 0x12, 0x24, 0x48>);
-  if (name.is({"sha1nexte"})) return rule(smear_fixed<0x10, 0x20, 0x40, 0x88>);
-  if (name.is({"sha1rnds4"})) return rule(smear_fixed<0x8F, 0xCF, 0xEF, 0xFF>);
-  if (name.is({"sha256msg1"})) return rule(smear_fixed<0x03, 0x06, 0x0C, 0x18>);
-  if (name.is({"sha256msg2"})) return rule(smear_fixed<0x41, 0x82, 0x45, 0x8A>);
-  if (name.is({"sha256rnds2"})) return rule(two_sha256_rounds);
-  return {};
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

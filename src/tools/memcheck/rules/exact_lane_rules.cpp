@@ -1,7 +1,7 @@
 // Definedness through vector logic, integer arithmetic and comparisons, which looks at the values.
 
 #include "tools/memcheck/rules/lanes.h"
-#include "tools/memcheck/rules/mnemonic_name.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -215,55 +215,122 @@ void test_to_flags(Step& step) {
 
 }  // namespace
 
-Rule exact_lane_rule(std::string_view mnemonic) {
-  const Name name(mnemonic);
-  const auto exact = [&name](void (*apply)(Step&), int detail = 0) {
-    return Rule{apply, Rule::Precision::kExact, name.element(), static_cast<std::uint8_t>(detail)};
+RuleRows exact_lane_rules() {
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(by_lane<add_lane>, 1), MYLNA_X86(PADDB, VPADDB)},
+      {exact_rule(by_lane<add_lane>, 2), MYLNA_X86(PADDW, VPADDW)},
+      {exact_rule(by_lane<add_lane>, 4), MYLNA_X86(PADDD, VPADDD)},
+      {exact_rule(by_lane<add_lane>, 8), MYLNA_X86(PADDQ, VPADDQ)},
+      {exact_rule(by_lane<subtract_lane, true>, 1), MYLNA_X86(PSUBB, VPSUBB)},
+      {exact_rule(by_lane<subtract_lane, true>, 2), MYLNA_X86(PSUBW, VPSUBW)},
+      {exact_rule(by_lane<subtract_lane, true>, 4), MYLNA_X86(PSUBD, VPSUBD)},
+      {exact_rule(by_lane<subtract_lane, true>, 8), MYLNA_X86(PSUBQ, VPSUBQ)},
+      {per_element(by_lane<multiply_lane>, 2), MYLNA_X86(PMULLW, VPMULLW)},
+      {per_element(by_lane<multiply_lane>, 4), MYLNA_X86(PMULLD, VPMULLD)},
+      {per_element(by_lane<multiply_lane>, 8), MYLNA_X86(VPMULLQ)},
+      {per_element(by_lane<multiply_halves>, 8), MYLNA_X86(PMULUDQ, VPMULUDQ)},
+      {per_element(by_lane<multiply_halves>, 8).with(kSigned), MYLNA_X86(PMULDQ, VPMULDQ)},
+      {per_element(by_lane<multiply_high>, 2), MYLNA_X86(PMULHUW, VPMULHUW)},
+      {per_element(by_lane<multiply_high>, 2).with(kSigned), MYLNA_X86(PMULHW, VPMULHW)},
+      {per_element(by_lane<multiply_rounded>, 2), MYLNA_X86(PMULHRSW, VPMULHRSW)},
+      {exact_rule(by_lane<average_lane>, 1), MYLNA_X86(PAVGB, VPAVGB)},
+      {exact_rule(by_lane<average_lane>, 2), MYLNA_X86(PAVGW, VPAVGW)},
+      {per_element(by_lane<saturate_lane<false>>, 1), MYLNA_X86(PADDUSB, VPADDUSB)},
+      {per_element(by_lane<saturate_lane<false>>, 2), MYLNA_X86(PADDUSW, VPADDUSW)},
+      {per_element(by_lane<saturate_lane<false>>, 1).with(kSigned), MYLNA_X86(PADDSB, VPADDSB)},
+      {per_element(by_lane<saturate_lane<false>>, 2).with(kSigned), MYLNA_X86(PADDSW, VPADDSW)},
+      {per_element(by_lane<saturate_lane<true>, true>, 1), MYLNA_X86(PSUBUSB, VPSUBUSB)},
+      {per_element(by_lane<saturate_lane<true>, true>, 2), MYLNA_X86(PSUBUSW, VPSUBUSW)},
+      {per_element(by_lane<saturate_lane<true>, true>, 1).with(kSigned), MYLNA_X86(PSUBSB, VPSUBSB)},
+      {per_element(by_lane<saturate_lane<true>, true>, 2).with(kSigned), MYLNA_X86(PSUBSW, VPSUBSW)},
+      {per_element(by_lane<sign_lane>, 1), MYLNA_X86(PSIGNB, VPSIGNB)},
+      {per_element(by_lane<sign_lane>, 2), MYLNA_X86(PSIGNW, VPSIGNW)},
+      {per_element(by_lane<sign_lane>, 4), MYLNA_X86(PSIGND, VPSIGND)},
+      {exact_rule(by_lane<equal_lane, true>, 1), MYLNA_X86(PCMPEQB, VPCMPEQB)},
+      {exact_rule(by_lane<equal_lane, true>, 2), MYLNA_X86(PCMPEQW, VPCMPEQW)},
+      {exact_rule(by_lane<equal_lane, true>, 4), MYLNA_X86(PCMPEQD, VPCMPEQD)},
+      {exact_rule(by_lane<equal_lane, true>, 8), MYLNA_X86(PCMPEQQ, VPCMPEQQ)},
+      {exact_rule(by_lane<test_lane>, 1), MYLNA_X86(VPTESTMB, VPTESTNMB)},
+      {exact_rule(by_lane<test_lane>, 2), MYLNA_X86(VPTESTMW, VPTESTNMW)},
+      {exact_rule(by_lane<test_lane>, 4), MYLNA_X86(VPTESTMD, VPTESTNMD)},
+      {exact_rule(by_lane<test_lane>, 8), MYLNA_X86(VPTESTMQ, VPTESTNMQ)},
+      {exact_rule(by_lane<greater_lane, true>, 1).with(kSigned), MYLNA_X86(PCMPGTB, VPCMPGTB)},
+      {exact_rule(by_lane<greater_lane, true>, 2).with(kSigned), MYLNA_X86(PCMPGTW, VPCMPGTW)},
+      {exact_rule(by_lane<greater_lane, true>, 4).with(kSigned), MYLNA_X86(PCMPGTD, VPCMPGTD)},
+      {exact_rule(by_lane<greater_lane, true>, 8).with(kSigned), MYLNA_X86(PCMPGTQ, VPCMPGTQ)},
+      {exact_rule(by_lane<compare_lane, true>, 1), MYLNA_X86(VPCMPUB)},
+      {exact_rule(by_lane<compare_lane, true>, 2), MYLNA_X86(VPCMPUW)},
+      {exact_rule(by_lane<compare_lane, true>, 4), MYLNA_X86(VPCMPUD)},
+      {exact_rule(by_lane<compare_lane, true>, 8), MYLNA_X86(VPCMPUQ)},
+      {exact_rule(by_lane<compare_lane, true>, 1).with(kSigned), MYLNA_X86(VPCMPB)},
+      {exact_rule(by_lane<compare_lane, true>, 2).with(kSigned), MYLNA_X86(VPCMPW)},
+      {exact_rule(by_lane<compare_lane, true>, 4).with(kSigned), MYLNA_X86(VPCMPD)},
+      {exact_rule(by_lane<compare_lane, true>, 8).with(kSigned), MYLNA_X86(VPCMPQ)},
+      {exact_rule(by_lane<extreme_lane>, 1).with(kUnsigned), MYLNA_X86(PMINUB, VPMINUB)},
+      {exact_rule(by_lane<extreme_lane>, 2).with(kUnsigned), MYLNA_X86(PMINUW, VPMINUW)},
+      {exact_rule(by_lane<extreme_lane>, 4).with(kUnsigned), MYLNA_X86(PMINUD, VPMINUD)},
+      {exact_rule(by_lane<extreme_lane>, 8).with(kUnsigned), MYLNA_X86(VPMINUQ)},
+      {exact_rule(by_lane<extreme_lane>, 1).with(kSigned), MYLNA_X86(PMINSB, VPMINSB)},
+      {exact_rule(by_lane<extreme_lane>, 2).with(kSigned), MYLNA_X86(PMINSW, VPMINSW)},
+      {exact_rule(by_lane<extreme_lane>, 4).with(kSigned), MYLNA_X86(PMINSD, VPMINSD)},
+      {exact_rule(by_lane<extreme_lane>, 8).with(kSigned), MYLNA_X86(VPMINSQ)},
+      {exact_rule(by_lane<extreme_lane>, 1).with(kGreatest), MYLNA_X86(PMAXUB, VPMAXUB)},
+      {exact_rule(by_lane<extreme_lane>, 2).with(kGreatest), MYLNA_X86(PMAXUW, VPMAXUW)},
+      {exact_rule(by_lane<extreme_lane>, 4).with(kGreatest), MYLNA_X86(PMAXUD, VPMAXUD)},
+      {exact_rule(by_lane<extreme_lane>, 8).with(kGreatest), MYLNA_X86(VPMAXUQ)},
+      {exact_rule(by_lane<extreme_lane>, 1).with(kGreatest | kSigned), MYLNA_X86(PMAXSB, VPMAXSB)},
+      {exact_rule(by_lane<extreme_lane>, 2).with(kGreatest | kSigned), MYLNA_X86(PMAXSW, VPMAXSW)},
+      {exact_rule(by_lane<extreme_lane>, 4).with(kGreatest | kSigned), MYLNA_X86(PMAXSD, VPMAXSD)},
+      {exact_rule(by_lane<extreme_lane>, 8).with(kGreatest | kSigned), MYLNA_X86(VPMAXSQ)},
+      {per_element(sum_products<false, false>, 4).with(2), MYLNA_X86(PMADDWD, VPMADDWD)},
+      {per_element(sum_products<false, true>, 4).with(1), MYLNA_X86(VPDPBUSD)},
+      {per_element(sum_products<false, true>, 4).with(2), MYLNA_X86(VPDPWSSD)},
+      {per_element(sum_products<true, false>, 2).with(1), MYLNA_X86(PMADDUBSW, VPMADDUBSW)},
+      {per_element(sum_products<true, true>, 4).with(1), MYLNA_X86(VPDPBUSDS)},
+      {per_element(sum_products<true, true>, 4).with(2), MYLNA_X86(VPDPWSSDS)},
+      {per_element(add_52_bit_products, 8), MYLNA_X86(VPMADD52HUQ, VPMADD52LUQ)},
+      {exact_rule(blend_lanes, 1), MYLNA_X86(PBLENDVB, VPBLENDVB)},
+      {exact_rule(blend_lanes, 4), MYLNA_X86(BLENDVPS, VBLENDVPS)},
+      {exact_rule(blend_lanes, 8), MYLNA_X86(BLENDVPD, VBLENDVPD)},
+      {exact_rule(logic_lanes, 4), MYLNA_X86(VPTERNLOGD)},
+      {exact_rule(logic_lanes, 8), MYLNA_X86(VPTERNLOGQ)},
+      {exact_rule(logic_lanes, 1).with(~kInputA & kInputB), MYLNA_X86(KANDNB)},
+      {exact_rule(logic_lanes, 2).with(~kInputA & kInputB), MYLNA_X86(KANDNW)},
+      {exact_rule(logic_lanes, 4).with(~kInputA & kInputB), MYLNA_X86(ANDNPS, KANDND, VANDNPS, VPANDND)},
+      {exact_rule(logic_lanes, 8).with(~kInputA & kInputB),
+       MYLNA_X86(ANDNPD, KANDNQ, PANDN, VANDNPD, VPANDN, VPANDNQ)},
+      {exact_rule(logic_lanes, 1).with(kInputA ^ kInputB), MYLNA_X86(KXNORB, KXORB)},
+      {exact_rule(logic_lanes, 2).with(kInputA ^ kInputB), MYLNA_X86(KXNORW, KXORW)},
+      {exact_rule(logic_lanes, 4).with(kInputA ^ kInputB), MYLNA_X86(KXNORD, KXORD, VPXORD, VXORPS, XORPS)},
+      {exact_rule(logic_lanes, 8).with(kInputA ^ kInputB),
+       MYLNA_X86(KXNORQ, KXORQ, PXOR, VPXOR, VPXORQ, VXORPD, XORPD)},
+      {exact_rule(logic_lanes, 1).with(kInputA & kInputB), MYLNA_X86(KANDB)},
+      {exact_rule(logic_lanes, 2).with(kInputA & kInputB), MYLNA_X86(KANDW)},
+      {exact_rule(logic_lanes, 4).with(kInputA & kInputB), MYLNA_X86(ANDPS, KANDD, VANDPS, VPANDD)},
+      {exact_rule(logic_lanes, 8).with(kInputA & kInputB),
+       MYLNA_X86(ANDPD, KANDQ, PAND, VANDPD, VPAND, VPANDQ)},
+      {exact_rule(logic_lanes, 1).with(kInputA | kInputB), MYLNA_X86(KORB)},
+      {exact_rule(logic_lanes, 2).with(kInputA | kInputB), MYLNA_X86(KORW)},
+      {exact_rule(logic_lanes, 4).with(kInputA | kInputB), MYLNA_X86(KORD, ORPS, VORPS, VPORD)},
+      {exact_rule(logic_lanes, 8).with(kInputA | kInputB), MYLNA_X86(KORQ, ORPD, POR, VORPD, VPOR, VPORQ)},
+      {exact_rule(invert_mask, 1), MYLNA_X86(KNOTB)},
+      {exact_rule(invert_mask, 2), MYLNA_X86(KNOTW)},
+      {exact_rule(invert_mask, 4), MYLNA_X86(KNOTD)},
+      {exact_rule(invert_mask, 8), MYLNA_X86(KNOTQ)},
+      {exact_rule(add_masks, 1), MYLNA_X86(KADDB)},
+      {exact_rule(add_masks, 2), MYLNA_X86(KADDW)},
+      {exact_rule(add_masks, 4), MYLNA_X86(KADDD)},
+      {exact_rule(add_masks, 8), MYLNA_X86(KADDQ)},
+      {exact_rule(test_to_flags, 1), MYLNA_X86(KTESTB, PTEST, VPTEST)},
+      {exact_rule(test_to_flags, 2), MYLNA_X86(KTESTW)},
+      {exact_rule(test_to_flags, 4), MYLNA_X86(KTESTD, VTESTPS)},
+      {exact_rule(test_to_flags, 8), MYLNA_X86(KTESTQ, VTESTPD)},
+      {exact_rule(test_to_flags, 1).with(1), MYLNA_X86(KORTESTB)},
+      {exact_rule(test_to_flags, 2).with(1), MYLNA_X86(KORTESTW)},
+      {exact_rule(test_to_flags, 4).with(1), MYLNA_X86(KORTESTD)},
+      {exact_rule(test_to_flags, 8).with(1), MYLNA_X86(KORTESTQ)},
   };
-  if (name.begins({"pandn", "andnp", "kandn"})) return exact(logic_lanes, ~kInputA & kInputB);
-  if (name.is({"pand"})) return {logic_lanes, Rule::Precision::kExact, 8, kInputA & kInputB};
-  if (name.begins({"pand", "andp", "kand"})) return exact(logic_lanes, kInputA & kInputB);
-  if (name.begins({"kortest"})) return exact(test_to_flags, 1);
-  if (name.is({"ptest"})) return {test_to_flags, Rule::Precision::kExact, 1};
-  if (name.begins({"ktest", "testp"})) return exact(test_to_flags);
-  if (name.begins({"por", "orp", "kor"})) return exact(logic_lanes, kInputA | kInputB);
-  if (name.begins({"pxor", "xorp", "kxor", "kxnor"})) return exact(logic_lanes, kInputA ^ kInputB);
-  if (name.begins({"pternlog"})) return exact(logic_lanes);
-  if (name.begins({"knot"})) return exact(invert_mask);
-  if (name.begins({"kadd"})) return exact(add_masks);
-  if (name.is_sized({"padd"})) return exact(by_lane<add_lane>);
-  if (name.is_sized({"psub"})) return exact(by_lane<subtract_lane, true>);
-  if (name.is_sized({"pcmpeq"})) return exact(by_lane<equal_lane, true>);
-  if (name.is_sized({"pcmpgt"})) return exact(by_lane<greater_lane, true>, kSigned);
-  if (name.is_sized({"pcmp", "pcmpu"}))
-    return exact(by_lane<compare_lane, true>, name.begins({"pcmpu"}) ? kUnsigned : kSigned);
-  if (name.is_sized({"ptestm", "ptestnm"})) return exact(by_lane<test_lane>);
-  if (name.is_sized({"pminu", "pmins", "pmaxu", "pmaxs"})) {
-    return exact(by_lane<extreme_lane>,
-                 (name.begins({"pmax"}) ? kGreatest : 0) | (name.text()[4] == 's' ? kSigned : 0));
-  }
-  const auto lanes = [](void (*apply)(Step&), std::uint8_t element, bool is_signed = false) {
-    return Rule{apply, Rule::Precision::kLanes, element, is_signed ? kSigned : kUnsigned};
-  };
-  if (name.is_sized({"pavg"})) return exact(by_lane<average_lane>);
-  if (name.is_sized({"psign"})) return lanes(by_lane<sign_lane>, name.element());
-  if (name.is_sized({"padds", "paddus"}))
-    return lanes(by_lane<saturate_lane<false>>, name.element(), name.begins({"padds"}));
-  if (name.is_sized({"psubs", "psubus"}))
-    return lanes(by_lane<saturate_lane<true>, true>, name.element(), name.begins({"psubs"}));
-  if (name.is_sized({"pmull"})) return lanes(by_lane<multiply_lane>, name.element());
-  if (name.is({"pmuludq", "pmuldq"})) return lanes(by_lane<multiply_halves>, 8, name.is({"pmuldq"}));
-  if (name.is({"pmulhuw", "pmulhw"})) return lanes(by_lane<multiply_high>, 2, name.is({"pmulhw"}));
-  if (name.is({"pmulhrsw"})) return lanes(by_lane<multiply_rounded>, 2);
-  if (name.begins({"pmadd52"})) return lanes(add_52_bit_products, 8);
-  if (name.begins({"blendv", "pblendv"})) return exact(blend_lanes);
-  if (name.is({"pmaddwd"})) return {sum_products<false, false>, Rule::Precision::kLanes, 4, 2};
-  if (name.is({"pmaddubsw"})) return {sum_products<true, false>, Rule::Precision::kLanes, 2, 1};
-  if (name.begins({"pdp"})) {
-    return {name.ends("s") ? sum_products<true, true> : sum_products<false, true>, Rule::Precision::kLanes, 4,
-            Name::integer_size(name.text()[3])};
-  }
-  return {};
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

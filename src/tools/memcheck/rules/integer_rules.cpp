@@ -1,6 +1,7 @@
 // Definedness through moves, arithmetic and logic in the general registers and the flags.
 
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -230,58 +231,44 @@ void ah_to_flags(Step& step) { step.set_flags(step.get_gpr(x86::kRax, 2).undefin
 
 }  // namespace
 
-Rule integer_rule(ZydisMnemonic mnemonic, ZydisInstructionCategory category) {
-  switch (mnemonic) {
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVZX:
-    case ZYDIS_MNEMONIC_MOVNTI:
-    case ZYDIS_MNEMONIC_MOVDIRI: return exact_rule(copy_operand);
-    case ZYDIS_MNEMONIC_MOVSX:
-    case ZYDIS_MNEMONIC_MOVSXD:
-    case ZYDIS_MNEMONIC_CBW:
-    case ZYDIS_MNEMONIC_CWDE:
-    case ZYDIS_MNEMONIC_CDQE: return exact_rule(extend_sign);
-    case ZYDIS_MNEMONIC_CWD:
-    case ZYDIS_MNEMONIC_CDQ:
-    case ZYDIS_MNEMONIC_CQO: return exact_rule(spread_sign);
-    case ZYDIS_MNEMONIC_MOVBE:
-    case ZYDIS_MNEMONIC_BSWAP: return exact_rule(swap_bytes);
-    case ZYDIS_MNEMONIC_XLAT: return exact_rule(look_up_byte);
-    case ZYDIS_MNEMONIC_XCHG: return exact_rule(exchange);
-    case ZYDIS_MNEMONIC_LEA: return exact_rule(load_address);
-    case ZYDIS_MNEMONIC_ADD: return exact_rule(add_or_subtract<false, false>);
-    case ZYDIS_MNEMONIC_ADC: return exact_rule(add_or_subtract<false, true>);
-    case ZYDIS_MNEMONIC_SUB: return exact_rule(add_or_subtract<true, false>);
-    case ZYDIS_MNEMONIC_SBB: return exact_rule(add_or_subtract<true, true>);
-    case ZYDIS_MNEMONIC_CMP: return exact_rule(add_or_subtract<true, false, false>);
-    case ZYDIS_MNEMONIC_INC: return exact_rule(step_by_one<false>);
-    case ZYDIS_MNEMONIC_DEC: return exact_rule(step_by_one<true>);
-    case ZYDIS_MNEMONIC_NEG: return exact_rule(negate);
-    case ZYDIS_MNEMONIC_XADD: return exact_rule(exchange_and_add);
-    case ZYDIS_MNEMONIC_AND:
-    case ZYDIS_MNEMONIC_TEST: return exact_rule(logic, kInputA & kInputB);
-    case ZYDIS_MNEMONIC_OR: return exact_rule(logic, kInputA | kInputB);
-    case ZYDIS_MNEMONIC_XOR: return exact_rule(logic, kInputA ^ kInputB);
-    case ZYDIS_MNEMONIC_ANDN: return exact_rule(logic, ~kInputA & kInputB);
-    case ZYDIS_MNEMONIC_NOT: return exact_rule(keep_operand);
-    case ZYDIS_MNEMONIC_ADCX:
-    case ZYDIS_MNEMONIC_ADOX: return exact_rule(add_with_flag);
-    case ZYDIS_MNEMONIC_MUL:
-    case ZYDIS_MNEMONIC_MULX: return {multiply, Rule::Precision::kLanes};
-    case ZYDIS_MNEMONIC_IMUL: return {multiply, Rule::Precision::kLanes, 0, 1};
-    case ZYDIS_MNEMONIC_CRC32: return {update_checksum, Rule::Precision::kLanes};
-    case ZYDIS_MNEMONIC_CMPXCHG: return exact_rule(compare_and_exchange);
-    case ZYDIS_MNEMONIC_CMPXCHG8B:
-    case ZYDIS_MNEMONIC_CMPXCHG16B: return exact_rule(compare_and_exchange_pair);
-    case ZYDIS_MNEMONIC_LAHF: return exact_rule(flags_to_ah);
-    case ZYDIS_MNEMONIC_SAHF: return exact_rule(ah_to_flags);
-    default: break;
-  }
-  switch (category) {
-    case ZYDIS_CATEGORY_SETCC: return exact_rule(set_on_condition);
-    case ZYDIS_CATEGORY_CMOV: return exact_rule(move_on_condition);
-    default: return {};
-  }
+RuleRows integer_rules() {
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(add_or_subtract<false, false>), MYLNA_X86(ADD)},
+      {exact_rule(add_or_subtract<false, true>), MYLNA_X86(ADC)},
+      {exact_rule(add_or_subtract<true, false, false>), MYLNA_X86(CMP)},
+      {exact_rule(add_or_subtract<true, false>), MYLNA_X86(SUB)},
+      {exact_rule(add_or_subtract<true, true>), MYLNA_X86(SBB)},
+      {exact_rule(step_by_one<false>), MYLNA_X86(INC)},
+      {exact_rule(step_by_one<true>), MYLNA_X86(DEC)},
+      {exact_rule(negate), MYLNA_X86(NEG)},
+      {exact_rule(exchange_and_add), MYLNA_X86(XADD)},
+      {exact_rule(logic).with(~kInputA & kInputB), MYLNA_X86(ANDN)},
+      {exact_rule(logic).with(kInputA ^ kInputB), MYLNA_X86(XOR)},
+      {exact_rule(logic).with(kInputA & kInputB), MYLNA_X86(AND, TEST)},
+      {exact_rule(logic).with(kInputA | kInputB), MYLNA_X86(OR)},
+      {exact_rule(copy_operand), MYLNA_X86(MOV, MOVDIRI, MOVNTI, MOVZX)},
+      {exact_rule(keep_operand), MYLNA_X86(NOT)},
+      {exact_rule(extend_sign), MYLNA_X86(CBW, CDQE, CWDE, MOVSX, MOVSXD)},
+      {exact_rule(spread_sign), MYLNA_X86(CDQ, CQO, CWD)},
+      {exact_rule(look_up_byte), MYLNA_X86(XLAT)},
+      {exact_rule(swap_bytes), MYLNA_X86(BSWAP, MOVBE)},
+      {exact_rule(exchange), MYLNA_X86(XCHG)},
+      {exact_rule(load_address), MYLNA_X86(LEA)},
+      {per_element(multiply), MYLNA_X86(MUL, MULX)},
+      {per_element(multiply).with(1), MYLNA_X86(IMUL)},
+      {exact_rule(add_with_flag), MYLNA_X86(ADCX, ADOX)},
+      {per_element(update_checksum), MYLNA_X86(CRC32)},
+      {exact_rule(set_on_condition), MYLNA_X86(SETB, SETBE, SETL, SETLE, SETNB, SETNBE, SETNL, SETNLE, SETNO,
+                                               SETNP, SETNS, SETNZ, SETO, SETP, SETS, SETZ)},
+      {exact_rule(move_on_condition),
+       MYLNA_X86(CMOVB, CMOVBE, CMOVL, CMOVLE, CMOVNB, CMOVNBE, CMOVNL, CMOVNLE, CMOVNO, CMOVNP, CMOVNS,
+                 CMOVNZ, CMOVO, CMOVP, CMOVS, CMOVZ)},
+      {exact_rule(compare_and_exchange), MYLNA_X86(CMPXCHG)},
+      {exact_rule(compare_and_exchange_pair), MYLNA_X86(CMPXCHG16B, CMPXCHG8B)},
+      {exact_rule(flags_to_ah), MYLNA_X86(LAHF)},
+      {exact_rule(ah_to_flags), MYLNA_X86(SAHF)},
+  };
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -1,8 +1,8 @@
 // Definedness through vector instructions that only move bits.
 
 #include "tools/memcheck/rules/lanes.h"
-#include "tools/memcheck/rules/mnemonic_name.h"
 #include "tools/memcheck/rules/selectors.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -107,51 +107,92 @@ void replay(Step& step) {
   step.set_bytes(to, result);
 }
 
+constexpr Rule replayed(std::uint8_t element, Rule::Control control = Rule::Control::kNone,
+                        Selector selector = kSignBit) {
+  return {replay, Rule::Precision::kExact, element, selector, true, control};
+}
+
 }  // namespace
 
-Rule movement_rule(std::string_view mnemonic) {
-  const Name name(mnemonic);
+RuleRows movement_rules() {
   using enum Rule::Control;
-  const auto replayed = [&name](Rule::Control control = kNone, Selector bits = kSignBit,
-                                std::uint8_t element = 0) {
-    return Rule{replay, Rule::Precision::kExact, element != 0 ? element : name.element(), bits, true,
-                control};
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(move_whole, 1), MYLNA_X86(VMOVDQU8)},
+      {exact_rule(move_whole, 2), MYLNA_X86(VMOVDQU16)},
+      {exact_rule(move_whole, 4),
+       MYLNA_X86(MOVAPS, MOVNTPS, MOVUPS, VMOVAPS, VMOVDQA32, VMOVDQU32, VMOVNTPS, VMOVUPS)},
+      {exact_rule(move_whole, 8),
+       MYLNA_X86(LDDQU, MOVAPD, MOVDQA, MOVDQU, MOVNTDQ, MOVNTDQA, MOVNTPD, MOVNTQ, MOVUPD, VLDDQU, VMOVAPD,
+                 VMOVDQA, VMOVDQA64, VMOVDQU, VMOVDQU64, VMOVNTDQ, VMOVNTDQA, VMOVNTPD, VMOVUPD)},
+      {exact_rule(insert_element, 1), MYLNA_X86(PINSRB, VPINSRB)},
+      {exact_rule(insert_element, 2), MYLNA_X86(PINSRW, VPINSRW)},
+      {exact_rule(insert_element, 4), MYLNA_X86(PINSRD, VPINSRD)},
+      {exact_rule(insert_element, 8), MYLNA_X86(PINSRQ, VPINSRQ)},
+      {exact_rule(clear_vectors), MYLNA_X86(VZEROALL, VZEROUPPER)},
+      {replayed(1),
+       MYLNA_X86(KMOVB, KSHIFTLB, KSHIFTRB, PEXTRB, PMOVMSKB, VPBLENDMB, VPBROADCASTB, VPCOMPRESSB, VPEXPANDB,
+                 VPEXTRB, VPMOVDB, VPMOVM2B, VPMOVMSKB, VPMOVQB, VPMOVWB)},
+      {replayed(2),
+       MYLNA_X86(KMOVW, KSHIFTLW, KSHIFTRW, KUNPCKBW, PBLENDW, PEXTRW, PMOVSXBW, PMOVZXBW, PSHUFHW, PSHUFLW,
+                 PSHUFW, PUNPCKHBW, PUNPCKLBW, VMOVSH, VMOVW, VPBLENDMW, VPBLENDW, VPBROADCASTW, VPCOMPRESSW,
+                 VPEXPANDW, VPEXTRW, VPMOVDW, VPMOVM2W, VPMOVQW, VPMOVSXBW, VPMOVZXBW, VPSHLDW, VPSHRDW,
+                 VPSHUFHW, VPSHUFLW, VPUNPCKHBW, VPUNPCKLBW)},
+      {replayed(4),
+       MYLNA_X86(BLENDPS, EXTRACTPS, INSERTPS, KMOVD, KSHIFTLD, KSHIFTRD, KUNPCKWD, MOVD, MOVHLPS, MOVHPS,
+                 MOVLHPS, MOVLPS, MOVMSKPS, MOVNTSS, MOVSS, PEXTRD, PMOVSXBD, PMOVSXWD, PMOVZXBD, PMOVZXWD,
+                 PSHUFD, PUNPCKHWD, PUNPCKLWD, SHUFPS, UNPCKHPS, UNPCKLPS, VALIGND, VBLENDMPS, VBLENDPS,
+                 VBROADCASTSS, VCOMPRESSPS, VEXPANDPS, VEXTRACTPS, VINSERTPS, VMOVD, VMOVHLPS, VMOVHPS,
+                 VMOVLHPS, VMOVLPS, VMOVMSKPS, VMOVSS, VPBLENDD, VPBLENDMD, VPBROADCASTD, VPBROADCASTMW2D,
+                 VPCOMPRESSD, VPEXPANDD, VPEXTRD, VPMOVM2D, VPMOVQD, VPMOVSXBD, VPMOVSXWD, VPMOVZXBD,
+                 VPMOVZXWD, VPROLD, VPRORD, VPSHLDD, VPSHRDD, VPSHUFD, VPUNPCKHWD, VPUNPCKLWD, VSHUFPS,
+                 VUNPCKHPS, VUNPCKLPS)},
+      {replayed(8),
+       MYLNA_X86(BLENDPD, KMOVQ, KSHIFTLQ, KSHIFTRQ, KUNPCKDQ, MOVDDUP, MOVDQ2Q, MOVHPD, MOVLPD, MOVMSKPD,
+                 MOVNTSD, MOVQ, MOVQ2DQ, MOVSD, MOVSHDUP, MOVSLDUP, PALIGNR, PEXTRQ, PMOVSXBQ, PMOVSXDQ,
+                 PMOVSXWQ, PMOVZXBQ, PMOVZXDQ, PMOVZXWQ, PSLLDQ, PSRLDQ, PUNPCKHDQ, PUNPCKHQDQ, PUNPCKLDQ,
+                 PUNPCKLQDQ, SHUFPD, UNPCKHPD, UNPCKLPD, VALIGNQ, VBLENDMPD, VBLENDPD, VBROADCASTF128,
+                 VBROADCASTF32X2, VBROADCASTF32X4, VBROADCASTF32X8, VBROADCASTF64X2, VBROADCASTF64X4,
+                 VBROADCASTI128, VBROADCASTI32X2, VBROADCASTI32X4, VBROADCASTI32X8, VBROADCASTI64X2,
+                 VBROADCASTI64X4, VBROADCASTSD, VCOMPRESSPD, VEXPANDPD, VEXTRACTF128, VEXTRACTF32X4,
+                 VEXTRACTF32X8, VEXTRACTF64X2, VEXTRACTF64X4, VEXTRACTI128, VEXTRACTI32X4, VEXTRACTI32X8,
+                 VEXTRACTI64X2, VEXTRACTI64X4, VINSERTF128, VINSERTF32X4, VINSERTF32X8, VINSERTF64X2,
+                 VINSERTF64X4, VINSERTI128, VINSERTI32X4, VINSERTI32X8, VINSERTI64X2, VINSERTI64X4, VMOVDDUP,
+                 VMOVHPD, VMOVLPD, VMOVMSKPD, VMOVQ, VMOVSD, VMOVSHDUP, VMOVSLDUP, VPALIGNR, VPBLENDMQ,
+                 VPBROADCASTMB2Q, VPBROADCASTQ, VPCOMPRESSQ, VPERM2F128, VPERM2I128, VPEXPANDQ, VPEXTRQ,
+                 VPMOVB2M, VPMOVD2M, VPMOVM2Q, VPMOVQ2M, VPMOVSXBQ, VPMOVSXDQ, VPMOVSXWQ, VPMOVW2M, VPMOVZXBQ,
+                 VPMOVZXDQ, VPMOVZXWQ, VPROLQ, VPRORQ, VPSHLDQ, VPSHRDQ, VPSLLDQ, VPSRLDQ, VPUNPCKHDQ,
+                 VPUNPCKHQDQ, VPUNPCKLDQ, VPUNPCKLQDQ, VSHUFF32X4, VSHUFF64X2, VSHUFI32X4, VSHUFI64X2,
+                 VSHUFPD, VUNPCKHPD, VUNPCKLPD)},
+      {replayed(2, kLast, kOneCount), MYLNA_X86(PSLLW, PSRAW, PSRLW, VPSLLW, VPSRAW, VPSRLW)},
+      {replayed(4, kLast, kOneCount), MYLNA_X86(PSLLD, PSRAD, PSRLD, VPSLLD, VPSRAD, VPSRLD)},
+      {replayed(8, kLast, kOneCount), MYLNA_X86(PSLLQ, PSRLQ, VPSLLQ, VPSRAQ, VPSRLQ)},
+      {replayed(2, kLast, kCounts), MYLNA_X86(VPSLLVW, VPSRAVW, VPSRLVW)},
+      {replayed(4, kLast, kCounts), MYLNA_X86(VPSLLVD, VPSRAVD, VPSRLVD)},
+      {replayed(8, kLast, kCounts), MYLNA_X86(VPSLLVQ, VPSRAVQ, VPSRLVQ)},
+      {replayed(2, kLast, kWrapCounts), MYLNA_X86(VPSHLDVW, VPSHRDVW)},
+      {replayed(4, kLast, kWrapCounts), MYLNA_X86(VPROLVD, VPRORVD, VPSHLDVD, VPSHRDVD)},
+      {replayed(8, kLast, kWrapCounts), MYLNA_X86(VPROLVQ, VPRORVQ, VPSHLDVQ, VPSHRDVQ)},
+      {replayed(1, kLast, kByteIndices), MYLNA_X86(PSHUFB, VPSHUFB)},
+      {replayed(4, kLast, kNearIndices), MYLNA_X86(VPERMILPS)},
+      {replayed(8, kLast, kNearIndices), MYLNA_X86(VPERMILPD)},
+      {replayed(1, kFirstSource, kSignBit), MYLNA_X86(MASKMOVDQU, MASKMOVQ, VMASKMOVDQU)},
+      {replayed(4, kFirstSource, kSignBit), MYLNA_X86(VMASKMOVPS, VPMASKMOVD)},
+      {replayed(8, kFirstSource, kSignBit), MYLNA_X86(VMASKMOVPD, VPMASKMOVQ)},
+      {replayed(1, kFirstSource, kBitOffsets), MYLNA_X86(VPMULTISHIFTQB)},
+      {replayed(1, kFirstSource, kIndices), MYLNA_X86(VPERMB)},
+      {replayed(2, kFirstSource, kIndices), MYLNA_X86(VPERMW)},
+      {replayed(4, kFirstSource, kIndices), MYLNA_X86(VPERMD, VPERMPS)},
+      {replayed(8, kFirstSource, kIndices), MYLNA_X86(VPERMPD, VPERMQ)},
+      {replayed(1, kFirstSource, kPairIndices), MYLNA_X86(VPERMT2B)},
+      {replayed(2, kFirstSource, kPairIndices), MYLNA_X86(VPERMT2W)},
+      {replayed(4, kFirstSource, kPairIndices), MYLNA_X86(VPERMT2D, VPERMT2PS)},
+      {replayed(8, kFirstSource, kPairIndices), MYLNA_X86(VPERMT2PD, VPERMT2Q)},
+      {replayed(1, kDestination, kPairIndices), MYLNA_X86(VPERMI2B)},
+      {replayed(2, kDestination, kPairIndices), MYLNA_X86(VPERMI2W)},
+      {replayed(4, kDestination, kPairIndices), MYLNA_X86(VPERMI2D, VPERMI2PS)},
+      {replayed(8, kDestination, kPairIndices), MYLNA_X86(VPERMI2PD, VPERMI2Q)},
   };
-  if (name.is({"movaps", "movapd", "movups", "movupd", "movdqa", "movdqu", "lddqu", "movntdq", "movntdqa",
-               "movntps", "movntpd", "movntq"})) {
-    return {move_whole, Rule::Precision::kExact, name.element()};
-  }
-  if (name.begins({"movdqa", "movdqu"}))
-    return {move_whole, Rule::Precision::kExact,
-            static_cast<std::uint8_t>(name.ends("8")    ? 1
-                                      : name.ends("16") ? 2
-                                      : name.ends("32") ? 4
-                                                        : 8)};
-  if (name.begins({"pinsr"})) return {insert_element, Rule::Precision::kExact, name.element()};
-  if (name.is({"zeroupper", "zeroall"})) return {clear_vectors, Rule::Precision::kExact};
-  if (name.is({"maskmovdqu", "maskmovq"})) return replayed(kFirstSource, kSignBit, 1);
-  if (name.begins({"maskmov", "pmaskmov"})) return replayed(kFirstSource, kSignBit);
-  if (name.begins({"permi2"})) return replayed(kDestination, kPairIndices);
-  if (name.begins({"permt2"})) return replayed(kFirstSource, kPairIndices);
-  if (name.is({"permb", "permw", "permd", "permq", "permps", "permpd"}))
-    return replayed(kFirstSource, kIndices);
-  if (name.is({"pmultishiftqb"})) return replayed(kFirstSource, kBitOffsets);
-  if (name.is({"permilps", "permilpd"})) return replayed(kLast, kNearIndices);
-  if (name.is({"pshufb"})) return replayed(kLast, kByteIndices);
-  if (name.is_sized({"psll", "psrl", "psra"})) return replayed(kLast, kOneCount);
-  if (name.is_sized({"psllv", "psrlv", "psrav"})) return replayed(kLast, kCounts);
-  if (name.is_sized({"prolv", "prorv", "pshldv", "pshrdv"})) return replayed(kLast, kWrapCounts);
-  const bool truncates = name.is({"pmovqd", "pmovqw", "pmovqb", "pmovdw", "pmovdb", "pmovwb"});
-  if (truncates ||
-      name.is({"pshufd", "pshufhw", "pshuflw", "pshufw", "palignr", "pslldq", "psrldq", "pmovmskb"}) ||
-      name.is_sized({"prol", "pror", "pshld", "pshrd", "align", "pmovm2"}) ||
-      (name.begins({"pmov"}) && name.ends("2m")) ||
-      name.begins({"mov",       "punpck",     "unpck",  "shuf",     "pextr",     "insert", "extract",
-                   "broadcast", "pbroadcast", "blend",  "pblend",   "perm2",     "pmovzx", "pmovsx",
-                   "kmov",      "kunpck",     "kshift", "compress", "pcompress", "expand", "pexpand"})) {
-    return name.begins({"blendv", "pblendv", "movdir64b"}) ? Rule{} : replayed();
-  }
-  return {};
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -5,6 +5,7 @@
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 #include "tools/memcheck/shadow/addressability.h"
 #include "tools/memcheck/shadow/shadow.h"
 #include "x86/cpu.h"
@@ -146,18 +147,18 @@ void restore_state(Step& step) {
 
 }  // namespace
 
-Rule state_image_rule(std::string_view name) {
-  const auto rule = [](void (*apply)(Step&), ImageFormat format) {
-    return Rule{apply, Rule::Precision::kLanes, 0, format};
+RuleRows state_image_rules() {
+  static constexpr RuleRow kRows[] = {
+      {per_element(save_state).with(kX87Image), MYLNA_X86(FNSAVE)},
+      {per_element(save_state).with(kLegacyImage), MYLNA_X86(FXSAVE, FXSAVE64)},
+      {per_element(save_state).with(kStandardImage),
+       MYLNA_X86(XSAVE, XSAVE64, XSAVEOPT, XSAVEOPT64, XSAVES, XSAVES64)},
+      {per_element(save_state).with(kCompactImage), MYLNA_X86(XSAVEC, XSAVEC64)},
+      {per_element(restore_state).with(kX87Image), MYLNA_X86(FRSTOR)},
+      {per_element(restore_state).with(kLegacyImage), MYLNA_X86(FXRSTOR, FXRSTOR64)},
+      {per_element(restore_state).with(kStandardImage), MYLNA_X86(XRSTOR, XRSTOR64, XRSTORS, XRSTORS64)},
   };
-  if (name == "fnsave") return rule(save_state, kX87Image);
-  if (name == "frstor") return rule(restore_state, kX87Image);
-  if (name.starts_with("fxsave")) return rule(save_state, kLegacyImage);
-  if (name.starts_with("fxrstor")) return rule(restore_state, kLegacyImage);
-  if (name.starts_with("xsave"))
-    return rule(save_state, name.starts_with("xsavec") ? kCompactImage : kStandardImage);
-  if (name.starts_with("xrstor")) return rule(restore_state, kStandardImage);
-  return {};
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

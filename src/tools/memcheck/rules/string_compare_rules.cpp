@@ -2,7 +2,7 @@
 // what lies beyond a length, a terminator or the match that is asked for has no effect.
 
 #include "tools/memcheck/rules/lanes.h"
-#include "tools/memcheck/rules/mnemonic_name.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -127,11 +127,14 @@ void compare_packed_strings(Step& step) {
 
 }  // namespace
 
-Rule string_compare_rule(std::string_view mnemonic) {
-  const Name name(mnemonic);
-  if (!name.begins({"pcmpestr", "pcmpistr"})) return {};
-  return exact_rule(compare_packed_strings,
-                    (name.begins({"pcmpe"}) ? kHasLengths : 0) | (name.ends("i") ? kGivesIndex : 0));
+RuleRows string_compare_rules() {
+  static constexpr RuleRow kRows[] = {
+      {exact_rule(compare_packed_strings), MYLNA_X86(PCMPISTRM, VPCMPISTRM)},
+      {exact_rule(compare_packed_strings).with(kHasLengths), MYLNA_X86(PCMPESTRM, VPCMPESTRM)},
+      {exact_rule(compare_packed_strings).with(kGivesIndex), MYLNA_X86(PCMPISTRI, VPCMPISTRI)},
+      {exact_rule(compare_packed_strings).with(kHasLengths | kGivesIndex), MYLNA_X86(PCMPESTRI, VPCMPESTRI)},
+  };
+  return kRows;
 }
 
 }  // namespace mylna::memcheck

@@ -2,6 +2,7 @@
 // exact.
 
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/table.h"
 
 namespace mylna::memcheck {
 namespace {
@@ -132,31 +133,32 @@ void empty_registers(Step& step) {
 
 }  // namespace
 
-Rule x87_rule(std::string_view name) {
-  const auto is_any = [name](std::initializer_list<std::string_view> names) {
-    return std::find(names.begin(), names.end(), name) != names.end();
+RuleRows x87_rules() {
+  static constexpr RuleRow kRows[] = {
+      {per_element(load_number),
+       MYLNA_X86(FBLD, FILD, FLD, FLD1, FLDL2E, FLDL2T, FLDLG2, FLDLN2, FLDPI, FLDZ)},
+      {per_element(store_number), MYLNA_X86(FIST, FST)},
+      {per_element(store_number).with(1), MYLNA_X86(FBSTP, FISTP, FISTTP, FSTP, FSTPNCE)},
+      {per_element(exchange_numbers), MYLNA_X86(FXCH)},
+      {per_element(compute),
+       MYLNA_X86(F2XM1, FABS, FADD, FCHS, FCOS, FDIV, FDIVR, FIADD, FIDIV, FIDIVR, FIMUL, FISUB, FISUBR, FMUL,
+                 FPREM, FPREM1, FRNDINT, FSCALE, FSIN, FSQRT, FSUB, FSUBR)},
+      {per_element(compute).with(1), MYLNA_X86(FADDP, FDIVP, FDIVRP, FMULP, FSUBP, FSUBRP)},
+      {per_element(move_number_on_condition),
+       MYLNA_X86(FCMOVB, FCMOVBE, FCMOVE, FCMOVNB, FCMOVNBE, FCMOVNE, FCMOVNU, FCMOVU)},
+      {per_element(compute_two_results), MYLNA_X86(FPTAN, FSINCOS, FXTRACT)},
+      {per_element(compute_into_second).with(1), MYLNA_X86(FPATAN, FYL2X, FYL2XP1)},
+      {per_element(compare_numbers), MYLNA_X86(FCOM, FCOMI, FICOM, FTST, FUCOM, FUCOMI, FXAM)},
+      {per_element(compare_numbers).with(1), MYLNA_X86(FCOMIP, FCOMP, FICOMP, FUCOMIP, FUCOMP)},
+      {per_element(compare_numbers).with(2), MYLNA_X86(FCOMPP, FUCOMPP)},
+      {per_element(store_status), MYLNA_X86(FNSTSW)},
+      {per_element(free_register), MYLNA_X86(FFREE)},
+      {per_element(free_register).with(1), MYLNA_X86(FFREEP)},
+      {per_element(empty_registers), MYLNA_X86(EMMS, FNINIT)},
+      {per_element(apply_default), MYLNA_X86(FDECSTP, FDISI8087_NOP, FENI8087_NOP, FINCSTP, FLDCW, FLDENV,
+                                             FNCLEX, FNOP, FNSTCW, FNSTENV, FSETPM287_NOP, FWAIT)},
   };
-  const std::uint8_t pops = name.ends_with("pp")                              ? 2
-                            : name.ends_with('p') || name.starts_with("fstp") ? 1
-                                                                              : 0;
-  const auto rule = [](void (*apply)(Step&), std::uint8_t popped = 0) {
-    return Rule{apply, Rule::Precision::kLanes, 0, popped};
-  };
-  if (is_any({"fnop", "fincstp", "fdecstp", "fldcw", "fnstcw", "fldenv", "fnstenv", "fnclex", "fwait"}) ||
-      name.ends_with("_nop"))
-    return rule(apply_default);
-  if (is_any({"fninit", "emms", "femms"})) return rule(empty_registers);
-  if (name == "fnstsw") return rule(store_status);
-  if (name == "fxch") return rule(exchange_numbers);
-  if (name.starts_with("ffree")) return rule(free_register, pops);
-  if (name.starts_with("fcmov")) return rule(move_number_on_condition);
-  if (name.starts_with("fld") || is_any({"fild", "fbld"})) return rule(load_number);
-  if (name.starts_with("fst") || name.starts_with("fist") || name == "fbstp") return rule(store_number, pops);
-  if (name.find("com") != std::string_view::npos || is_any({"ftst", "fxam"}))
-    return rule(compare_numbers, pops);
-  if (is_any({"fxtract", "fsincos", "fptan"})) return rule(compute_two_results);
-  if (is_any({"fpatan", "fyl2x", "fyl2xp1"})) return rule(compute_into_second, 1);
-  return rule(compute, pops);
+  return kRows;
 }
 
 }  // namespace mylna::memcheck
