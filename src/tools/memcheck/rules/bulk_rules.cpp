@@ -37,7 +37,7 @@ bool fill_or_copy(Step& step, Address to, std::optional<Address> from, std::uint
   }
   const Range source = Range::sized(*from, bytes);
   if (first_inaccessible(thread, source, PROT_NONE) != source.end) return false;
-  if (checker().options.track_origins) origins::copy(thread, source, to);
+  if (step.checker.options.track_origins) origins::copy(thread, source, to);
   shadow::copy(source, to);
   return true;
 }
@@ -67,8 +67,7 @@ void string_operation(Step& step) {
     return;
   }
 
-  const bool while_equal =
-      std::count(instruction.bytes.begin(), instruction.bytes.begin() + instruction.prefix_count, 0xF2) == 0;
+  const bool while_equal = x86::repeats_while_equal(instruction);
   for (std::uint64_t done = 0; done < count; ++done) {
     step.forget_origin();
     std::array<Shadowed, 2> element;
@@ -94,17 +93,14 @@ void string_operation(Step& step) {
   }
 }
 
-// The rule's detail is the size of an index.
 void gather_or_scatter(Step& step) {
   const x86::Instruction& instruction = step.instruction;
   const bool gathers = step.operand(0).is_register();
   const Operand& memory = step.operand(gathers ? 1 : 0);
   const Operand& data = step.operand(gathers ? 0 : 1);
-  const int element = step.plan.rule->element;
-  const int index_size = step.plan.rule->detail;
+  const auto [element, index_size, lanes] = x86::gather_layout(instruction);
   const Operand index{
       .size = memory.width, .kind = Operand::Kind::kRegister, .reg = memory.index, .width = memory.width};
-  const int lanes = std::min(data.width / element, memory.width / index_size);
   Shadowed mask = step.write_mask();
   if (instruction.mask == 0) {
     const VectorBytes value = step.value_bytes(step.operand(2));
@@ -147,10 +143,10 @@ RuleRows bulk_rules() {
       {exact_rule(string_operation),
        MYLNA_X86(CMPSB, CMPSQ, CMPSW, LODSB, LODSD, LODSQ, LODSW, MOVSB, MOVSQ, MOVSW, SCASB, SCASD, SCASQ,
                  SCASW, STOSB, STOSD, STOSQ, STOSW)},
-      {exact_rule(gather_or_scatter, 4).with(4), MYLNA_X86(VGATHERDPS, VPGATHERDD, VPSCATTERDD, VSCATTERDPS)},
-      {exact_rule(gather_or_scatter, 8).with(4), MYLNA_X86(VGATHERDPD, VPGATHERDQ, VPSCATTERDQ, VSCATTERDPD)},
-      {exact_rule(gather_or_scatter, 4).with(8), MYLNA_X86(VGATHERQPS, VPGATHERQD, VPSCATTERQD, VSCATTERQPS)},
-      {exact_rule(gather_or_scatter, 8).with(8), MYLNA_X86(VGATHERQPD, VPGATHERQQ, VPSCATTERQQ, VSCATTERQPD)},
+      {exact_rule(gather_or_scatter),
+       MYLNA_X86(VGATHERDPD, VGATHERDPS, VGATHERQPD, VGATHERQPS, VPGATHERDD, VPGATHERDQ, VPGATHERQD,
+                 VPGATHERQQ, VPSCATTERDD, VPSCATTERDQ, VPSCATTERQD, VPSCATTERQQ, VSCATTERDPD, VSCATTERDPS,
+                 VSCATTERQPD, VSCATTERQPS)},
   };
   return kRows;
 }

@@ -115,13 +115,12 @@ class BranchExplorer {
 
 }  // namespace
 
-bool decides_nothing(guest::Thread& thread, const x86::Instruction& branch) {
-  const Checker& shared = checker();
-  if (shared.options.show_harmless_branches || !shared.options.undef_value_errors) return false;
+bool decides_nothing(const Checker& checker, guest::Thread& thread, const x86::Instruction& branch) {
+  if (checker.options.show_harmless_branches || !checker.options.undef_value_errors) return false;
   thread.save_extended_state();
   if (!BranchExplorer(thread, branch).paths_agree()) return false;
   // Our string functions test just what they were asked to.
-  const auto module = shared.process.modules.find(branch.pc);
+  const auto module = checker.process.modules.find(branch.pc);
   return !module || module->role != guest::Module::Role::kOurs;
 }
 

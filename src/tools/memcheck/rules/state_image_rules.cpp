@@ -99,7 +99,7 @@ std::optional<StateImage> accessible_image(Step& step, bool saves) {
   step.thread.save_extended_state();
   step.require_address(step.operand(0));
   const StateImage image(step, saves);
-  if (!checker().process.space.allows(image.area(), PROT_READ)) return std::nullopt;
+  if (!step.checker.process.space.allows(image.area(), PROT_READ)) return std::nullopt;
   const Address bad = first_inaccessible(step.thread, image.area(), PROT_READ);
   if (bad == image.area().end) return image;
   report_error(step.thread, InvalidAccess{bad, 8, saves});

@@ -83,7 +83,7 @@ VectorBytes Step::undefined_bytes(const Operand& from) {
     const int physical = from.is(RegisterClass::kX87) ? (guest::x87_top(thread) + index) & 7 : index;
     std::memcpy(undefined.data(), registers.x87[physical].data(), 16);
   }
-  if (checker().options.track_origins && any_in(undefined, 0, from.width)) note_read(slot_of(from.reg));
+  if (checker.options.track_origins && any_in(undefined, 0, from.width)) note_read(slot_of(from.reg));
   return undefined;
 }
 
@@ -170,7 +170,7 @@ bool Step::condition_undefined(x86::Condition condition) {
 
 void Step::require_condition(x86::Condition condition) {
   if (!condition_undefined(condition)) return;
-  if (instruction.flow == x86::Flow::kBranch && decides_nothing(thread, instruction)) return;
+  if (instruction.flow == x86::Flow::kBranch && decides_nothing(checker, thread, instruction)) return;
   report_error(thread, UndefinedCondition{registers.origin[kFlagsSlot]});
   registers.set_dirty(kFlagsSlot, false);
 }
@@ -207,9 +207,9 @@ void apply_default(Step& step) {
     step.set_flags(all_if(undefined));
 }
 
-void propagate(tool::LeafCall call, const Plan& plan) {
+void propagate(tool::LeafCall call, const Checker& checker, const Plan& plan) {
   const Stopwatch watch(state_of(call.thread).activities, kSlowPaths);
-  Step step(call.thread, plan);
+  Step step(checker, call.thread, plan);
   if (!step.prepare()) return;
   step.plan.rule->apply(step);
   step.finish();

@@ -10,6 +10,8 @@
 
 namespace mylna::memcheck {
 
+struct Checker;
+
 using guest::VectorBytes;
 using x86::Operand;
 
@@ -21,8 +23,12 @@ class Step {
  public:
   static constexpr std::uint64_t kAllBytes = ~0ULL;
 
-  Step(guest::Thread& running, const Plan& planned)
-      : thread(running), registers(registers_of(running)), plan(planned), instruction(planned.instruction) {}
+  Step(const Checker& shared, guest::Thread& running, const Plan& planned)
+      : checker(shared),
+        thread(running),
+        registers(registers_of(running)),
+        plan(planned),
+        instruction(planned.instruction) {}
 
   // Finds the memory operand. False if the access will fault, and nothing must change.
   bool prepare();
@@ -76,6 +82,7 @@ class Step {
   Origin origin() const { return origin_; }
   void forget_origin() { origin_ = 0; }
 
+  const Checker& checker;
   guest::Thread& thread;
   RegisterShadow& registers;
   const Plan& plan;
@@ -96,7 +103,7 @@ class Step {
 };
 
 // The helper that runs a rule.
-void propagate(tool::LeafCall call, const Plan& plan);
+void propagate(tool::LeafCall call, const Checker& checker, const Plan& plan);
 
 using x86::evex_length;
 

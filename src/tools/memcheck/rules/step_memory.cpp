@@ -16,12 +16,6 @@ namespace mylna::memcheck {
 
 using x86::RegisterClass;
 
-namespace {
-
-bool tracks_origins() { return checker().options.track_origins; }
-
-}  // namespace
-
 std::uint64_t Step::active_bytes(const Operand& memory) {
   const int moved = x86::masked_move_element(instruction);
   const int lanes = memory.size / (moved != 0 ? moved : std::max<int>(memory.element, 1));
@@ -91,8 +85,8 @@ void Step::load_checked(Address from, int bytes, std::uint64_t active, VectorByt
   if (invalid == 0) return;
   const bool partly_valid = invalid != (active & low_bits(bytes));
   // These never read ahead: each byte is one that the program has asked for.
-  const bool is_exact = instruction.is_string() || checker().intercepts.contains(instruction.pc);
-  if (partly_valid && !is_exact && checker().options.partial_loads_ok && bytes >= 4 &&
+  const bool is_exact = instruction.is_string() || checker.intercepts.contains(instruction.pc);
+  if (partly_valid && !is_exact && checker.options.partial_loads_ok && bytes >= 4 &&
       std::has_single_bit<unsigned>(bytes) && from % bytes == 0) {
     for (int byte = 0; byte < bytes; ++byte) undefined[byte] |= all_if((invalid >> byte & 1) != 0);
     return;
@@ -110,14 +104,14 @@ VectorBytes Step::load(Address from, int bytes, std::uint64_t active) {
   if (plan.blind_load != nullptr &&
       is_blind(thread, instruction, *plan.blind_load, Range::sized(from, bytes)))
     return undefined;
-  if (checker().is_nameless_scan(instruction.pc)) return undefined;
+  if (checker.is_nameless_scan(instruction.pc)) return undefined;
   if (shadow::has_reserved(from, bytes) || is_below_stack(thread, from)) {
     load_checked(from, bytes, active, undefined);
   } else {
     for (int byte = 0; byte < bytes; ++byte)
       undefined[byte] = *shadow::of(from + byte) & all_if((active >> byte & 1) != 0);
   }
-  for (int byte = 0; tracks_origins() && origin_ == 0 && byte < bytes; ++byte) {
+  for (int byte = 0; checker.options.track_origins && origin_ == 0 && byte < bytes; ++byte) {
     if (undefined[byte] == 0) continue;
     origin_ = origins::load(thread, from + byte);
     break;
@@ -149,7 +143,7 @@ void Step::store(Address to, int bytes, const VectorBytes& undefined, std::uint6
                                        static_cast<std::uint64_t>(bytes), true});
   const bool pushes = instruction.category == ZYDIS_CATEGORY_PUSH || instruction.is_call();
   if (!pushes) note_store(thread, to);
-  for (int byte = 0; any && tracks_origins() && byte < bytes; byte += 4) {
+  for (int byte = 0; any && checker.options.track_origins && byte < bytes; byte += 4) {
     const int count = std::min(bytes - byte, 4);
     if (any_in(undefined, byte, count)) origins::store(thread, Range::sized(to + byte, count), origin_);
   }

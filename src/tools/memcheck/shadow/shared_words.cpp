@@ -238,10 +238,10 @@ void complete_load(guest::Thread& thread, const x86::Instruction& instruction, c
   thread.redirect(instruction.next());
 }
 
-void begin_atomic(tool::LeafCall call, const Plan& plan) {
+void begin_atomic(tool::LeafCall call, const Checker& checker, const Plan& plan) {
   guest::Thread& thread = call.thread;
   const Stopwatch watch(state_of(thread).activities, kSlowPaths);
-  Step step(thread, plan);
+  Step step(checker, thread, plan);
   if (!step.prepare() || thread.resume == nullptr) return;
   if (step.is_on_shared_word()) {
     WordLock& lock = word_locks[step.address / 16 % word_locks.size()];

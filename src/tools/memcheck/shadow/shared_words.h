@@ -2,6 +2,7 @@
 
 #include "guest/vector_state.h"
 #include "tool/typed_helper.h"
+#include "tools/memcheck/checker.h"
 #include "tools/memcheck/rules/plan.h"
 
 // Atomic words that are partly undefined, such as a tag beside an unset payload.
@@ -29,7 +30,7 @@ bool store(guest::Thread& thread, const x86::Instruction& instruction, Range wor
 void complete_load(guest::Thread& thread, const x86::Instruction& instruction, const VectorBytes& value);
 
 // The helpers before and after an atomic instruction.
-void begin_atomic(tool::LeafCall call, const Plan& plan);
+void begin_atomic(tool::LeafCall call, const Checker& checker, const Plan& plan);
 void end_atomic(tool::LeafCall call, const x86::Instruction& instruction);
 // Also for when the instruction has faulted.
 void unlock_word();
