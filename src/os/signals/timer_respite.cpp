@@ -4,6 +4,7 @@
 
 #include "base/knock.h"
 #include "base/raw_syscall.h"
+#include "base/signal_senders.h"
 #include "os/signals/held_signals.h"
 
 namespace mylna::os {
@@ -18,6 +19,18 @@ bool is_tick(const siginfo_t& info) {
   constexpr SignalSet kIntervalSignals = signal_bit(SIGALRM) | signal_bit(SIGVTALRM) | signal_bit(SIGPROF);
   return info.si_code == SI_TIMER ||
          (info.si_code == SI_KERNEL && (signal_bit(info.si_signo) & kIntervalSignals) != 0);
+}
+
+bool bears_on_signals(std::uint64_t system_call) {
+  switch (system_call) {
+    case SYS_alarm:
+    case SYS_setitimer:
+    case SYS_timer_settime:
+    case SYS_timer_delete:
+    case SYS_rt_sigaction:
+    case SYS_rt_sigprocmask: return true;
+    default: return sends_signal(system_call);
+  }
 }
 
 void begin_respite(TimerRespite& respite) {
@@ -66,27 +79,11 @@ void end_respite() {
 
 void end_respite_after(Thread& thread, const Call& call) {
   ThreadSignals& signals = thread_signals();
-  if (signals.respite.postponed == 0) return;
-  switch (call.number) {
-    case SYS_alarm:
-    case SYS_setitimer:
-    case SYS_timer_settime:
-    case SYS_timer_delete:
-    case SYS_rt_sigaction:
-    case SYS_rt_sigprocmask:
-    case SYS_kill:
-    case SYS_tkill:
-    case SYS_tgkill:
-    case SYS_rt_sigqueueinfo:
-    case SYS_rt_tgsigqueueinfo:
-    case SYS_pidfd_send_signal:
-      // The streak goes on, or a handler that sets its timer anew would never earn a respite.
-      cancel_respite(signals.respite);
-      set_host_mask_unless_pending(thread, signals.mask);
-      signals.respite.came_at_once = thread.signal_pending;
-      break;
-    default: break;
-  }
+  if (signals.respite.postponed == 0 || !bears_on_signals(call.number)) return;
+  // The streak goes on, or a handler that sets its timer anew would never earn a respite.
+  cancel_respite(signals.respite);
+  set_host_mask_unless_pending(thread, signals.mask);
+  signals.respite.came_at_once = thread.signal_pending;
 }
 
 void drop_postponed_ticks() {

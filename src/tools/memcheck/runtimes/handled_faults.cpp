@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/signal_senders.h"
 #include "guest/fetch.h"
 #include "guest/memory.h"
 #include "tools/memcheck/checker.h"
@@ -51,12 +52,6 @@ bool was_meant(const guest::Thread& thread, const WaitingFault& fault) {
 // After these the process may end without another word, or wait to be killed.
 bool is_last_resort(std::uint64_t system_call) {
   switch (system_call) {
-    case SYS_kill:
-    case SYS_tkill:
-    case SYS_tgkill:
-    case SYS_rt_sigqueueinfo:
-    case SYS_rt_tgsigqueueinfo:
-    case SYS_pidfd_send_signal:
     case SYS_exit:
     case SYS_exit_group:
     case SYS_execve:
@@ -69,7 +64,7 @@ bool is_last_resort(std::uint64_t system_call) {
     case SYS_rt_sigsuspend:
     case SYS_nanosleep:
     case SYS_clock_nanosleep: return true;
-    default: return false;
+    default: return sends_signal(system_call);
   }
 }
 
