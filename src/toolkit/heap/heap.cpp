@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint64_t kFineLimit = 1024;
 constexpr int kFineClasses = kFineLimit / Heap::kMinAlignment;
 constexpr std::uint64_t kLargestSlot = 128 * kKiB;
+constexpr std::uint64_t kMiddlingSlot = 32 * kKiB;
 constexpr std::uint64_t kSmallZoneBytes = 256 * kGiB;
 constexpr std::uint64_t kRecordCount = kSmallZoneBytes / Heap::kMinAlignment;
 constexpr std::uint64_t kBatchBytes = 64 * kKiB;
@@ -116,6 +117,17 @@ void Heap::list_spares(Span& span) {
   return true;
 }
 
+// Slots are the quicker, but cost the tool memory whether they are used or not. So a program that piles up
+// blocks without writing to them gets large ones.
+[[gnu::noinline]] bool Heap::is_class_unwritten(const Cache& cache, int size_class) {
+  constexpr std::uint64_t kSmallHeap = 16 * kMiB;
+  if (!settings_.is_unwritten || cache.slots[size_class].count != 0) return false;
+  const std::lock_guard lock(mutex_);
+  if (span_bytes_ < kSmallHeap || !spans_with_spares_[size_class].empty()) return false;
+  const HeapBlock sample = find(latest_span_[size_class]);
+  return sample.is_live() && sample.size_class == size_class && settings_.is_unwritten(sample.range());
+}
+
 HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset) {
   if (size >= guest::kHeapZone.size() || alignment > kGiB) return {};
   const std::uint64_t most_padding =
@@ -123,7 +135,9 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
   const std::uint64_t slot_size = std::max<std::uint64_t>(size, 1) + 2 * settings_.red_zone + most_padding;
   HeapBlock block;
   std::uint64_t padding = 0;
-  if (slot_size > kLargestSlot || most_padding >> BlockRecord::kPaddingBits != 0) [[unlikely]] {
+  if ((slot_size > kMiddlingSlot &&
+       (slot_size > kLargestSlot || is_class_unwritten(cache, class_of(slot_size)))) ||
+      most_padding >> BlockRecord::kPaddingBits != 0) [[unlikely]] {
     block = allocate_large(size, alignment, offset);
     if (!block) return {};
   } else {

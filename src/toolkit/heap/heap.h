@@ -49,10 +49,11 @@ class Heap {
   struct Settings {
     std::uint64_t red_zone = 0;  // on each side
     std::uint64_t quarantine_bytes = 0;
-    std::uint64_t big_block_bytes = 0;     // these leave the quarantine first
-    std::function<void(Range)> on_span;    // memory that is about to be cut into small blocks
-    std::function<void(Range)> on_dense;   // a region that will be in full use, and is worth huge pages
-    std::function<void(Range)> on_vacant;  // memory that holds no block, and takes no pages
+    std::uint64_t big_block_bytes = 0;        // these leave the quarantine first
+    std::function<void(Range)> on_span;       // memory that is about to be cut into small blocks
+    std::function<void(Range)> on_dense;      // a region that will be in full use, and is worth huge pages
+    std::function<void(Range)> on_vacant;     // memory that holds no block, and takes no pages
+    std::function<bool(Range)> is_unwritten;  // of a live block; a guess will do
   };
   struct Totals {
     std::uint64_t allocations, frees, bytes;
@@ -157,6 +158,7 @@ class Heap {
   std::optional<Address> place_large(std::uint64_t bytes);
 
   bool refill(Cache& cache, int size_class);
+  bool is_class_unwritten(const Cache& cache, int size_class);
   void quarantine_batch(Cache& cache);
   HeapBlock allocate_large(std::uint64_t size, std::uint64_t alignment, std::uint64_t offset);
   void free_large(const HeapBlock& block);
@@ -174,6 +176,7 @@ class Heap {
   RangeSet unused_records_;           // by index
   std::vector<Span*> emptied_spans_;  // all their slots were spare at some time
   std::array<std::vector<Span*>, kClassCount> spans_with_spares_;
+  std::array<Address, kClassCount> latest_span_{};
   std::deque<Batch*> quarantine_;
   std::deque<Span*> big_quarantine_;
   std::uint64_t quarantined_bytes_ = 0;

@@ -132,6 +132,7 @@ bool Heap::carve_span(int size_class, std::uint64_t slot_size) {
     start = take_idle(small_zone_, bytes);
   }
   Span& span = open_span(Range::sized(*start, bytes), slot_size, size_class);
+  latest_span_[size_class] = span.start;
   span.spare_count = 0;
   span.spare_bits.assign((span.slot_count + 63) / 64, 0);
   for (std::uint64_t index = 0; index < span.slot_count; ++index) span.add_spare(index);

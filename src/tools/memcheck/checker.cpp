@@ -18,7 +18,12 @@ toolkit::Heap::Settings heap_settings(const options::Options& options) {
           },
       // The shadow's huge pages straddle the heap's, so the advice runs ahead.
       .on_dense = [](Range region) { madvise(shadow::of(region.start), 2 * region.size(), MADV_HUGEPAGE); },
-      .on_vacant = [](Range region) { shadow::fill(region, shadow::kNoAccess); }};
+      .on_vacant = [](Range region) { shadow::fill(region, shadow::kNoAccess); },
+      .is_unwritten =
+          [](Range block) {
+            return *shadow::of(block.start + block.size() / 4) == shadow::kUndefined &&
+                   *shadow::of(block.start + block.size() / 2) == shadow::kUndefined;
+          }};
 }
 
 }  // namespace
