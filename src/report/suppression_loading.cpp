@@ -76,6 +76,14 @@ constexpr std::string_view kDefaultSuppressions = R"({
    fun:_ZN15MallocExtension8RegisterEPS_
 }
 {
+   TBB: what its scheduler keeps for workers that are alive at exit
+   Memcheck:Leak
+   match-leak-kinds: possible,reachable
+   fun:*
+   fun:_ZN3tbb6detail2r122cache_aligned_allocateEm
+   obj:*/libtbb.so*
+}
+{
    GNAT: the environment task
    Memcheck:Leak
    match-leak-kinds: possible,reachable
