@@ -95,7 +95,8 @@ TEST_F(RemoteTest, ForkedChildSharesTheBroker) {
 
 TEST_F(RemoteTest, AFailureCostsOnlyThatModuleItsLines) {
   ASSERT_TRUE(run("cp a.out b.out"));
-  Broker broker({helper_after("[ -e failed ] || { : >failed; kill -KILL $$; }")});
+  // It waits for the request, since a broker that is dead before that is simply started again.
+  Broker broker({helper_after("[ -e failed ] || { head -c1 <&3 >failed; kill -KILL $$; }")});
   RemoteSymbolizer remote({}, broker);
   const auto frames = remote.resolve(module(), probe_);
   ASSERT_EQ(frames.size(), 1);
