@@ -43,7 +43,8 @@ class Requests(Case):
                 run(MYLNA, tool, "--xtree-memory=full", f"--xtree-memory-file={name}", "--xtree-compress-strings=no",
                     self.build("turnover.c"), cwd=self.folder)
             tree = (self.folder / "tree").read_text()
-            self.assert_in_order(tree, "events: curB curBk totB totBk totFdB totFdBk\n", "fn=release\n3 0 0 0 0 100 1\n",
+            self.assert_in_order(tree, "events: curB curBk totB totBk totFdB totFdBk\n",
+                                 "fn=release\n3 0 0 0 0 100 1\n",
                                  "totals: 30 1 200 4 170 3\n")
             self.assertIn(" 0 0 50 1 20 1\n", tree)
             self.assert_in_order((self.folder / "tree.ms").read_text(), "n1: 30 curB : currently allocated Bytes",

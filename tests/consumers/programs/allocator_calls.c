@@ -39,7 +39,8 @@ static void call(Function* allocate, Function* release, char kind, const char* p
     if (*letter == 'r') *next = (uintptr_t)&block;
     if (*letter == 'h') *next = find("mi_heap_get_backing")(0, 0, 0, 0, 0, 0);
   }
-  const uintptr_t result = find(name)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
+  const uintptr_t result =
+      find(name)(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]);
   if (kind == 'U') EXPECT(result >= kOld && is_addressable(old + result - 1, 1));
   if (kind == 'G') EXPECT(result >= kSize);
   if (kind == 'Y') EXPECT((result & 0xFF) == 1);

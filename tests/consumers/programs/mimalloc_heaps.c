@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool add_size(const mi_heap_t* heap, const mi_heap_area_t* area, void* block, size_t size, void* total) {
+static bool add_size(const mi_heap_t* heap, const mi_heap_area_t* area, void* block, size_t size,
+                     void* total) {
   if (block != NULL) *(size_t*)total += size;
   return true;
 }

@@ -14,10 +14,11 @@ static void* measure(void* total) {
     tight[length] = '\0';
     strcat(strcpy(roomy, tight), tight);
     wchar_t* wide = wmemset(calloc(length + 1, sizeof *wide), L'a', length);
-    *(size_t*)total += strlen(tight) + strlen(roomy) + (strcmp(tight, roomy) < 0) + (strcasecmp(roomy, tight) > 0) +
-                       !memcmp(tight, roomy, length) + !strchr(roomy, 'b') + !strrchr(tight, 'b') +
-                       !strstr(roomy, "ab") + strcspn(tight, "bc") + strspn(roomy, "ab") + wcslen(wide) +
-                       !memchr(tight, 'b', length) + !memrchr(tight, 'b', length) + !strncmp(tight, roomy, length) +
+    *(size_t*)total += strlen(tight) + strlen(roomy) + (strcmp(tight, roomy) < 0) +
+                       (strcasecmp(roomy, tight) > 0) + !memcmp(tight, roomy, length) + !strchr(roomy, 'b') +
+                       !strrchr(tight, 'b') + !strstr(roomy, "ab") + strcspn(tight, "bc") +
+                       strspn(roomy, "ab") + wcslen(wide) + !memchr(tight, 'b', length) +
+                       !memrchr(tight, 'b', length) + !strncmp(tight, roomy, length) +
                        (malloc_usable_size(tight) > length) + snprintf(roomy, length, "%s", tight);
     free(wide);
     free(roomy);

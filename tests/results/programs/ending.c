@@ -99,14 +99,15 @@ int main(int argc, char** argv) {
     STEP("leak-descriptors") while (open("/dev/null", O_RDONLY) >= 0);
     STEP("close-descriptors") for (int fd = 0; fd < 300; ++fd) close(fd);
     STEP("seccomp") {
-      struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_exit_group, SECCOMP_RET_ALLOW),
+      struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                    ON(SYS_exit_group, SECCOMP_RET_ALLOW),
                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
       install_filter(rules, sizeof rules / sizeof *rules);
     }
     STEP("forbid-sockets") {
-      struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_getppid, SECCOMP_RET_KILL_PROCESS),
-                                    ON(SYS_socketpair, SECCOMP_RET_KILL_PROCESS),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+      struct sock_filter rules[] = {
+          BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), ON(SYS_getppid, SECCOMP_RET_KILL_PROCESS),
+          ON(SYS_socketpair, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
       install_filter(rules, sizeof rules / sizeof *rules);
     }
     STEP("forbidden-call") getppid();

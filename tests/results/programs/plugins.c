@@ -1,5 +1,5 @@
-// With NAME, a plug-in that overruns and leaks a block. Otherwise its host: after each argument, which is a shell
-// command, it loads, runs and unloads plugin.so.
+// With NAME, a plug-in that overruns and leaks a block. Otherwise its host: after each argument, which is a
+// shell command, it loads, runs and unloads plugin.so.
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
