@@ -1,4 +1,4 @@
-"""Other allocators than glibc's, and glibc's in programs that hide it."""
+"""Other allocators than glibc's, and the C library's in programs that hide it."""
 
 import os
 import subprocess
@@ -80,10 +80,22 @@ class Allocators(Case):
 
 
 class StrippedStatic(Case):
-    def test_glibc_is_found(self):
-        output = run(MYLNA, "--leak-check=full", self.build("faulty.c", "-static", "-s")).stdout
-        self.assert_in_order(output, "Invalid write of size 4", "0 bytes after a block of size 16", "Conditional jump",
+    def assert_is_found(self, program):
+        self.assert_in_order(run(MYLNA, "--leak-check=full", program).stdout, "Invalid write of size 4",
+                             "0 bytes after a block of size 16", "Conditional jump",
                              "24 bytes in 1 blocks are definitely lost", "ERROR SUMMARY: 3 errors")
+
+    def test_glibc_is_found(self):
+        self.assert_is_found(self.build("faulty.c", "-static", "-s"))
+
+    def test_musl_is_found(self):
+        for flags in ([], ["-Wl,--gc-sections"]):
+            self.assert_is_found(self.build("faulty.c", "-static", "-s", *flags, compiler="musl-gcc", name="found"))
+
+    def test_each_function_of_musl_is_found(self):
+        program = self.build("tight_strings.c", "-static", "-s", "-fno-builtin", compiler="musl-gcc", name="each")
+        done = run(MYLNA, "-q", "--strict", program)
+        self.assertEqual((done.returncode, done.stdout), (0, run(program).stdout))
 
     def test_string_functions_raise_no_error(self):
         program = self.build("tight_strings.c", "-static", "-s", "-fno-builtin")
@@ -92,7 +104,7 @@ class StrippedStatic(Case):
             self.assertEqual((done.returncode, done.stdout), (0, run(program).stdout))
 
     def test_unknown_allocator_is_told(self):
-        program = self.build("tight_strings.c", "-static", "-s", compiler="musl-gcc", name="musl")
+        program = self.build("bump_allocator.c", "-static", "-s", "-fno-builtin", compiler="musl-gcc", name="bump")
         self.assertNotIn("All heap blocks were freed", run(MYLNA, program).stdout)
         for flags, status in ((["-q"], 0), (["-q", "--strict"], 1)):
             done = run(MYLNA, *flags, program)

@@ -8,6 +8,7 @@
 
 #include "toolkit/heap/standard_operators.h"
 #include "toolkit/heap/stripped_glibc.h"
+#include "toolkit/heap/stripped_musl.h"
 
 namespace mylna::toolkit {
 namespace {
@@ -133,12 +134,15 @@ ModuleAllocators AllocatorFinder::find(const guest::Module& module, const ElfIma
   }
 
   ModuleAllocators result{.is_static_glibc = is_program && survey.is_glibc && survey.has_c_library_malloc()};
-  if (is_program && image.interpreter().empty() && image.static_symbols().entries.empty() &&
-      !survey.has_malloc()) {
-    for (const ElfSymbol& symbol : find_stripped_allocator(image))
+  const bool is_stripped = is_program && image.interpreter().empty() &&
+                           image.static_symbols().entries.empty() && !survey.has_malloc();
+  if (is_stripped) {
+    std::vector<ElfSymbol> symbols = find_stripped_allocator(image);
+    result.is_stripped_glibc = !symbols.empty();
+    if (symbols.empty()) symbols = find_stripped_musl(image);
+    for (const ElfSymbol& symbol : symbols)
       survey.definitions.push_back({symbol, match_allocator_name(symbol.name).value()});
-    result.is_stripped_glibc = survey.has_malloc();
-    result.is_opaque = !result.is_stripped_glibc && image.soname().empty();  // the dynamic linker has one
+    result.is_opaque = symbols.empty() && image.soname().empty();  // the dynamic linker has one
   }
   const std::vector<ElfSymbol> operators = lone_operators(survey);
   const bool is_exported = std::ranges::any_of(
@@ -167,7 +171,7 @@ ModuleAllocators AllocatorFinder::find(const guest::Module& module, const ElfIma
         .ambiguous = function.has(AllocatorFunction::kAnyFamily),
         .has_own_blocks = has_own_blocks,
         .keeps_pools = keeps_pools,
-        .fails_by_itself = result.is_stripped_glibc,
+        .fails_by_itself = is_stripped,
         .errno_location = survey.errno_location == 0 ? 0 : survey.errno_location + module.bias,
         .replacement = function.operation == Operation::kInGuest ? ours_[each.name.function] : 0};
     FoundAllocator& found = by_address.try_emplace(fresh.address, fresh).first->second;

@@ -29,7 +29,7 @@ struct ModuleAllocators {
   // It has operators that are not replaced, so its calls of malloc and free may stand for new and delete.
   bool hides_operators = false;
   bool is_static_glibc = false;
-  // A static program without symbols is one of these.
+  // For a static program without symbols.
   bool is_stripped_glibc = false;
   bool is_opaque = false;  // no allocator has been found
 };
