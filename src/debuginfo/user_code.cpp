@@ -64,7 +64,8 @@ bool is_library_function(std::string_view function, std::string_view file) {
 // Inlined frames carry bare names such as "allocate", so the standard library's headers tell.
 bool is_library_file(std::string_view name) {
   return (!name.empty() && name.find('.') == std::string_view::npos) || name.ends_with(".tcc") ||
-         starts_with_any(name, {"stl_", "shared_ptr", "hashtable", "basic_string.", "rtld-malloc.", "dl-"}) ||
+         starts_with_any(name, {"stl_", "shared_ptr", "hashtable", "basic_string.", "rtld-malloc.", "dl-",
+                                "vg_replace_"}) ||
          is_any_of(name, {"new_allocator.h", "allocator.h", "alloc_traits.h", "allocated_ptr.h",
                           "unique_ptr.h", "unordered_map.h", "unordered_set.h", "std_function.h",
                           "std_thread.h", "forward_list.h", "invoke.h", "libioP.h", "genops.c", "fileops.c",
@@ -80,8 +81,8 @@ bool is_library_folder(std::string_view path) {
 
 bool is_library_object(std::string_view path) {
   return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]"}) ||
-         starts_with_any(path.substr(path.rfind('/') + 1),
-                         {"libc.so", "libstdc++.so", "libc++.so", "libgnat", "ld-linux"});
+         starts_with_any(path.substr(path.rfind('/') + 1), {"libc.so", "libstdc++.so", "libc++.so", "libgnat",
+                                                            "ld-linux", "mylna-intercepts.so", "vgpreload_"});
 }
 
 }  // namespace

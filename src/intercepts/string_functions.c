@@ -196,11 +196,15 @@ const Byte* strpbrk(const Byte* text, const Byte* set) {
 }
 
 const Byte* strstr(const Byte* text, const Byte* word) {
+  const Byte first = word[0];
+  if (first == 0) return text;
   for (;; ++text) {
-    size_t at = 0;
+    const Byte letter = *text;
+    if (letter == 0) return NULL;
+    if (letter != first) continue;
+    size_t at = 1;
     while (word[at] != 0 && text[at] == word[at]) ++at;
     if (word[at] == 0) return text;
-    if (text[at] == 0) return NULL;
   }
 }
 
@@ -215,8 +219,9 @@ INLINE int fold(int letter, void* locale) {
 
 INLINE int compare_folded(const Byte* a, const Byte* b, size_t limit, void* locale) {
   for (size_t at = 0; at < limit; ++at) {
-    const int difference = a[at] == b[at] ? 0 : fold(a[at], locale) - fold(b[at], locale);
-    if (difference != 0 || a[at] == 0) return difference;
+    const Byte left = a[at], right = b[at];
+    const int difference = left == right ? 0 : fold(left, locale) - fold(right, locale);
+    if (difference != 0 || left == 0) return difference;
   }
   return 0;
 }

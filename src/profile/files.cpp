@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "profile/dhat_profile.h"
 #include "profile/line_reader.h"
 
 namespace mylna::profile {
@@ -85,6 +86,7 @@ void write_file(const std::string& path, std::string_view bytes, bool append) {
 
 FileKind detect_kind(std::string_view bytes) {
   if (looks_like_protobuf(bytes)) return FileKind::kPprof;
+  if (is_dhat(bytes)) return FileKind::kDhat;
   LineReader lines(bytes, "");
   FileKind likely = FileKind::kUnknown;
   for (std::string_view line; lines.next(line);) {
@@ -106,6 +108,7 @@ Profile parse_profile(std::string_view bytes, std::string_view name) {
   switch (detect_kind(bytes)) {
     case FileKind::kCallgrind: return parse_callgrind(bytes, name);
     case FileKind::kPprof: return parse_pprof(bytes, name);
+    case FileKind::kDhat:
     case FileKind::kMassif: throw Error(fmt::format("{} is a heap profile, which has no call graph", name));
     case FileKind::kUnknown: break;
   }

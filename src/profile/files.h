@@ -18,7 +18,13 @@ std::string read_file(const std::string& path);
 // Replaces the file, or appends to it.
 void write_file(const std::string& path, std::string_view bytes, bool append = false);
 
-enum class FileKind { kCallgrind, kPprof, kMassif, kUnknown };  // kCallgrind covers Cachegrind's format
+enum class FileKind {
+  kCallgrind,
+  kPprof,
+  kMassif,
+  kDhat,
+  kUnknown
+};  // kCallgrind covers Cachegrind's format
 FileKind detect_kind(std::string_view bytes);
 
 // `name` stands for the file in messages. `bytes` is not compressed.

@@ -39,12 +39,9 @@ void report_internal_failure(std::string_view what) {
 }
 
 // A name with %n is known only when its turn comes.
-void secure_files(const options::Options& options) {
-  const auto secure = [](const options::FilePattern& file, const char* what) {
-    if (!file.is_numbered()) report::secure_output(file.expand(getpid()), what);
-  };
-  if (options.xtree_memory != options::XtreeMemory::kNone) secure(options.xtree_memory_file, "the tree");
-  if (!options.tool_file.empty()) secure(options.tool_file, "the profile");
+void secure_tree(const options::Options& options) {
+  if (options.xtree_memory != options::XtreeMemory::kNone && !options.xtree_memory_file.is_numbered())
+    report::secure_output(options.xtree_memory_file.expand(getpid()), "the tree");
 }
 
 std::string statistics(const translate::Translator& translator) {
@@ -82,7 +79,7 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
   process.collect_kernel_writes = os::collect_completions;
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
   process.tool = tool::running_tool = instance.get();
-  secure_files(options);
+  secure_tree(options);
   guest::borrows_tick_register = instance->uses_tool_word();
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;

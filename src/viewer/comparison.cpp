@@ -30,7 +30,7 @@ RunState state_of_run(const Analysis& analysis) {
 }
 
 RunState state_of_run(const profile::HeapProfile& heap) {
-  return {heap.peak()->total_bytes() == 0, profile::ending_of(heap)};
+  return {heap.peak()->total_bytes() == 0 && heap.stacks.empty(), profile::ending_of(heap)};
 }
 
 // A run that stopped early is cheap, and would pass.
@@ -157,6 +157,19 @@ Comparison compare_heaps(const profile::HeapProfile& before, const profile::Heap
   return comparison;
 }
 
+Comparison compare_dhats(const profile::DhatProfile& before, const profile::DhatProfile& after,
+                         Settings settings) {
+  if (before.mode != after.mode) {
+    throw Error(fmt::format("--diff needs two DHAT files of one mode, and these are '{}' and '{}'",
+                            printable(before.mode), printable(after.mode)));
+  }
+  if (!after.has_lifetimes && settings.show.empty()) {
+    settings.show = {"bytes", "blocks"};
+    if (settings.sort.empty()) settings.sort = {{"bytes"}};
+  }
+  return compare_heaps(profile::as_heap_profile(before), profile::as_heap_profile(after), settings);
+}
+
 double size_of_change(const ChangedItem& item, std::size_t event) {
   return std::abs(static_cast<double>(item.costs[event].difference()));
 }
@@ -166,6 +179,8 @@ Comparison compare_by_kind(const Inputs& before, const Inputs& after, const Sett
   if (before.samples && after.samples) return compare_profiles(*before.samples, *after.samples, settings);
   if (!before.heaps.empty() && !after.heaps.empty())
     return compare_heaps(before.heaps[0].heap, after.heaps[0].heap, settings);
+  if (!before.dhats.empty() && !after.dhats.empty())
+    return compare_dhats(before.dhats[0].profile, after.dhats[0].profile, settings);
   throw Error("--diff needs two files of one kind: counts, samples or heap profiles");
 }
 

@@ -40,7 +40,7 @@ options::Manual manual_of(Personality personality) {
       .version = "mylna-report-" MYLNA_VERSION,
       .synopses = {synopsis, "--diff [options] OLD NEW"},
       .description =
-          "Reads Callgrind's, Cachegrind's and Massif's files and pprof's samples, gzipped or not.\n"
+          "Reads Callgrind's, Cachegrind's, Massif's and DHAT's files and pprof's samples, gzipped or not.\n"
           "Several files are added up.\n"
           "Samples and a Callgrind file of one program give time beside instructions and calls.\n"
           "Memcheck's JSON and XML files give one merged list of errors and leaks.",

@@ -36,7 +36,10 @@ std::vector<std::string> names_in(const Inputs& inputs) {
     return !named.heap.stacks.empty() || named.heap.peak()->heap_bytes == 0;
   });
   for (const HeapFigure& figure : kHeapFigures) {
-    if (has_all || (figure.is_peak() && !inputs.heaps.empty())) names.emplace_back(figure.name);
+    const bool is_in_dhat = std::ranges::any_of(inputs.dhats, [&](const NamedDhat& named) {
+      return named.profile.has_lifetimes || figure.is_total();
+    });
+    if (has_all || is_in_dhat || (figure.is_peak() && !inputs.heaps.empty())) names.emplace_back(figure.name);
   }
   return names;
 }

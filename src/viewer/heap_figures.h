@@ -18,6 +18,10 @@ struct HeapFigure {
 
   // Valgrind's files have no other.
   bool is_peak() const { return member == &profile::HeapFigures::peak_bytes; }
+  // DHAT's copies and events have no others.
+  bool is_total() const {
+    return member == &profile::HeapFigures::total_bytes || member == &profile::HeapFigures::total_blocks;
+  }
 };
 
 inline constexpr std::array<HeapFigure, 6> kHeapFigures = {{

@@ -10,6 +10,10 @@
 namespace mylna::viewer {
 
 void Inputs::add(const std::string& path, std::string_view bytes) {
+  if (profile::is_dhat(bytes)) {
+    dhats.push_back({path, profile::parse_dhat(bytes, path)});
+    return;
+  }
   if (findings::is_report(bytes)) {
     for (auto& report : findings::parse_report(bytes, path)) reports.push_back(std::move(report));
     return;

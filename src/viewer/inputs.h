@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "findings/document.h"
+#include "profile/dhat_profile.h"
 #include "profile/heap_profile.h"
 #include "profile/profile.h"
 
@@ -17,6 +18,11 @@ struct NamedHeap {
   profile::HeapProfile heap;
 };
 
+struct NamedDhat {
+  std::string path;
+  profile::DhatProfile profile;
+};
+
 // The files of a command line. Profiles of one kind are merged; heaps, whose peaks do not add up, are not.
 struct Inputs {
   std::optional<profile::Profile> counts;
@@ -24,6 +30,7 @@ struct Inputs {
   std::vector<std::string> count_files;
   std::vector<std::string> sample_files;
   std::vector<NamedHeap> heaps;
+  std::vector<NamedDhat> dhats;
   std::vector<findings::Document> reports;  // Memcheck's
 
   // Throws Error.

@@ -87,7 +87,8 @@ void run_exports(const Inputs& inputs, const Settings& settings) {
   if (!inputs.reports.empty()) throw Error("Memcheck reports can be merged as text or with --html only");
   if (!settings.json_path.empty()) deliver(settings, settings.json_path, json_export(inputs, settings));
   if (!exports_call_graph(settings)) return;
-  if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty()) {
+  if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty() ||
+      !inputs.dhats.empty()) {
     throw Error("--dot, --folded and --callgrind take either Callgrind files or samples");
   }
   const Analysis analysis(inputs.counts ? *inputs.counts : *inputs.samples, settings);
@@ -104,11 +105,13 @@ std::string text_report(const Inputs& inputs, const Settings& settings) {
   } else if (inputs.counts || inputs.samples) {
     text = profile_report(inputs.counts ? *inputs.counts : *inputs.samples, settings);
   }
-  for (const NamedHeap& heap : inputs.heaps) {
+  const auto add = [&](const std::string& path, const std::string& report) {
     if (settings.files.size() > 1)
-      text += fmt::format("{}==== {}\n", text.empty() ? "" : "\n", printable(heap.path));
-    text += heap_report(heap, settings);
-  }
+      text += fmt::format("{}==== {}\n", text.empty() ? "" : "\n", printable(path));
+    text += report;
+  };
+  for (const NamedHeap& heap : inputs.heaps) add(heap.path, heap_report(heap, settings));
+  for (const NamedDhat& dhat : inputs.dhats) add(dhat.path, dhat_report(dhat.profile, settings));
   if (!inputs.reports.empty())
     text += (text.empty() ? "" : "\n") + findings::report_text(findings::merge_reports(inputs.reports));
   return text;

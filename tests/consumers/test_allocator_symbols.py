@@ -74,7 +74,8 @@ class Symbols(Case):
         self.assertEqual(unknown, [])
         calls = [f"{name}:{CALLS[name]}" for names in by_address.values() for name in names if name in CALLS]
         command = [self.build("allocator_calls.c"), path, malloc, free, *calls]
-        for checker in ([], [MYLNA, "-q", "--leak-check=full"], [MYLNA, "-q", "--tool=massif"]):
+        for checker in ([], [MYLNA, "-q", "--leak-check=full"], [MYLNA, "-q", "--tool=massif"],
+                        [MYLNA, "-q", "--tool=dhat"]):
             with self.subTest(checker[1:]):
                 done = run(*checker, *command, cwd=self.folder, env={**os.environ, "LD_PRELOAD": path})
                 self.assertEqual(done.stdout, "0 failures\n")

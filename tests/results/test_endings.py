@@ -50,6 +50,7 @@ RUNS = {
     "callgrind": (["--tool=callgrind"], {"--callgrind-out-file": profile_is_whole}),
     "cachegrind": (["--tool=cachegrind"], {"--cachegrind-out-file": profile_is_whole}),
     "massif": (["--tool=massif"], {"--massif-out-file": names_the_work}),
+    "dhat": (["--tool=dhat"], {"--dhat-out-file": names_the_work}),
     "sample": (["--tool=sample"], {"--sample-out-file": names_the_work}),
 }
 

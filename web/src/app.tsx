@@ -1,6 +1,7 @@
 import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { load, loadManifest } from "./data/chunks";
 import type { Fact } from "./data/format";
+import { DhatPage } from "./dhat/dhat_page";
 import { FindingsPage } from "./findings/findings_page";
 import { HeapPage } from "./heap/heap_page";
 import { ProfilePage } from "./profile/profile_page";
@@ -47,6 +48,7 @@ function Page() {
   const sections: Option[] = [];
   if (manifest.profile) sections.push(["profile", "Profile"]);
   if (manifest.heaps.length) sections.push(["heap", "Heap"]);
+  if (manifest.dhats.length) sections.push(["dhat", "DHAT"]);
   if (manifest.findings !== undefined) sections.push(["memcheck", "Memcheck"]);
   const [section = ""] = sections.find(([key]) => key === route.section) ?? sections[0] ?? [];
   return (
@@ -70,6 +72,7 @@ function Page() {
           <ProfilePage index={manifest.profile} files={files} route={route} />
         )}
         {section === "heap" && <HeapPage heaps={manifest.heaps} files={files} route={route} />}
+        {section === "dhat" && <DhatPage dhats={manifest.dhats} files={files} route={route} />}
         {section === "memcheck" && manifest.findings !== undefined && (
           <FindingsPage chunk={manifest.findings} files={files} route={route} />
         )}

@@ -19,6 +19,9 @@ type Key =
   | "heap"
   | "snapshot"
   | "site"
+  | "dhat"
+  | "list"
+  | "row"
   | "finding"
   | "by";
 

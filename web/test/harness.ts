@@ -28,6 +28,17 @@ export function pageOf(...args: string[]): string {
   return path;
 }
 
+/** For a page that is not ours. */
+export async function withPage(body: (page: Page) => Promise<void>): Promise<void> {
+  browser ??= chromium.launch({ executablePath: process.env.CHROMIUM });
+  const page = await (await browser).newPage();
+  try {
+    await body(page);
+  } finally {
+    await page.close();
+  }
+}
+
 /** Opens a page, and fails on any console message, exception, dialog or request for anything else. */
 export async function visit(
   path: string,

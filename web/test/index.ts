@@ -6,6 +6,7 @@ import "./edits";
 import "./layout";
 import "./own_tools";
 import "./heap";
+import "./dhat";
 import "./memcheck";
 import "./suppressions";
 import "./awkward_files";

@@ -1,26 +1,10 @@
 #include "tools/massif/bookkeeper.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
 namespace mylna::massif {
-
-void SpinLock::wait_and_lock() {
-  constexpr int kSpins = 100;
-  for (int round = 0; held_.load(std::memory_order_relaxed) || held_.exchange(true); ++round) {
-    if (round < kSpins) {
-      __builtin_ia32_pause();
-    } else if (round < 2 * kSpins) {
-      sched_yield();
-    } else {  // the holder may have a lower priority
-      const timespec pause{0, 50'000};
-      nanosleep(&pause, nullptr);
-    }
-  }
-}
 
 Bookkeeper::Bookkeeper(const options::MassifOptions& options, const toolkit::CallContexts& contexts)
     : unit_(options.time_unit),

@@ -6,25 +6,12 @@
 #include <memory>
 #include <vector>
 
+#include "base/spin_lock.h"
 #include "options/options.h"
 #include "tools/massif/ledger.h"
 #include "tools/massif/thread_state.h"
 
 namespace mylna::massif {
-
-// For sections of a few dozen instructions.
-class SpinLock {
- public:
-  void lock() {
-    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]]
-      wait_and_lock();
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  void wait_and_lock();
-  std::atomic<bool> held_ = false;
-};
 
 // A thread's changes that the ledger has not seen.
 struct alignas(64) Account {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "profile/dhat_sites.h"
 #include "profile/heap_sites.h"
 #include "viewer/export/exports.h"
 
@@ -133,6 +134,50 @@ ExportJson heap_json(const profile::HeapProfile& heap) {
           {"sites", sites}};
 }
 
+ExportJson dhat_figures_json(const profile::DhatProfile& dhat, const profile::DhatPoint& sum) {
+  const profile::HeapFigures& figures = sum.figures;
+  ExportJson object = {{"total_bytes", figures.total_bytes}, {"total_blocks", figures.total_blocks}};
+  if (dhat.has_lifetimes) {
+    object.update({{"peak_bytes", figures.peak_bytes},
+                   {"peak_blocks", sum.peak_blocks},
+                   {"short_lived_blocks", figures.short_lived_blocks},
+                   {"unfreed_bytes", figures.unfreed_bytes},
+                   {"unfreed_blocks", figures.unfreed_blocks},
+                   {"mean_lifetime", sum.mean_lifetime()}});
+  }
+  if (dhat.has_accesses)
+    object.update({{"read_bytes", sum.read_bytes}, {"written_bytes", sum.written_bytes}});
+  return object;
+}
+
+ExportJson dhat_sites_json(const profile::DhatProfile& dhat, const std::vector<profile::DhatSite>& sites) {
+  ExportJson list = ExportJson::array();
+  for (const profile::DhatSite& site : sites) {
+    const auto place = [&](std::size_t index) -> ExportJson {
+      const profile::HeapFrame frame = profile::parse_heap_label(dhat.labels[site.sum.frames[index]]);
+      return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
+    };
+    ExportJson& object = list.emplace_back(place(site.own));
+    object["caller"] = site.caller ? place(*site.caller) : ExportJson();
+    object.update(dhat_figures_json(dhat, site.sum));
+    if (dhat.has_accesses) object["untouched_bytes"] = site.untouched_bytes;
+  }
+  return list;
+}
+
+ExportJson dhat_json(const profile::DhatProfile& dhat) {
+  ExportJson object = {{"kind", "dhat"},
+                       {"command", dhat.command},
+                       {"mode", dhat.mode},
+                       {"time_unit", dhat.time_unit},
+                       {"totals", dhat_figures_json(dhat, dhat.total())},
+                       {"sites", dhat_sites_json(dhat, profile::dhat_sites(dhat))},
+                       {"concerns", ExportJson::object()}};
+  for (const profile::DhatConcern& concern : profile::dhat_concerns(dhat))
+    object["concerns"][std::string(concern.key)] = dhat_sites_json(dhat, concern.sites);
+  return object;
+}
+
 ExportJson change_json(Change change) {
   ExportJson object = {{"old", change.before}, {"new", change.after}};
   if (change.uncertainty != 0) object["uncertainty"] = change.uncertainty;
@@ -153,6 +198,7 @@ std::string json_export(const Inputs& inputs, const Settings& settings) {
   if (inputs.counts) document["profiles"].push_back(profile_json(Analysis(*inputs.counts, settings)));
   if (inputs.samples) document["profiles"].push_back(profile_json(Analysis(*inputs.samples, settings)));
   for (const NamedHeap& named : inputs.heaps) document["profiles"].push_back(heap_json(named.heap));
+  for (const NamedDhat& named : inputs.dhats) document["profiles"].push_back(dhat_json(named.profile));
   return json_text(document);
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <map>
 #include <string>
 #include <tuple>
 
+#include "profile/heap_profile.h"
 #include "viewer/html/sources.h"
 
 namespace mylna::html {
@@ -29,6 +32,14 @@ class FrameTable {
           .end_object();
     }
     return entry->second;
+  }
+
+  // For a frame as Massif and DHAT word it.
+  std::size_t intern_label(std::string_view label) {
+    const profile::HeapFrame frame = profile::parse_heap_label(label);
+    const bool nameless = frame.function == profile::kUnknownName && frame.address != 0;
+    return intern(nameless ? fmt::format("0x{:X}", frame.address) : std::string(frame.function), frame.file,
+                  frame.line, frame.object);
   }
 
   const std::vector<Json>& rows() const { return rows_; }

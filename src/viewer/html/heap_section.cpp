@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -42,13 +40,6 @@ std::vector<Cost> bytes_by_site(const std::vector<LabelId>& sites,
   return sizes;
 }
 
-std::size_t frame_of_label(FrameTable& frames, std::string_view label) {
-  const profile::HeapFrame frame = profile::parse_heap_label(label);
-  const bool nameless = frame.function == profile::kUnknownName && frame.address != 0;
-  return frames.intern(nameless ? fmt::format("0x{:X}", frame.address) : std::string(frame.function),
-                       frame.file, frame.line, frame.object);
-}
-
 Json tree_rows(const std::vector<profile::HeapNode>& tree, const std::vector<std::size_t>& frame_of) {
   Json rows;
   rows.begin_array();
@@ -67,7 +58,7 @@ ChunkId heap_section(const profile::HeapProfile& heap, std::string_view file, Ch
   FrameTable frames(sources);
   std::vector<std::size_t> frame_of;
   for (LabelId label = 0; label < heap.labels.size(); ++label) {
-    frame_of.push_back(frame_of_label(frames, heap.labels[label]));
+    frame_of.push_back(frames.intern_label(heap.labels[label]));
   }
   const Timeline timeline = profile::heap_timeline(heap);
   const std::vector<LabelId> sites = largest_sites(heap, timeline);

@@ -88,6 +88,7 @@ std::string page_title(const Plan& plan, const viewer::Inputs& inputs,
     for (const profile::Part& part : run.profile.parts) titles.push_back(part.command);
   }
   for (const viewer::NamedHeap& heap : inputs.heaps) titles.push_back(heap.heap.command);
+  for (const viewer::NamedDhat& dhat : inputs.dhats) titles.push_back(dhat.profile.command);
   for (const findings::Document& report : inputs.reports) titles.push_back(join(report.command, ' '));
   std::erase(titles, "");
   if (titles.empty()) titles = files;
@@ -120,6 +121,12 @@ std::string make_page(const viewer::Settings& settings) {
         .field("data", heap_section(heap, path, chunks, sources))
         .end_object();
   }
+  manifest.end_array().key("dhats").begin_array();
+  for (const auto& [path, dhat] : inputs.dhats)
+    manifest.begin_object()
+        .field("label", path)
+        .field("data", dhat_section(dhat, path, chunks, sources))
+        .end_object();
   manifest.end_array();
   if (!inputs.reports.empty()) {
     manifest.field("findings",

@@ -134,10 +134,10 @@ std::string sites_text(const HeapProfile& heap, std::vector<HeapSite> sites, con
       continue;
     }
     covered = profile::saturating_sum(covered, site.figures.*main);
-    table.add_row(cells(site.figures) + Cells{site_label(heap, site.label, settings)});
+    table.add_row(cells(site.figures) + Cells{site_label(heap.labels[site.label], settings)});
     if (settings.tree != Tree::kCaller && settings.tree != Tree::kBoth) continue;
     for (const profile::LabelId caller : site.callers)
-      table.add_row(Cells(7) + Cells{"  < " + site_label(heap, caller, settings)});
+      table.add_row(Cells(7) + Cells{"  < " + site_label(heap.labels[caller], settings)});
   }
   if (rest_count > 0) table.add_row(cells(rest) + Cells{"(" + counted(rest_count, "other site") + ")"});
   return heading("Call sites") + table.text();

@@ -24,6 +24,8 @@ std::string time_and_counts_report(const profile::Profile& samples, const profil
                                    const Settings& settings);
 
 std::string heap_report(const NamedHeap& heap, const Settings& settings);
+// Wasteful sites first, then the largest.
+std::string dhat_report(const profile::DhatProfile& dhat, const Settings& settings);
 
 std::string diff_report(const Comparison& comparison, const Settings& settings);
 

@@ -45,11 +45,10 @@ std::string short_name(std::string_view function) {
   return function.size() > kLongest ? printable(debuginfo::shorten_name(function)) : printable(function);
 }
 
-std::string site_label(const profile::HeapProfile& heap, profile::LabelId label, const Settings& settings) {
-  const std::string_view whole = heap.labels[label];
-  if (whole.starts_with("in ")) return "(places below Massif's threshold)";
-  const profile::HeapFrame frame = profile::parse_heap_label(whole);
-  if (frame.function == profile::kUnknownName) return printable(whole);
+std::string site_label(std::string_view label, const Settings& settings) {
+  if (label.starts_with("in ")) return "(places below Massif's threshold)";
+  const profile::HeapFrame frame = profile::parse_heap_label(label);
+  if (frame.function == profile::kUnknownName) return printable(label);
   const std::string name = settings.full_names ? printable(frame.function) : short_name(frame.function);
   if (!frame.file.empty()) return fmt::format("{} ({}:{})", name, printable(frame.file), frame.line);
   return frame.object.empty() ? name : fmt::format("{} (in {})", name, printable(frame.object));

@@ -24,6 +24,6 @@ std::string cost_text(const profile::Event& event, profile::Cost cost);
 // Printable, and without template arguments and parameters if it is long.
 std::string short_name(std::string_view function);
 // "make (demo.c:15)"
-std::string site_label(const profile::HeapProfile& heap, profile::LabelId label, const Settings& settings);
+std::string site_label(std::string_view label, const Settings& settings);
 
 }  // namespace mylna::viewer

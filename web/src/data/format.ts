@@ -11,6 +11,7 @@ export interface Manifest {
   files: Chunk<FileTable>;
   profile?: ProfileIndex;
   heaps: { label: string; data: Chunk<Heap> }[];
+  dhats: { label: string; data: Chunk<Dhat> }[];
   findings?: Chunk<Findings>;
 }
 
@@ -161,6 +162,51 @@ export interface Snapshot {
 
 /** In preorder, without the root. */
 export type HeapNode = [depth: number, frame: number, bytes: number];
+
+export interface Dhat {
+  facts: Fact[];
+  verb: string;
+  timeUnit: string;
+  bytesWord: string;
+  blocksWord: string;
+  hasLifetimes: boolean;
+  hasAccesses: boolean;
+  frames: Frame[];
+  total: DhatFigures;
+  /** The kinds of wasteful site, and last all sites. */
+  lists: DhatList[];
+}
+
+export interface DhatList {
+  key: string;
+  title: string;
+  meaning: string;
+  /** `sites` may have only the first of them. */
+  siteCount: number;
+  sites: DhatSite[];
+}
+
+export interface DhatFigures {
+  bytes: number;
+  blocks: number;
+  peak: number;
+  unfreed: number;
+  /** The mean. */
+  lifetime: number;
+  read: number;
+  written: number;
+}
+
+export interface DhatSite extends DhatFigures {
+  untouched: number;
+  stacks: number;
+  /** Of its largest stack. `own` and `caller` are positions in it. */
+  frames: number[];
+  own: number;
+  caller?: number;
+  /** Runs of offsets; a count of 65535 stands for any higher one. Empty if the blocks differ in size. */
+  accesses: [length: number, count: number][];
+}
 
 export interface Findings {
   processes: string[];

@@ -1,0 +1,1 @@
+mylna_library(dhat mylna_toolkit)
