@@ -1,0 +1,1 @@
+mylna_library(example mylna_toolkit)
