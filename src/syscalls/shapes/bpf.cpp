@@ -158,7 +158,7 @@ void mark_object_info(const Argument& attributes, const bpf_attr& loaded) {
     if (type && type->name != 0) attributes.wrote_string(type->name, type->name_len + 1ULL);
   }
   // An iterator has its name in the same place as a tracepoint.
-  const auto link_type = kind == "link" ? attributes.load<std::uint32_t>(info) : std::nullopt;
+  const std::uint32_t link_type = kind == "link" ? attributes.load<std::uint32_t>(info).value_or(0) : 0;
   if (link_type == BPF_LINK_TYPE_RAW_TRACEPOINT || link_type == BPF_LINK_TYPE_ITER)
     mark_attached(attributes, kLinkName, info, size);
 }
