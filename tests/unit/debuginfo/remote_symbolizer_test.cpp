@@ -95,8 +95,9 @@ TEST_F(RemoteTest, ForkedChildSharesTheBroker) {
 
 TEST_F(RemoteTest, AFailureCostsOnlyThatModuleItsLines) {
   ASSERT_TRUE(run("cp a.out b.out"));
-  // It waits for the request, since a broker that is dead before that is simply started again.
-  Broker broker({helper_after("[ -e failed ] || { head -c1 <&3 >failed; kill -KILL $$; }")});
+  // It dies with the request unread. A broker that is dead sooner is simply started again.
+  Broker broker({helper_after(
+      "[ -e failed ] || { : >failed; bash -c 'until read -t 0 <&3; do sleep 0.01; done'; kill -KILL $$; }")});
   RemoteSymbolizer remote({}, broker);
   const auto frames = remote.resolve(module(), probe_);
   ASSERT_EQ(frames.size(), 1);
