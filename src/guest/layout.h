@@ -20,9 +20,13 @@ inline constexpr Range kHeapZone{14 * kTiB, kGuestEnd - kGiB};
 inline constexpr Range kMainStackZone{kHeapZone.start - 17 * kGiB, kHeapZone.start - kGiB};
 inline constexpr Range kMappingZone{4 * kGiB, kMainStackZone.start - kGiB};
 
-// The base of %gs in every thread, so that %gs:operand is the operand's shadow. A round value would
-// make every access collide with its shadow in the first-level cache.
+// From an address to its shadow. A round value would make every access collide with its shadow in the
+// first-level cache.
 inline constexpr Address kShadowOffset = 20 * kTiB + 0x1235000;
+// The base of %gs is the sum of the two, and emitted code takes the bias off each displacement. AMD's
+// processors forward a store to a load with the same registers and displacement without a look at the
+// segment, and then have to start over: without the bias, call-heavy programs take twice as long there.
+inline constexpr std::int32_t kSegmentBias = 1;
 // Nothing lies at these plus kShadowOffset, so a checked access to either faults.
 inline constexpr Address kOriginOffset = 60 * kTiB + 0x2346000;
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "guest/layout.h"
 #include "ir/region.h"
 
 namespace mylna::ir {
@@ -68,7 +69,9 @@ Value Sequence::memory_of(const x86::Access& access) {
   if (operand.reg) memory.base = operand.reg.index;
   if (operand.index.is_gpr()) memory = memory.indexed(register_value(operand.index.index), operand.scale);
   const bool has_registers = guest_registers_in(memory) != 0;
-  const bool is_direct = x86::fits_int32(operand.value) && !(access.address32 && has_registers);
+  const bool is_direct = x86::fits_int32(operand.value - guest::kSegmentBias) &&
+                         x86::fits_int32(operand.value + access.size()) &&
+                         !(access.address32 && has_registers);
   if (is_direct && operand.segment == x86::Segment::kFlat) return memory;
 
   const Value address = temporary();

@@ -68,7 +68,7 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
   tool::Process process{options, log, reporter, symbolizer};
   os::kernel().process = &process;
   if (options.chaos_seed != 0) guest::chaos::enable(options.chaos_seed);
-  raw_syscall(SYS_arch_prctl, ARCH_SET_GS, guest::kShadowOffset);
+  raw_syscall(SYS_arch_prctl, ARCH_SET_GS, guest::kShadowOffset + guest::kSegmentBias);
 
   translate::Translator translator(process, dispatch, run_special_instruction);
   attach_dispatcher(translator);

@@ -80,14 +80,14 @@ x86::Mem BlockEmitter::table_slot(const Instruction& branch, std::int32_t table,
   }
   const x86::Gp index = x86::gpr(scratch);
   const x86::Mem low_bits = x86::resized(MYLNA_CONTEXT(branch_target), 2);
-  x86::Mem slot = x86::segment_slot(reg::gs, table);
+  x86::Mem slot = x86::segment_slot(reg::gs, table - guest::kSegmentBias);
   if (services_.process.tool->owns_gs()) {
     // The index's upper bits stand in for the segment's base.
     code_.mov(index, guest::kShadowOffset / kBranchTableBytes << 16);
     holder&& holder != scratch ? code_.mov(index.r16(), x86::gpr(*holder, 2))
                                : code_.mov(index.r16(), low_bits);
     slot.resetSegment();
-    slot.addOffset(guest::kShadowOffset % kBranchTableBytes);
+    slot.addOffset(guest::kShadowOffset % kBranchTableBytes + guest::kSegmentBias);
   } else {
     holder ? code_.movzx(index.r32(), x86::gpr(*holder, 2)) : code_.movzx(index.r32(), low_bits);
   }

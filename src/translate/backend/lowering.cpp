@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "guest/borrowing.h"
+#include "guest/layout.h"
 
 namespace mylna::translate {
 
@@ -26,7 +27,8 @@ Lowering::Lowering(BlockEmitter& out, const ir::Region& region)
       code_(out.code()),
       region_(region),
       labels_(reused_vector<LabelState>()),
-      rare_labels_(reused_vector<ir::Label>()) {
+      rare_labels_(reused_vector<ir::Label>()),
+      segment_bias_(out.services_.process.tool->owns_gs() ? 0 : guest::kSegmentBias) {
   labels_.assign(region.label_count(), {});
 }
 

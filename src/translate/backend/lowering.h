@@ -74,6 +74,7 @@ class Lowering {
   const ir::Region& region_;
   std::vector<LabelState>& labels_;
   std::vector<ir::Label>& rare_labels_;  // out of line or lazy, and reached
+  const int segment_bias_;
   const Operation* first_guard_ = nullptr;
 
   // Of the code at hand.

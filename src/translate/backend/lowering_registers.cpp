@@ -116,7 +116,10 @@ x86::Place Lowering::place_of(const ir::Value& value) {
   Place place = value.space == ir::Space::kContext
                     ? context_place(value.number, value.size)
                     : Place{.offset = static_cast<std::int32_t>(value.number), .size = value.size};
-  if (value.space == ir::Space::kSegment) place.segment = x86::Segment::kGs;
+  if (value.space == ir::Space::kSegment) {
+    place.segment = x86::Segment::kGs;
+    place.offset = static_cast<std::int32_t>(value.number - segment_bias_);
+  }
   if (value.base != ir::kNoRegister) place.base = register_of(value.base);
   if (value.index != ir::kNoRegister) place.index = register_of(value.index);
   place.scale = value.scale;

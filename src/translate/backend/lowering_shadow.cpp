@@ -87,7 +87,7 @@ void Lowering::lower_fill(const Operation& operation) {
   for (const x86::Gpr used : {x86::kRax, x86::kRcx, x86::kRdi}) out_.spill(used);
   code_.put_address(Place::of(x86::kRdi), memory);
   if (operation.first.space == ir::Space::kSegment) {
-    code_.put_move(Place::of(x86::kRcx), guest::kShadowOffset);
+    code_.put_move(Place::of(x86::kRcx), guest::kShadowOffset + guest::kSegmentBias);
     code_.put_address(Place::of(x86::kRdi), {.base = x86::kRdi, .index = x86::kRcx});
   }
   code_.put_move(Place::of(x86::kRcx), size);
