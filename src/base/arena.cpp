@@ -35,8 +35,8 @@ std::uint8_t* reserve_memory(std::size_t size, int extra_protection) {
   return reserve(0, size, extra_protection, 0);
 }
 
-std::uint8_t* reserve_memory_at(Address address, std::size_t size) {
-  return reserve(address, size, 0, MAP_FIXED_NOREPLACE);
+std::uint8_t* reserve_memory_at(Address address, std::size_t size, int extra_protection) {
+  return reserve(address, size, extra_protection, MAP_FIXED_NOREPLACE);
 }
 
 void prefer_huge_pages(void* start, std::size_t bytes) {

@@ -12,7 +12,7 @@ namespace mylna {
 
 // Zeroed memory that costs nothing until it is touched. Throws Error if there is no address space for it.
 std::uint8_t* reserve_memory(std::size_t size, int extra_protection = 0);
-std::uint8_t* reserve_memory_at(Address address, std::size_t size);
+std::uint8_t* reserve_memory_at(Address address, std::size_t size, int extra_protection = 0);
 // For reserved memory that fills from its start. Its first part keeps small pages, which spares small
 // programs the clearing of a huge one.
 void prefer_huge_pages(void* start, std::size_t bytes);
@@ -23,6 +23,8 @@ void discard_memory(void* start, std::size_t size);
 class Arena {
  public:
   explicit Arena(std::size_t capacity) : base_(reserve_memory(capacity)), capacity_(capacity) {}
+  Arena(Address place, std::size_t capacity)
+      : base_(reserve_memory_at(place, capacity)), capacity_(capacity) {}
 
   template <class T>
   T* make_array(std::size_t count) {
@@ -46,7 +48,10 @@ class Arena {
     return reinterpret_cast<T*>(base_ + offset);
   }
 
+  bool holds(const void* object) const { return address_of(object) - address_of(base_) < used_; }
   std::size_t used() const { return used_; }
+  // So many bytes have been filled in some other way.
+  void set_used(std::size_t bytes) { used_ = bytes; }
   std::size_t remaining() const { return capacity_ - used_; }
   void clear() {
     discard_memory(base_, page_up(used_));

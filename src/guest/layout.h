@@ -33,6 +33,9 @@ inline constexpr Address kOriginOffset = 60 * kTiB + 0x2346000;
 // Tables that all threads share lie below the shadow, at negative offsets from %gs.
 inline constexpr std::int32_t kSharedTables = -static_cast<std::int32_t>(kGiB);
 
+// The code cache and its records lie at the same place in every run, so that they can be stored.
+inline constexpr Address kCodeCache = 79 * kTiB;
+
 inline constexpr std::uint64_t kRedZone = 128;
 
 constexpr bool in_guest_space(Address start, std::uint64_t size) {

@@ -21,6 +21,7 @@ void Region::reset(std::span<const x86::Instruction> instructions, tool::Version
   if (!replacements_.empty()) replacements_.clear();
   preheader_ = {};
   is_closed_loop_ = false;
+  is_storable_ = true;
   held_.reset();
 }
 

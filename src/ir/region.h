@@ -70,9 +70,11 @@ class Region {
 
   // The translation is retired when the mapping or the contents of this memory change.
   void assume_unchanged(Range range);
-  // A copy that lives as long as the translation.
+  // A copy that lives as long as the translation. That can be stored for a later run only if the type says so
+  // with a kIsStorable, and then holds no pointer but to other such copies.
   template <class T>
   T* keep(const T& value) {
+    is_storable_ &= std::is_same_v<T, x86::Instruction> || requires { requires T::kIsStorable; };
     return records_.make(value);
   }
   // Where an indirect branch through a slot is going to go, as far as is known.
@@ -97,9 +99,12 @@ class Region {
   }
   const Code& preheader_code() const { return preheader_; }
   const Target& target(Label label) const { return targets_[static_cast<int>(label)]; }
+  std::span<const Operation> operations() const { return operations_; }
   bool has_operations() const { return operations_.size() > 1; }
   std::size_t label_count() const { return targets_.size(); }
   std::optional<x86::Gpr> held_register() const { return held_; }
+  // Whether it refers to nothing that exists in this run alone.
+  bool is_storable() const { return is_storable_; }
   std::span<const Range> assumptions() const { return assumptions_; }
 
   Operation& operation(std::uint32_t index) { return operations_[index]; }
@@ -131,6 +136,7 @@ class Region {
   std::deque<x86::Instruction> replacements_;
   Code preheader_;
   bool is_closed_loop_ = false;
+  bool is_storable_ = true;
   std::optional<x86::Gpr> held_;
 };
 

@@ -37,6 +37,10 @@ void Sequence::append(const Operation& operation) {
 
 void Sequence::append_binary(Opcode opcode, Value first, Value second, x86::Condition condition,
                              Label label) {
+  constexpr Range kRuntimeAddresses{guest::kCodeCache, 128 * kTiB};
+  if (opcode == Opcode::kMove && second.is_constant() &&
+      kRuntimeAddresses.contains(static_cast<Address>(second.number)))
+    region_.is_storable_ = false;
   if (second.is_constant() ? !takes_constant(opcode, condition, first, second.number)
                            : first.is_memory() && second.is_memory()) {
     if (!spare_.is_register()) spare_ = temporary();
@@ -44,6 +48,17 @@ void Sequence::append_binary(Opcode opcode, Value first, Value second, x86::Cond
     second = spare_;
   }
   append({.opcode = opcode, .condition = condition, .label = label, .first = first, .second = second});
+}
+
+void Sequence::append_call(const tool::NamedHelper& helper, const void* data) {
+  code_.calls = true;
+  region_.is_storable_ &= data == nullptr || region_.records_.holds(data);
+  append({.opcode = Opcode::kCall, .first = mylna::address_of(&helper), .second = mylna::address_of(data)});
+}
+
+void Sequence::note(const void* data) {
+  region_.is_storable_ = false;
+  append({.opcode = Opcode::kNote, .first = mylna::address_of(data)});
 }
 
 Value Sequence::temporary() {

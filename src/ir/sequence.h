@@ -52,10 +52,7 @@ class Sequence {
   // See tool/typed_helper.h. The data must live as long as the code: see Region::keep.
   template <auto kHelper>
   void call(const void* data = nullptr) {
-    code_.calls = true;
-    append({.opcode = Opcode::kCall,
-            .first = mylna::address_of(&tool::kNamedHelper<kHelper>),
-            .second = mylna::address_of(data)});
+    append_call(tool::kNamedHelper<kHelper>, data);
   }
 
   // A place in this sequence, which bind() sets.
@@ -122,7 +119,7 @@ class Sequence {
     return register_value(kFrames);
   }
   // Tool::on_block_abandoned gets this if the guest faults between here and the next note.
-  void note(const void* data) { append({.opcode = Opcode::kNote, .first = mylna::address_of(data)}); }
+  void note(const void* data);
 
   template <auto kGenerator>
   static void as_generator(tool::Tool& tool, Sequence& code, const x86::Instruction& instruction) {
@@ -135,6 +132,7 @@ class Sequence {
   void append(const Operation& operation);
   void append_binary(Opcode opcode, Value first, Value second,
                      x86::Condition condition = x86::Condition::kAlways, Label label = Label::kNone);
+  void append_call(const tool::NamedHelper& helper, const void* data);
   Label add_target(const Target& target);
 
   Region& region_;

@@ -185,6 +185,11 @@ struct Options {
   };
   std::vector<RequiredSymbol> required_symbols;
 
+  // Translations that are kept between runs.
+  bool translation_cache = true;
+  std::string translation_cache_dir;  // empty if there is no place for it
+  std::uint64_t translation_cache_bytes = kGiB;
+
   // The log.
   int verbosity = 1;  // -q makes it 0
   Destination log{Destination::Kind::kFd, 2};

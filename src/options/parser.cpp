@@ -199,6 +199,20 @@ bool matches_any(const std::vector<std::string>& patterns, std::string_view text
                      [text](const std::string& pattern) { return wildcard_match(pattern, text); });
 }
 
+void place_translation_cache(Options& options, const Environment& environment, const std::string& directory) {
+  std::string& folder = options.translation_cache_dir;
+  const std::string_view caches = environment.get("XDG_CACHE_HOME").value_or("");
+  const std::string_view home = environment.get("HOME").value_or("");
+  if (!folder.empty()) {
+    if (!folder.starts_with('/'))
+      folder = (options.traced_child ? options.first_directory : directory) + "/" + folder;
+  } else if (caches.starts_with('/')) {
+    folder = fmt::format("{}/mylna", caches);
+  } else if (home.starts_with('/')) {
+    folder = fmt::format("{}/.cache/mylna", home);
+  }
+}
+
 }  // namespace
 
 Options parse(const std::vector<std::string>& arguments, const Environment& environment) {
@@ -230,6 +244,7 @@ Options parse(const std::vector<std::string>& arguments, const Environment& envi
     options.first_directory = directory;
   }
   anchor_files(options, directory);
+  place_translation_cache(options, environment, directory);
   return options;
 }
 

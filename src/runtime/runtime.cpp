@@ -81,6 +81,7 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
   process.tool = tool::running_tool = instance.get();
   secure_tree(options);
   guest::borrows_tick_register = instance->uses_tool_word();
+  translator.load_stored(program.executable);
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;
 

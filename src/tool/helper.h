@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/image_pointer.h"
 #include "guest/thread.h"
 
 namespace mylna::tool {
@@ -16,7 +17,7 @@ struct Site;
 using Helper = void (*)(guest::Thread&, const Site&);
 
 struct Site {
-  Helper helper;
+  ImagePointer<std::remove_pointer_t<Helper>> helper;
   Address pc;
   std::uint8_t* resume;
   const void* data;

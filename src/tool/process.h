@@ -34,6 +34,8 @@ class Translations {
   // the world, and must not decline or look at its site again. False, with nothing done, in another helper.
   virtual bool return_through_dispatcher(guest::Thread& thread) = 0;
 
+  // As the process exits, with the world stopped: keeps them for the next run of the program.
+  virtual void store() = 0;
   // For a thread that has been put back from there.
   virtual Abandoned abandoned_at(const guest::Thread& thread, Address host_pc) const = 0;
 

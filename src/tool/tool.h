@@ -36,7 +36,7 @@ struct Abandoned {
   std::uint64_t held = 0;      // the value of the temporary of ir::Region::hold
 };
 
-// What the engine tells a tool. As it stands, it is the tool "none". Events come from any thread,
+// What the engine tells a tool. Events come from any thread,
 // with its extended state saved.
 class Tool : public guest::FrameObserver {
  public:
@@ -47,6 +47,9 @@ class Tool : public guest::FrameObserver {
     return false;
   }
   virtual void on_code_flushed() {}
+  // Translations of an ELF file's text are kept for later runs if the tool gives a key. It must tell apart
+  // all that instrument() depends on there, except the code, the options and what invalidates all code.
+  virtual std::optional<std::uint64_t> storage_key(Range /*text*/) const { return std::nullopt; }
   // Whether the tool gives %gs a base of its own in each thread.
   virtual bool owns_gs() const { return false; }
   // Otherwise a call may go straight to where a PLT stub leads.

@@ -1,5 +1,6 @@
 #include "translate/block_table.h"
 
+#include <bit>
 #include <utility>
 
 namespace mylna::translate {
@@ -34,9 +35,9 @@ Block* BlockTable::find(Address pc, Entry entry) const {
   return slot.block != 0 && !block->dead ? block : nullptr;
 }
 
-void BlockTable::grow() {
+void BlockTable::grow(int bits) {
   const Slots& old = *current_;
-  Slots& larger = *generations_.emplace_back(std::make_unique<Slots>(old.bits + 1));
+  Slots& larger = *generations_.emplace_back(std::make_unique<Slots>(bits));
   for (const Slot each : old.slot) {
     if (each.block == 0) continue;
     std::size_t index = larger.home_of(each.key);
@@ -46,8 +47,13 @@ void BlockTable::grow() {
   current_ = &larger;
 }
 
+void BlockTable::reserve(std::size_t count) {
+  if (const std::size_t wanted = 2 * (used_ + count); wanted > current_.load()->slot.size())
+    grow(static_cast<int>(std::bit_width(wanted)));
+}
+
 void BlockTable::add(Block& block) {
-  if (2 * used_ > current_.load()->slot.size()) grow();
+  reserve(1);
   Slots& slots = *current_;
   const auto [index, previous] = search(slots, block.pc, block.entry);
   if (previous.block == 0) ++used_;

@@ -21,11 +21,12 @@ struct Link : tool::Site {  // pc is the target; resume is the branch's displace
   Entry entry;
   bool is_plain_jump : 1;
   bool linked : 1;
-  bool fused : 1;     // there is no branch: the block follows, and `resume` is Joint::check
-  bool borrowed : 1;  // the registers, at the branch
+  bool fused : 1;        // there is no branch: the block follows, and `resume` is Joint::check
+  bool borrowed : 1;     // the registers, at the branch
+  bool leaves_text : 1;  // its target lies outside the ELF text that it was made from, if there is one
 };
 
-// Host addresses and records are offsets into the cache and its arena.
+// Host addresses and records are offsets into the cache and its arena of records.
 struct Block {
   Address pc;
   std::uint64_t needs;
@@ -47,6 +48,8 @@ class BlockTable {
 
   Block* find(Address pc, Entry entry) const;
   void add(Block& block);
+  // For so many more.
+  void reserve(std::size_t count);
   // Marks as dead and returns the blocks made from any byte of `range`.
   std::vector<Block*> remove(Range range);
   // With the world stopped.
@@ -67,7 +70,7 @@ class BlockTable {
   };
 
   std::pair<std::size_t, Slot> search(const Slots& slots, Address pc, Entry entry) const;
-  void grow();
+  void grow(int bits);
 
   const Arena& records_;
   std::atomic<Slots*> current_;

@@ -77,13 +77,15 @@ std::optional<Expectation> Translator::expectation_for(const CodeWindow& window,
   return expectation && !interceptions_.contains(last.target()) ? expectation : std::nullopt;
 }
 
-void Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
-  if (!liveness_.read_at(window, call.next())) return;
+// Returns whether there was anything, which a later run would have to learn again.
+bool Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
+  if (!liveness_.read_at(window, call.next())) return false;
   if (call.flow == x86::Flow::kCall) {
     outdated_.push_back(liveness_.keep_across_return(window_at(call.target()), call.target()));
   } else if (liveness_.keep_across_all_returns()) {
     outdated_.push_back(guest::kGuestSpace);
   }
+  return true;
 }
 
 bool Translator::is_simple() const { return counters_.blocks >= process_.options.simple_regions_from; }
@@ -110,7 +112,7 @@ void Translator::optimise_region(std::string* dump) {
 
 Block& Translator::add_block(Address pc, Entry entry, bool borrowed) {
   const std::uint32_t offset = cache_.offset_of(cache_.code().here());
-  return *cache_.records().make(
+  return *cache_.blocks().make(
       Block{.pc = pc, .start = offset, .past_guard = offset, .entry = entry, .borrowed = borrowed});
 }
 
@@ -120,10 +122,10 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   const auto interception = version == Version::kMain ? interceptions_.find(pc) : interceptions_.end();
   const bool intercepted = interception != interceptions_.end();
   const Address first = intercepted ? return_instruction_ : pc;
-  const CodeWindow window = window_at(first);
+  const CodeWindow window = noted_window_at(first);
   const auto instructions = decode_block(window, first, version);
   if (instructions.empty()) return nullptr;
-  if (instructions.back().is_call()) learn_from_call(window, instructions.back());
+  const bool has_learnt = instructions.back().is_call() && learn_from_call(window, instructions.back());
 
   HostCode arrival = cache_.code().here();
   HostCode cold_start = cache_.cold_position();
@@ -145,7 +147,7 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   optimise_region(wants_dump(pc) ? &listing : nullptr);
   if (intercepted) emitter.emit_interception(pc, interception->second);
   emitter.emit(region_);
-  for (const Range relied_on : region_.assumptions()) assumptions_.add(relied_on, window.range);
+  note_translated(pc, window, !intercepted && !has_learnt);
   block.guest_size = intercepted ? 1 : instructions.back().next() - pc;
   if (!intercepted) {
     block.past_guard = cache_.offset_of(emitter.past_guard());
@@ -187,7 +189,7 @@ Block* Translator::build_with_continuations(Address pc, Version version, bool bo
 }
 
 bool Translator::make_lazy_code(LazyCode& lazy, Address pc) {
-  const CodeWindow window = window_at(pc);
+  const CodeWindow window = noted_window_at(pc);
   Instruction instruction;
   if (lazy.instruction != nullptr) instruction = *lazy.instruction;
   if (!cache_.claim_stub() ||
@@ -200,6 +202,7 @@ bool Translator::make_lazy_code(LazyCode& lazy, Address pc) {
   lazy.generator(*process_.tool, code, instruction);
   verify_region();
   emitter.emit_lazy_code(region_, lazy);
+  note_translated(pc, window, true);
   lazy.start = start;
   ++counters_.lazy_branches;
   return true;
@@ -224,7 +227,10 @@ Block* Translator::build_call_entry(Address pc) {
 }
 
 void Translator::publish_new_blocks() {
-  for (Block* block : new_blocks_) blocks_.add(*block);
+  for (Block* block : new_blocks_) {
+    blocks_.add(*block);
+    if (StoredText* text = text_at(block->pc)) text->blocks.push_back(cache_.blocks().offset_of(block));
+  }
   new_blocks_.clear();
   attach_known_targets(new_links_);
   new_links_.clear();
@@ -232,6 +238,7 @@ void Translator::publish_new_blocks() {
 }
 
 Block* Translator::find_or_build(Address pc, Entry entry, bool borrowed) {
+  restore_text_at(pc);
   Block* block = blocks_.find(pc, entry);
   // What was learnt on the way may have outdated it at once.
   while (block == nullptr || block->dead) {

@@ -42,12 +42,12 @@ void Translator::dump(const Block& block, const std::string& region, x86::HostCo
 
 std::string Translator::statistics() const {
   return fmt::format(
-      "translation: {:.3f} s for {} instructions in {} blocks and {} stubs\n"
+      "translation: {:.3f} s for {} instructions in {} blocks and {} stubs; {} blocks were stored\n"
       "code cache: {} KiB hot, {} KiB cold; {} blocks retired, {} flushes; {} unpredicted returns",
       seconds_of(counters_.cycles), with_commas(counters_.instructions), with_commas(counters_.blocks),
-      with_commas(counters_.lazy_branches), with_commas(cache_.hot_bytes() / kKiB),
-      with_commas(cache_.cold_bytes() / kKiB), with_commas(counters_.retired), counters_.flushes,
-      with_commas(counters_.unknown_returns.load()));
+      with_commas(counters_.lazy_branches), with_commas(counters_.restored),
+      with_commas(cache_.hot_bytes() / kKiB), with_commas(cache_.cold_bytes() / kKiB),
+      with_commas(counters_.retired), counters_.flushes, with_commas(counters_.unknown_returns.load()));
 }
 
 }  // namespace mylna::translate

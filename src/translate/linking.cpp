@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "guest/layout.h"
 #include "translate/translator.h"
 
 namespace mylna::translate {
@@ -83,16 +84,32 @@ Block* Translator::connect(Link& link) {
   return block;
 }
 
+void Translator::unlink_from_other_texts(Block& block) {
+  for (std::uint32_t* next = &block.first_incoming; *next != 0;) {
+    Link& link = *cache_.records().at<Link>(*next);
+    if (!link.leaves_text) {
+      next = &link.next_incoming;
+      continue;
+    }
+    *next = link.next_incoming;
+    point(link, cache_.at(link.stub));
+    link.linked = false;
+  }
+}
+
 void Translator::retire_changed(Range range) {
   retire(range);
+  forget_texts(range);
   for (const Range code : assumptions_.take_dependents(range)) {
     retire(code);
+    forget_texts(code);
     liveness_.forget(code);
   }
 }
 
 void Translator::retire(Range range) {
   if (range.empty()) return;
+  if (range == guest::kGuestSpace) stop_storing();
   std::vector<Range> pending{range};
   expectations_.forget_stubs(range, pending);
   retire_blocks(std::move(pending));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "guest/memory.h"
+#include "translate/store/stored_text.h"
 #include "x86/decode_cache.h"
 
 namespace mylna::translate {
@@ -12,9 +13,10 @@ namespace mylna::translate {
 // Guest code that may be read while a block is translated.
 struct CodeWindow {
   Range range;
-  bool changeable = false;  // it must be compared before every run
-  bool aliased = false;     // a store to another address may change it
-  bool trusted = false;     // an ELF file's text, which follows the ABI and is retired only as a whole
+  bool changeable = false;     // it must be compared before every run
+  bool aliased = false;        // a store to another address may change it
+  bool trusted = false;        // an ELF file's text, which follows the ABI and is retired only as a whole
+  StoredText* text = nullptr;  // is told what is read
 
   mutable Range readable{};  // a part that has been tried: a mapping may reach past the end of its file
 
@@ -23,7 +25,10 @@ struct CodeWindow {
     constexpr std::uint64_t kLookAhead = 32;
     if (!range.contains(pc)) return {};
     const Range wanted = Range::sized(pc, kLookAhead).clipped_to(range);
-    if (!readable.contains(wanted)) readable = {pc, guest::readable_end({pc, page_up(wanted.end)})};
+    if (!readable.contains(wanted)) {
+      readable = {page_down(pc), guest::readable_end({pc, page_up(wanted.end)})};
+      if (text != nullptr) text->note_read(wanted);
+    }
     return {pointer_to(pc), std::min(wanted.end, readable.end) - pc};
   }
 };

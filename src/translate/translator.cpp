@@ -127,6 +127,8 @@ void Translator::on_surprise(guest::Thread& thread, const tool::Site& site) {
   Translator& self = *the_translator;
   thread.save_extended_state();
   const std::lock_guard lock(self.mutex_);
+  // A stored block expects the slot to be bound already.
+  if (self.cache_.is_restored(site) && self.forgiven_surprises_.insert(site.pc).second) return;
   self.expectations_.note_surprise(site.pc);
   self.retire_blocks({Range::sized(site.pc, 1)});
 }
@@ -196,6 +198,8 @@ void Translator::intercept(Address pc, const tool::Interception& interception) {
   const std::lock_guard lock(mutex_);
   interceptions_[pc] = interception;
   retire(Range::sized(pc, 1));
+  if (StoredText* text = text_at(pc); text != nullptr && std::exchange(text->is_storable, false))
+    retire(text->range);  // which stubs its stored blocks pass over is not known
 }
 
 bool Translator::return_through_dispatcher(guest::Thread& thread) {
@@ -213,6 +217,7 @@ void Translator::flush(guest::Thread& thread) {
   process_.world.for_each_thread([](guest::Thread& each) { each.calls.forget_host_code(); });
   guest::CallStack::forget_parked_host_code();
   process_.tool->on_code_flushed();
+  stop_storing();
   branch_tables_.clear();
   blocks_.clear();
   cache_.clear();

@@ -10,6 +10,7 @@
 #include "tool/process.h"
 #include "translate/assumptions.h"
 #include "translate/backend/block_emitter.h"
+#include "translate/store/image_folder.h"
 
 namespace mylna::translate {
 
@@ -19,6 +20,8 @@ class Translator final : public tool::Translations {
   // `special` gets the instructions that need the runtime: system calls, cpuid, client requests.
   Translator(tool::Process& process, Trampolines::Dispatch dispatch, tool::Helper special);
 
+  // Once the tool is set, and before anything is translated.
+  void load_stored(const std::string& executable);
   // A `ret` in guest memory, which interceptions return through.
   void set_return_instruction(Address pc) { return_instruction_ = pc; }
   const Trampolines& trampolines() const { return trampolines_; }
@@ -35,6 +38,7 @@ class Translator final : public tool::Translations {
   void invalidate(Range range) override;
   void forget(Range range) override;
   void flush(guest::Thread& thread) override;
+  void store() override;
   bool return_through_dispatcher(guest::Thread& thread) override;
   std::optional<tool::Recovery> recover(Address host_pc) const override { return cache_.recover(host_pc); }
   tool::Abandoned abandoned_at(const guest::Thread& thread, Address host_pc) const override;
@@ -74,7 +78,7 @@ class Translator final : public tool::Translations {
   bool may_change_what_follows(const CodeWindow& window, const x86::Instruction& instruction) const;
   std::span<const x86::Instruction> decode_block(const CodeWindow& window, Address pc, tool::Version version);
   std::optional<Expectation> expectation_for(const CodeWindow& window, const x86::Instruction& last);
-  void learn_from_call(const CodeWindow& window, const x86::Instruction& call);
+  bool learn_from_call(const CodeWindow& window, const x86::Instruction& call);
   bool make_lazy_code(LazyCode& lazy, Address pc);
   void optimise_region(std::string* dump);
   void verify_region() const;
@@ -88,12 +92,24 @@ class Translator final : public tool::Translations {
   void attach(Link& link, Block& block);
   void fuse(const Joint& joint, Block& block);
   void attach_known_targets(std::span<Link* const> links);
+  void unlink_from_other_texts(Block& block);
   // All that depends on the bytes in `range`.
   void retire_changed(Range range);
   // All that runs the code in `range`, which includes the branches that pass over a stub there.
   void retire(Range range);
   // Only the blocks of that code, and those that run on into them.
   void retire_blocks(std::vector<Range> pending);
+
+  // In store/storing.cpp.
+  void restore_text_at(Address pc);
+  StoredText* text_at(Address pc);
+  // One that notes which pages are read.
+  CodeWindow noted_window_at(Address pc);
+  // After region_ has been emitted.
+  void note_translated(Address pc, const CodeWindow& window, bool is_storable);
+  void forget_texts(Range range);
+  // For good: the code from now on differs in a way that no key tells.
+  void stop_storing();
 
   Block* build_breakpoint(Address pc, tool::Version version, bool borrowed);
   void add_chained_entry(Address pc, bool is_call);
@@ -114,7 +130,7 @@ class Translator final : public tool::Translations {
   FlagLiveness liveness_{decoder_};
   Expectations expectations_{process_.space, decoder_};
   EmitterServices services_;
-  BlockTable blocks_{cache_.records()};
+  BlockTable blocks_{cache_.blocks()};
   std::map<Address, tool::Interception> interceptions_;
   Assumptions assumptions_;
   ir::Region region_{cache_.records()};
@@ -129,8 +145,15 @@ class Translator final : public tool::Translations {
   std::set<Address> breakpoints_;
   bool stepping_ = false;  // the block being built is single_step's
 
+  std::optional<ImageFolder> folder_;
+  std::vector<StoredText> waiting_texts_;  // stored, and not met in this run
+  std::map<Address, StoredText> texts_;    // those that have run, by their ends
+  StoredText* last_text_ = nullptr;
+  std::vector<Range> unstorable_;
+  std::set<Address> forgiven_surprises_;
+
   struct Counters {
-    std::uint64_t blocks, instructions, lazy_branches, retired, flushes, cycles;
+    std::uint64_t restored, blocks, instructions, lazy_branches, retired, flushes, cycles;
     std::atomic<std::uint64_t> unknown_returns;
   } counters_{};
 };

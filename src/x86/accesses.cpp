@@ -40,7 +40,8 @@ Accesses::Accesses(const Instruction& instruction) {
   if (effect.kind == Kind::kPop) add_stack_slot(kRsp, 0, effect.bytes);
   if (effect.kind == Kind::kLeave) add_stack_slot(kRbp, 0, effect.bytes);
   const std::size_t first = count_;
-  for (const Operand& each : instruction.operands()) {
+  for (const Operand& each :
+       instruction.operands().last(instruction.first_memory != 0 ? instruction.operand_count : 0)) {
     if (each.is_memory() && count_ < access_.size()) access_[count_++] = access_of(instruction, each);
   }
   if (count_ == first + 2 && access_[first].writes()) std::swap(access_[first], access_[first + 1]);

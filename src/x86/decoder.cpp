@@ -169,6 +169,17 @@ void convert_address(const ZydisDecodedInstruction& raw, const ZydisDecodedOpera
   if (from.mem.segment == ZYDIS_REGISTER_GS) to.segment = Segment::kGs;
 }
 
+void add_operand(Instruction& instruction, const Operand& operand) {
+  if (instruction.operand_count == Instruction::kMaxOperands) return;
+  instruction.operand[instruction.operand_count++] = operand;
+  if (operand.is_memory() && instruction.first_memory == 0)
+    instruction.first_memory = instruction.operand_count;
+  if (operand.reg.is_gpr()) instruction.used_gprs |= 1U << operand.reg.index;
+  if (operand.index.is_gpr()) instruction.used_gprs |= 1U << operand.index.index;
+  if (operand.written && operand.is_register() && operand.reg.is_gpr())
+    instruction.written_gprs |= 1U << operand.reg.index;
+}
+
 void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisDecodedOperand> operands,
                       Instruction& instruction) {
   for (const ZydisDecodedOperand& from : operands) {
@@ -205,8 +216,7 @@ void convert_operands(const ZydisDecodedInstruction& raw, std::span<const ZydisD
       to.value =
           from.imm.value.s + (from.imm.is_relative != 0 ? static_cast<std::int64_t>(instruction.next()) : 0);
     }
-    if (instruction.operand_count < Instruction::kMaxOperands)
-      instruction.operand[instruction.operand_count++] = to;
+    add_operand(instruction, to);
   }
 }
 
@@ -240,11 +250,11 @@ bool decode_marker(std::span<const std::uint8_t> code, Instruction& instruction)
     case 0xC9: instruction.flow = Flow::kGetUnwrapped; break;
     case 0xD2:
       instruction.flow = Flow::kCallUnwrapped;
-      instruction.operand[instruction.operand_count++] = {.size = 8,
-                                                          .kind = Operand::Kind::kRegister,
-                                                          .reg = {RegisterClass::kGpr, kRax},
-                                                          .width = 8,
-                                                          .read = true};
+      add_operand(instruction, {.size = 8,
+                                .kind = Operand::Kind::kRegister,
+                                .reg = {RegisterClass::kGpr, kRax},
+                                .width = 8,
+                                .read = true});
       break;
     default: return false;
   }

@@ -20,30 +20,6 @@ bool condition_holds(Condition condition, std::uint64_t flags) {
   return holds != ((code & 1) != 0);
 }
 
-const Operand* Instruction::memory_operand() const {
-  for (const Operand& each : operands()) {
-    if (each.is_memory()) return &each;
-  }
-  return nullptr;
-}
-
-std::uint16_t Instruction::gprs_used() const {
-  std::uint16_t used = 0;
-  for (const Operand& each : operands()) {
-    if (each.reg.is_gpr()) used |= 1U << each.reg.index;
-    if (each.index.is_gpr()) used |= 1U << each.index.index;
-  }
-  return used;
-}
-
-std::uint16_t Instruction::gprs_written() const {
-  std::uint16_t written = 0;
-  for (const Operand& each : operands()) {
-    if (each.written && each.is_register() && each.reg.is_gpr()) written |= 1U << each.reg.index;
-  }
-  return written;
-}
-
 std::uint16_t Instruction::gprs_overwritten() const {
   const Operand &to = operand[0], &from = operand[1];
   bool overwrites = false;

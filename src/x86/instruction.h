@@ -151,6 +151,7 @@ struct Instruction {
   std::uint16_t flags_read;
   std::uint16_t flags_written;  // for certain
   std::uint16_t flags_touched;  // read, or possibly written
+  std::uint16_t used_gprs, written_gprs;
   Flow flow;
   Encoding encoding;
   Condition condition;
@@ -161,6 +162,7 @@ struct Instruction {
   std::uint8_t prefix_count;
   std::uint8_t modrm_offset;  // 0 if there is none
   std::uint8_t immediate_size;
+  std::uint8_t first_memory;  // the index of the first operand that is in memory, plus one
   bool zeroing : 1;
   bool broadcast : 1;
   bool masks_faults : 1;  // masked-off memory elements are not accessed
@@ -185,10 +187,10 @@ struct Instruction {
     return locked || (mnemonic == ZYDIS_MNEMONIC_XCHG && memory_operand() != nullptr);
   }
   bool pops_flags() const { return mnemonic == ZYDIS_MNEMONIC_POPFQ || mnemonic == ZYDIS_MNEMONIC_POPF; }
-  const Operand* memory_operand() const;
+  const Operand* memory_operand() const { return first_memory != 0 ? &operand[first_memory - 1] : nullptr; }
   // One bit for each general register that it names, addresses included.
-  std::uint16_t gprs_used() const;
-  std::uint16_t gprs_written() const;
+  std::uint16_t gprs_used() const { return used_gprs; }
+  std::uint16_t gprs_written() const { return written_gprs; }
   // Those whose old value the most common instructions neither read nor keep in part.
   std::uint16_t gprs_overwritten() const;
   bool writes(Gpr gpr) const { return (gprs_written() >> gpr & 1) != 0; }

@@ -2,7 +2,7 @@
 
 namespace mylna::x86 {
 
-StackEffect stack_effect(const Instruction& instruction) {
+StackEffect effect_of_stack_instruction(const Instruction& instruction) {
   using enum StackEffect::Kind;
   if (instruction.is_call()) return {kPush, 8};
   if (instruction.flow == Flow::kReturn) return {kPop, 8};

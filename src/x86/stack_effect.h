@@ -19,6 +19,14 @@ struct StackEffect {
   std::int32_t bytes = 0;
 };
 
-StackEffect stack_effect(const Instruction& instruction);
+StackEffect effect_of_stack_instruction(const Instruction& instruction);
+
+inline StackEffect stack_effect(const Instruction& instruction) {
+  const bool is_plain =
+      instruction.flow <= Flow::kIndirectJump && !instruction.writes(kRsp) &&
+      instruction.category != ZYDIS_CATEGORY_PUSH && instruction.category != ZYDIS_CATEGORY_POP &&
+      instruction.mnemonic != ZYDIS_MNEMONIC_LEAVE && instruction.mnemonic != ZYDIS_MNEMONIC_ENTER;
+  return is_plain ? StackEffect{} : effect_of_stack_instruction(instruction);
+}
 
 }  // namespace mylna::x86

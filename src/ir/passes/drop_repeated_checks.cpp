@@ -10,6 +10,10 @@
 namespace mylna::ir {
 
 void drop_repeated_checks(Region& region) {
+  const auto cleans = [](const Operation& each) {
+    return each.opcode == Opcode::kCheck || (each.opcode == Opcode::kFill && each.pattern == 0);
+  };
+  if (std::ranges::count_if(region.operations(), cleans) < 2) return;
   ShadowPlaces clean;
   const auto visit = [&clean](Operation& operation) {
     const Value& memory = operation.first;

@@ -3,6 +3,7 @@
 //
 //   check [rbx] 4; check [rbx+4] 4      becomes      check [rbx] 8
 
+#include <algorithm>
 #include <bit>
 
 #include "ir/passes/passes.h"
@@ -11,6 +12,10 @@
 namespace mylna::ir {
 
 void merge_checks(Region& region) {
+  const auto is_narrow = [](const Operation& each) {
+    return each.opcode == Opcode::kCheck && each.second.number < 8;
+  };
+  if (std::ranges::count_if(region.operations(), is_narrow) < 2) return;
   ShadowPlaces earlier;
   const auto visit = [&](Operation& operation) {
     // A store may be what makes the later bytes 0.

@@ -63,12 +63,12 @@ void walk_shadow(Region& region, ShadowPlaces& places, Visit&& visit, Between&& 
   for (const x86::Instruction& instruction : region.instructions()) {
     const Region::Node& node = region.node(instruction);
     if (node.is_join) places.clear();
-    walk(node.before);
+    if (!node.before.operations.empty()) walk(node.before);
     if (!places.empty()) {
       between(instruction);
       places.follow(instruction);
     }
-    walk(node.after);
+    if (!node.after.operations.empty()) walk(node.after);
   }
 }
 

@@ -46,6 +46,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   const int status = ending->signal != 0 ? 0
                                          : report::final_status(process().options, process().log,
                                                                 reporter.exit_status(ending->status));
+  if (ending->signal == 0) process().translations->store();
   if (release_memory_sharers(thread)) process().world.park(thread);
   if (ending->signal != 0) die_of_signal(ending->signal);
   _exit(status);

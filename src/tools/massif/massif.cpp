@@ -45,6 +45,7 @@ class Massif final : public tool::Tool {
   void instrument(ir::Region& region) override {
     instrument_region(region, options_, [](ir::Sequence& code) { code.call<&Massif::note_stack_size>(); });
   }
+  std::optional<std::uint64_t> storage_key(Range /*text*/) const override { return 0; }
   void note_stack_size(tool::LibraryCall call) { books_.record(call.thread, {}); }
 
   void on_thread_start(Thread& thread, Thread* parent) override {

@@ -49,6 +49,11 @@ class Memcheck final : public Checker {
   bool ends_block(const x86::Instruction& instruction, tool::Version version) const override {
     return memcheck::ends_block(*this, instruction, version);
   }
+  std::optional<std::uint64_t> storage_key(Range text) const override {
+    if (has_opaque_heap || !nameless_scans.empty()) return std::nullopt;
+    return static_cast<int>(runtime_module_at(text.start)) * 2 +
+           (dynamic_linker.contains(text.start) ? 1 : 0);
+  }
   bool wants_libraries_freed() const override {
     return process_.options.verbosity > 0 || checker_.options.leak_check == options::LeakCheck::kFull ||
            !process_.options.json_file.empty();

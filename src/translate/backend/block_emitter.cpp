@@ -80,7 +80,13 @@ void BlockEmitter::enter_site(const tool::Site& site, HostCode trampoline) {
 }
 
 HostCode BlockEmitter::emit_stub(const tool::Site& site) {
-  if (!cache_.in_cold_area()) return out_of_line([&] { enter_site(site, services_.trampolines.helper); });
+  if (!cache_.in_cold_area()) {  // it cannot fault, and so needs no mark
+    HostCode stub = cache_.cold_position();
+    cache_.switch_area();
+    enter_site(site, services_.trampolines.helper);
+    cache_.switch_area();
+    return stub;
+  }
   const auto over = code_.skip_if(Condition::kAlways);
   HostCode stub = code_.here();
   enter_site(site, services_.trampolines.helper);
@@ -101,6 +107,7 @@ Link& BlockEmitter::link_if(Condition condition, Address pc, Entry entry, std::u
   link->entry = entry;
   link->is_plain_jump = condition == Condition::kAlways;
   link->borrowed = scratch_.borrowed;
+  link->leaves_text = !window_.trusted || !window_.range.contains(pc);
   HostCode stub = emit_stub(*link);
   link->stub = cache_.offset_of(stub);
   code_.align_for_patching(condition);

@@ -42,7 +42,7 @@ struct Joint {
 
 // Code that is made when it first runs. Host addresses are offsets into the cache.
 struct LazyCode {
-  ir::Generator generator;
+  ImagePointer<std::remove_pointer_t<ir::Generator>> generator;
   const x86::Instruction* instruction;  // only if the guest's may change
   Scratch scratch, scratch_after;
   std::uint32_t after = 0;  // where it goes on; 0 for the target of its branch

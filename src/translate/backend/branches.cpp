@@ -265,13 +265,16 @@ void BlockEmitter::complete_frame() {
 Joint BlockEmitter::emit_call_entry(Address pc) {
   complete_frame();
   HostCode jump = code_.here();
-  return {&link_if(Condition::kAlways, pc, Entry::kMain, 0), jump};
+  Link& link = link_if(Condition::kAlways, pc, Entry::kMain, 0);
+  link.leaves_text = false;  // an entry belongs to its function
+  return {&link, jump};
 }
 
 Link& BlockEmitter::emit_chained_call_entry(Address pc, HostCode next) {
   jump_unless_equal(code_, MYLNA_CONTEXT(branch_target), pc, next);
   code_.mov(x86::gpr(kFrameRegister), spill_slot(kFrameRegister));
-  return *emit_call_entry(pc).link;
+  complete_frame();
+  return link_if(Condition::kAlways, pc, Entry::kMain, 0);
 }
 
 Link& BlockEmitter::emit_chained_jump_entry(Address pc, HostCode next) {

@@ -4,14 +4,17 @@
 
 #include <algorithm>
 
+#include "guest/layout.h"
+
 namespace mylna::translate {
 
 CodeCache::CodeCache(std::size_t bytes)
-    : base_(reserve_memory(bytes, PROT_EXEC)),
+    : base_(reserve_memory_at(guest::kCodeCache, bytes, PROT_EXEC)),
       hot_{},
       cold_{},
       notes_(reinterpret_cast<Note*>(reserve_memory(bytes * 2))),
-      records_(std::min(4 * bytes, 2 * kGiB)) {
+      records_(guest::kCodeCache + 2 * kGiB, std::min(4 * bytes, 2 * kGiB)),
+      blocks_(guest::kCodeCache + 4 * kGiB, bytes) {
   const std::size_t half = page_down(bytes / 2);
   for (Area* area : {&hot_, &cold_}) {
     area->start = area->position = area == &hot_ ? base_ : base_ + half;
@@ -21,6 +24,7 @@ CodeCache::CodeCache(std::size_t bytes)
     prefer_huge_pages(area->marks, half * sizeof(Mark));
   }
   prefer_huge_pages(records_.at<std::uint8_t>(0), page_down(records_.remaining()));
+  prefer_huge_pages(blocks_.at<std::uint8_t>(0), page_down(blocks_.remaining()));
   code_.write_to({base_, bytes});
 }
 
@@ -37,12 +41,39 @@ void CodeCache::clear() {
   code_.move_to(hot_.start);
   note_count_ = 0;
   records_.clear();
+  blocks_.clear();
+  restored_records_ = restored_blocks_ = 0;
   exhausted_ = false;
+}
+
+ImageSections CodeCache::sections(std::span<std::uint8_t> description, bool for_loading) {
+  using Use = ImageSection::Use;
+  const std::size_t most = (cold_.end - cold_.start) / 2;
+  const auto section = [&](void* start, std::size_t used, Use use) {
+    return ImageSection{static_cast<std::uint8_t*>(start), for_loading ? most : used, use};
+  };
+  return {section(hot_.start, hot_bytes(), Use::kAll),
+          section(cold_.start, cold_bytes(), Use::kSomeAsCode),
+          section(hot_.marks, hot_.mark_count * sizeof(Mark), Use::kSome),
+          section(cold_.marks, cold_.mark_count * sizeof(Mark), Use::kSome),
+          section(records_.at<void>(0), records_.used(), Use::kSome),
+          section(blocks_.at<void>(0), blocks_.used(), Use::kAll),
+          ImageSection{description.data(), description.size(), Use::kAll}};
+}
+
+void CodeCache::adopt(const ImageSections& loaded) {
+  const auto& [hot, cold, hot_marks, cold_marks, records, blocks, description] = loaded;
+  code_.move_to(hot_.start + hot.size);
+  cold_.position = cold_.start + cold.size;
+  hot_.mark_count = hot_marks.size / sizeof(Mark);
+  cold_.mark_count = cold_marks.size / sizeof(Mark);
+  records_.set_used(restored_records_ = records.size);
+  blocks_.set_used(restored_blocks_ = blocks.size);
 }
 
 bool CodeCache::has_room_for(std::size_t bytes) const {
   return hot_position() + bytes < hot_.end && cold_position() + bytes < cold_.end &&
-         records_.remaining() > 2 * bytes;
+         records_.remaining() > 2 * bytes && blocks_.remaining() > bytes;
 }
 
 void CodeCache::switch_area() {

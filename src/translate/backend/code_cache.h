@@ -5,9 +5,12 @@
 
 #include "base/arena.h"
 #include "tool/process.h"
+#include "translate/store/image_folder.h"
 #include "x86/emitter.h"
 
 namespace mylna::translate {
+
+struct Block;
 
 // The memory for emitted code, with a hot and a cold area, and the map from host addresses back to the
 // guest. One thread writes at a time; recover() may run in any signal handler.
@@ -17,6 +20,14 @@ class CodeCache {
 
   x86::Emitter& code() { return code_; }
   Arena& records() { return records_; }
+  Arena& blocks() { return blocks_; }
+
+  // All that is in use, or else the room that there is to load into. `description` comes last.
+  ImageSections sections(std::span<std::uint8_t> description, bool for_loading);
+  // Goes on behind what has been loaded.
+  void adopt(const ImageSections& loaded);
+  bool is_restored(const tool::Site& site) const { return records_.offset_of(&site) < restored_records_; }
+  bool is_restored(const Block& block) const { return blocks_.offset_of(&block) < restored_blocks_; }
 
   // What has been emitted so far survives clear().
   void keep_emitted();
@@ -79,7 +90,8 @@ class CodeCache {
   Note* notes_;
   std::atomic<std::size_t> note_count_ = 0;
   x86::Emitter code_;
-  Arena records_;
+  Arena records_, blocks_;
+  std::size_t restored_records_ = 0, restored_blocks_ = 0;
   std::atomic<bool> exhausted_ = false;
 };
 

@@ -66,6 +66,7 @@ void restore_arithmetic_flags(x86::Emitter& code) {
 Trampolines::Trampolines(x86::Emitter& code, Dispatch dispatch, const Arena& records)
     : records_cell(code.here()) {
   code.raw(records.at<std::uint8_t>(0));
+  code.raw(ImagePointer<void>::image_start());
   HostCode full_return = emit_full_return(code);
 
   helper = code.here();
@@ -136,7 +137,10 @@ HostCode Trampolines::emit_function_call(x86::Emitter& code, Address pc, std::ui
   code.mov(reg::rsi, asmjit::x86::ptr(reg::rip));
   x86::Emitter::set_target(code.here() - sizeof(std::int32_t), records_cell);
   code.lea(reg::rsi, x86::at(x86::kRsi, static_cast<std::int32_t>(site)));
-  code.call(x86::at(x86::kRsi, offsetof(tool::Site, helper)));
+  code.movsxd(reg::rax, x86::at(x86::kRsi, offsetof(tool::Site, helper), 4));
+  code.add(reg::rax, asmjit::x86::ptr(reg::rip));
+  x86::Emitter::set_target(code.here() - sizeof(std::int32_t), records_cell + sizeof(Address));
+  code.call(reg::rax);
   code.cmp(MYLNA_CONTEXT(resume), reg::rbx);
   code.jump_if(Condition::kNotEqual, function_done);
   code.cmp(MYLNA_CONTEXT(extended_saved), 0);

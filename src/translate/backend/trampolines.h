@@ -30,7 +30,7 @@ struct Trampolines {
   // Calls the site's helper without saving flags and xmm registers. Returns where the code goes on.
   x86::HostCode emit_function_call(x86::Emitter& code, Address pc, std::uint32_t site) const;
 
-  x86::HostCode records_cell;   // holds their address, so that no translation needs to
+  x86::HostCode records_cell;   // holds their address and then the runtime's, so that no translation needs to
   x86::HostCode helper;         // saves the guest's registers, dispatches, and goes on at `resume`
   x86::HostCode function_done;  // after a function's helper that does not simply return
   x86::HostCode escape;

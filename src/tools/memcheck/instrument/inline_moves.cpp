@@ -70,10 +70,15 @@ ir::Value entry_of(const Operand& operand) {
   return kDirtySlots.part(8, static_cast<int>(offset));
 }
 
+ir::Value origin_of(const Operand& operand) {
+  return kDirtySlots.part(sizeof(Origin), static_cast<int>(offsetof(RegisterShadow, origin) +
+                                                           sizeof(Origin) * slot_of(operand.reg)));
+}
+
 class MoveBuilder {
  public:
-  MoveBuilder(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up)
-      : code_(code), instruction_(instruction), give_up_(give_up) {}
+  MoveBuilder(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up, bool tracks_origins)
+      : code_(code), instruction_(instruction), give_up_(give_up), tracks_origins_(tracks_origins) {}
 
   void add(const Move& move) {
     const RegisterUse use = register_use(instruction_);
@@ -88,7 +93,9 @@ class MoveBuilder {
         if (!move.to.is_based_on(x86::kRsp) && !move.to.is_based_on(x86::kRbp)) give_up_if_shared(move.size);
       }
       load_source(move.from, from.part(piece, offset));
-      if (move.to.is_memory() || move.from.is_memory()) {
+      if (tracks_origins_ && (move.to.is_memory() || move.from.is_memory())) {
+        code_.jump_if(bits_, Condition::kNotEqual, 0, give_up_);  // only helpers find the origins of memory
+      } else if (move.to.is_memory() || move.from.is_memory()) {
         give_up_if_reserved();
         give_up_if_shared(move.size);
       }
@@ -153,6 +160,10 @@ class MoveBuilder {
     if (move.size > 8) code_.bit_or(bits_, entry);
     code_.jump_if(bits_, Condition::kEqual, 0, clean);
     set_slots_dirty(code_, slot, true);
+    if (tracks_origins_ && move.from.is_register()) {
+      code_.move(bits_, origin_of(move.from));
+      code_.move(origin_of(move.to), bits_);
+    }
     code_.jump(done);
     code_.bind(clean);
     set_slots_dirty(code_, slot, false);
@@ -162,6 +173,7 @@ class MoveBuilder {
   ir::Sequence& code_;
   const x86::Instruction& instruction_;
   const ir::Label give_up_;
+  const bool tracks_origins_;
   const ir::Value bits_ = code_.temporary(), other_ = code_.temporary();
 };
 
@@ -173,10 +185,9 @@ bool add_shadow_move(const Checker& checker, ir::Sequence& code, const x86::Inst
   if (!move || !is_plain(move->to) || !is_plain(move->from) ||
       (move->from.is_immediate() && !move->to.is_memory()))
     return false;
-  if (checker.options.track_origins || checker.dynamic_linker.contains(instruction.pc) ||
-      checker.is_nameless_scan(instruction.pc))
+  if (checker.dynamic_linker.contains(instruction.pc) || checker.is_nameless_scan(instruction.pc))
     return false;
-  MoveBuilder(code, instruction, give_up).add(*move);
+  MoveBuilder(code, instruction, give_up, checker.options.track_origins).add(*move);
   return true;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/image_pointer.h"
 #include "guest/vector_state.h"
 #include "x86/replay.h"
 
@@ -39,9 +40,11 @@ const Rule& rule_for(const x86::Instruction& instruction);
 // What the precise version keeps for an instruction.
 struct Plan {
   x86::Instruction instruction;
-  const Rule* rule;
+  ImagePointer<const Rule> rule;
   x86::Replay replay;
   BlindLoad* blind_load;  // or null
+
+  static constexpr bool kIsStorable = true;
 };
 
 void apply_default(Step& step);
