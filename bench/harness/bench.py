@@ -1,10 +1,12 @@
 """Runs workloads side by side: natively, under each checker and with AddressSanitizer."""
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .measure import COMMON_FLAGS, Run, median, run
-from .workloads import Workload, workloads
+from .more_workloads import Suite
+from .workloads import Workload
 
 NATIVE, PEER, PRODUCT, SANITIZER = "native", "Valgrind", "mylna", "AddressSanitizer"
 Runs = dict[str, Run]  # by column
@@ -18,6 +20,7 @@ class Bench:
     repeat: int
     peer_repeat: int  # for the workloads, which take Valgrind an hour a round
     only: list[str]
+    workloads: Callable[[Path, float], Suite]
     wrong: list[str] = field(default_factory=list)
     suites: dict[tuple[str, ...], dict[str, Runs]] = field(default_factory=dict)  # by flags, then by workload
 
@@ -53,9 +56,9 @@ class Bench:
         suite = self.suites.setdefault(flags, {})
         if name not in suite:
             columns = (PEER, PRODUCT) if flags else (PEER, PRODUCT, SANITIZER)
-            suite[name] = self.measure(name, workloads(self.work, self.scale)[name](), list(flags),
+            suite[name] = self.measure(name, self.workloads(self.work, self.scale)[name](), list(flags),
                                        peer_repeat=self.peer_repeat, columns=columns)
         return suite[name]
 
     def suite(self, *flags: str) -> dict[str, Runs]:
-        return {name: self.workload(name, *flags) for name in self.only or workloads(self.work, self.scale)}
+        return {name: self.workload(name, *flags) for name in self.only or self.workloads(self.work, self.scale)}

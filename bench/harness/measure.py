@@ -52,7 +52,8 @@ def helper_peaks(timer: int) -> dict[int, int]:
 
 def run(prefix: list[str], workload: Workload, work: Path) -> Run:
     usage = work / "peak"
-    environment = {**os.environ, "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0", "DEBUGINFOD_URLS": ""}
+    environment = {**os.environ, "PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0", "DEBUGINFOD_URLS": "",
+                   "XDG_CACHE_HOME": str(work)}
     helpers: dict[int, int] = {}
     finished = threading.Event()
 
