@@ -9,10 +9,16 @@ from .workloads import PROGRAMS, Workload, prose, sql, write
 
 Suite = dict[str, Callable[[], Workload]]
 
+PAIRS = "{ for (i = 1; i < NF; i++) pairs[$i FS $(i + 1)]++ } END { print length(pairs) }"
+GROUP_SUMS = "group_by(.group) | map({group: .[0].group, sum: map(.marks | add) | add})"
+SERIES = "scale = 60; for (i = 1; i < {}; i++) t += s(i) * l(i); t\n"
+FIBONACCI = "define(`fib', `ifelse(eval($1 < 2), 1, $1, `eval(fib(decr($1)) + fib(eval($1 - 2)))')')"
+
 
 def lines(work: Path, count: int) -> Path:
     words = prose(work, 8 * count).read_text().split()
-    return write(work / f"lines{count}.txt", "".join(" ".join(words[at:at + 8]) + "\n" for at in range(0, len(words), 8)))
+    return write(work / f"lines{count}.txt",
+                 "".join(" ".join(words[at:at + 8]) + "\n" for at in range(0, len(words), 8)))
 
 
 def records(work: Path, count: int) -> Path:
@@ -39,12 +45,10 @@ def wider_workloads(work: Path, scale: float) -> Suite:
         "ruby": lambda: Workload(["ruby", *script("trees.rb", 600)]),
         "tcl": lambda: Workload(["tclsh", *script("queens.tcl", 25)]),
         "lua": lambda: Workload(["lua5.4", *script("closures.lua", 120)]),
-        "gawk": lambda: Workload(["gawk", "{ for (i = 1; i < NF; i++) pairs[$i FS $(i + 1)]++ } END { print length(pairs) }"],
-                                 lines(work, n(150000))),
-        "jq": lambda: Workload(["jq", "-c", "group_by(.group) | map({group: .[0].group, sum: map(.marks | add) | add})"],
-                               records(work, n(50000))),
-        "bc": lambda: Workload(["bc", "-lq"], write(work / "series.bc", f"scale = 60; for (i = 1; i < {n(1500)}; i++) t += s(i) * l(i); t\n")),
-        "m4": lambda: Workload(["m4"], write(work / "fib.m4", "define(`fib', `ifelse(eval($1 < 2), 1, $1, `eval(fib(decr($1)) + fib(eval($1 - 2)))')')" + "fib(20)\n" * n(12))),
+        "gawk": lambda: Workload(["gawk", PAIRS], lines(work, n(150000))),
+        "jq": lambda: Workload(["jq", "-c", GROUP_SUMS], records(work, n(50000))),
+        "bc": lambda: Workload(["bc", "-lq"], write(work / "series.bc", SERIES.format(n(1500)))),
+        "m4": lambda: Workload(["m4"], write(work / "fib.m4", FIBONACCI + "fib(20)\n" * n(12))),
         "sed": lambda: Workload(["sed", "-E", r"s/([a-m]+) ([n-z]+)/\2-\1/g"], lines(work, n(80000))),
         "sort": lambda: Workload(["sort", "--parallel=1", "-k2,2", "-k1,1r"], lines(work, n(400000))),
         "zstd": lambda: Workload(["zstd", "-12", "--single-thread", "-c"], prose(work, n(1800000))),

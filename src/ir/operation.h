@@ -65,7 +65,8 @@ struct List {
 struct Code {
   List operations;
   std::uint16_t guest_registers = 0;  // that it names, out of line too
-  bool calls = false;                 // likewise
+  bool has_lazy_code = false;
+  bool calls = false;  // out of line too
 };
 
 // Makes code for an instruction when that code first runs. It sees no temporary of the code that leads there.

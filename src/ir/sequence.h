@@ -73,6 +73,7 @@ class Sequence {
   // of the tool, a Sequence& and the instruction.
   template <auto kGenerator>
   Label lazily(Label resume) {
+    code_.has_lazy_code = true;
     return add_target({.kind = Target::Kind::kLazy, .resume = resume, .generator = as_generator<kGenerator>});
   }
 

@@ -81,6 +81,7 @@ std::optional<Expectation> Translator::expectation_for(const CodeWindow& window,
 bool Translator::learn_from_call(const CodeWindow& window, const Instruction& call) {
   if (!liveness_.read_at(window, call.next())) return false;
   if (call.flow == x86::Flow::kCall) {
+    restore_text_at(call.target());  // or its stored blocks would come into use after this
     outdated_.push_back(liveness_.keep_across_return(window_at(call.target()), call.target()));
   } else if (liveness_.keep_across_all_returns()) {
     outdated_.push_back(guest::kGuestSpace);

@@ -24,7 +24,8 @@ class Bisect(unittest.TestCase):
             checker.write_text(FAULTY)
             checker.chmod(0o755)
             self.assertEqual(bisect(checker).stdout,
-                             "The command fails from --simple-regions-from=38 on.\nblock 0x38, version 0\nend of block\n")
+                             "The command fails from --simple-regions-from=38 on.\n"
+                             "block 0x38, version 0\nend of block\n")
 
     def test_blames_no_region_for_the_programs_own_failure(self):
         self.assertIn("no region is to blame", bisect(os.environ["MYLNA"], "/bin/false").stderr)

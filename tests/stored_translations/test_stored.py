@@ -17,6 +17,7 @@ class Stored(unittest.TestCase):
     def setUpClass(cls):
         cls.built = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         subprocess.run(["gcc", "-O1", HERE / "program.c", "-o", cls.built / "program"], check=True)
+        subprocess.run(["gcc", "-O2", HERE / "generated.c", "-o", cls.built / "generated"], check=True)
         for answer in (1, 2):
             subprocess.run(["gcc", "-O1", "-shared", "-fPIC", "-Wl,--build-id=0x1234", f"-DANSWER={answer}",
                             HERE / "plugin.c", "-o", cls.built / f"{answer}.so"], check=True)
@@ -26,8 +27,8 @@ class Stored(unittest.TestCase):
         self.folder = self.home / ".cache/mylna"
         self.plugin = Path(shutil.copy(self.built / "1.so", self.home / "plugin.so"))
 
-    def start(self, *flags, plugins=None, variables=None, **more):
-        return subprocess.Popen([os.environ["MYLNA"], "-q", "--stats=yes", *flags, self.built / "program",
+    def start(self, *flags, plugins=None, variables=None, program="program", **more):
+        return subprocess.Popen([os.environ["MYLNA"], "-q", "--stats=yes", *flags, self.built / program,
                                  *(plugins or [self.plugin])], env={"HOME": self.home, **(variables or {})},
                                 cwd=self.home, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more)
 
@@ -73,6 +74,12 @@ class Stored(unittest.TestCase):
         os.utime(self.plugin, ns=(before.st_atime_ns, before.st_mtime_ns))
         self.assertGreater(self.stored(variables=preloaded, output="2\n"), 0)
         self.stored(plugins=[self.built / "1.so", self.built / "2.so", self.built / "1.so"], output="1\n2\n1\n")
+
+    def test_no_link_leads_to_code_that_was_not_stored(self):
+        for tool in ("none", "memcheck"):
+            self.stored(f"--tool={tool}", program="generated", plugins=["1"], output="calling\n1\n")
+            self.assertGreater(self.stored(f"--tool={tool}", program="generated", plugins=["2"],
+                                           output="calling\n2\n"), 0)
 
     def test_other_flags_have_another_image(self):
         self.stored()

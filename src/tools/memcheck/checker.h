@@ -50,8 +50,9 @@ struct Checker : tool::Tool {
   std::vector<Range> nameless_scans;  // of a static program without symbols, by address
   RangeSet ignored;                   // no address errors here; changed only with the world stopped
   std::atomic<bool> check_stack_stores = false;
-  std::atomic<bool> marks_stack_growth = false;  // see stack_growth.h
-  bool has_opaque_heap = false;                  // the program's allocator has not been found
+  std::atomic<bool> has_marked_constants = false;  // of a file, as undefined or unaddressable
+  std::atomic<bool> marks_stack_growth = false;    // see stack_growth.h
+  bool has_opaque_heap = false;                    // the program's allocator has not been found
   bool replaces_static_glibc = false;
   std::atomic<bool> saw_undefined = false;
 

@@ -50,7 +50,7 @@ class Memcheck final : public Checker {
     return memcheck::ends_block(*this, instruction, version);
   }
   std::optional<std::uint64_t> storage_key(Range text) const override {
-    if (has_opaque_heap || !nameless_scans.empty()) return std::nullopt;
+    if (has_opaque_heap || has_marked_constants || !nameless_scans.empty()) return std::nullopt;
     return static_cast<int>(runtime_module_at(text.start)) * 2 +
            (dynamic_linker.contains(text.start) ? 1 : 0);
   }

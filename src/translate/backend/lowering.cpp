@@ -36,6 +36,7 @@ void Lowering::start(const ir::Code& code, std::size_t index, Side side) {
   index_ = index;
   side_ = side;
   is_reachable_ = true;
+  may_call_ = code.calls || code.has_lazy_code;
   named_ = code.guest_registers;
   taken_ = dead_ = 0;
   registers_.fill(-1);

@@ -80,7 +80,7 @@ class Lowering {
   // Of the code at hand.
   std::size_t index_ = 0;
   Side side_ = kBefore;
-  bool is_reachable_ = true;
+  bool is_reachable_ = true, may_call_ = false;
   std::uint16_t named_ = 0, taken_ = 0, dead_ = 0;
   std::array<std::int8_t, kSum + 1 - ir::kFirstTemporary> registers_{};  // -1 until it is set
 };

@@ -53,10 +53,12 @@ Gpr Lowering::choose_register() {
   auto run = region_.instructions().subspan(index_ + side_);
   const auto end = std::ranges::find_if(run, [](const auto& each) { return each.flow != x86::Flow::kNext; });
   run = {run.begin(), end};
-  const bool is_last = run.empty() || std::all_of(run.begin() + 1, run.end(), [this](const auto& each) {
-                         return region_.node(each).before.operations.empty();
-                       });
-  bool is_unseen = !out_.window_.changeable && !out_.services_.always_poll;
+  const bool is_last = std::ranges::all_of(run, [this](const x86::Instruction& each) {
+    const ir::Region::Node& node = region_.node(each);
+    return node.after.operations.empty() &&
+           (node.before.operations.empty() || &each == &region_.instructions()[index_]);
+  });
+  bool is_unseen = !may_call_ && !out_.window_.changeable && !out_.services_.always_poll;
   for (const x86::Instruction& instruction : run) {
     is_unseen = is_unseen && is_last && never_faults(instruction);
     if (const unsigned overwritten = is_last ? free & instruction.gprs_overwritten() : 0; overwritten != 0) {

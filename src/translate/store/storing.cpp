@@ -142,8 +142,9 @@ void Translator::store() {
 
   // A file may have been overwritten in place.
   std::erase_if(texts, [](const StoredText& text) { return !text.has_same_pages(); });
-  for (const StoredText& text : texts) {
-    for (const std::uint32_t offset : text.blocks) unlink_from_other_texts(block_at(offset));
+  // Those that are not stored too: the next run must not reach them.
+  for (std::size_t offset = alignof(Block); offset < cache_.blocks().used(); offset += sizeof(Block)) {
+    if (!block_at(offset).dead) unlink_from_other_texts(block_at(offset));
   }
   for (StoredText& text : waiting_texts_) {
     if (++text.unused_saves > kMostUnusedSaves) continue;

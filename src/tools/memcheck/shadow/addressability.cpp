@@ -57,8 +57,9 @@ void mark_memory(Range range, std::uint8_t pattern) {
   for (const guest::Mapping& mapping : checker().process.space.within(range)) {
     shadow::fill(mapping.range, pattern);
     // Loads of a file's constants go unchecked while they are defined.
-    if (pattern != shadow::kDefined && mapping.path && !mapping.allows(PROT_WRITE))
-      checker().process.translations->invalidate(mapping.range);
+    if (pattern == shadow::kDefined || !mapping.path || mapping.allows(PROT_WRITE)) continue;
+    checker().has_marked_constants = true;
+    checker().process.translations->invalidate(mapping.range);
   }
   if (guest::Thread* thread = guest::Thread::current())
     note_opened_stack(*thread, range, pattern != shadow::kNoAccess);
