@@ -22,11 +22,11 @@ class AllocatorFrontEnd : AllocatorCall {
       return function.operation == common.operation && function.parameters == common.parameters &&
              function.traits == 0;
     };
-    if (is_like(kTakesSize)) return serve<&Self::allocate, &kTakesSize>;
-    if (is_like(kTakesBlock)) return serve<&Self::free, &kTakesBlock>;
-    if (is_like(kTakesBlockAndSize)) return serve<&Self::free, &kTakesBlockAndSize>;
+    if (is_like(kTakesSize)) return serve_quickly<&Self::allocate, &kTakesSize>;
+    if (is_like(kTakesBlock)) return serve_quickly<&Self::free, &kTakesBlock>;
+    if (is_like(kTakesBlockAndSize)) return serve_quickly<&Self::free, &kTakesBlockAndSize>;
     switch (function.operation) {
-      case Operation::kAllocate: return serve<&Self::allocate>;
+      case Operation::kAllocate: return serve_quickly<&Self::allocate>;
       case Operation::kFree: return serve<&Self::free>;
       case Operation::kReallocate: return serve<&Self::reallocate>;
       case Operation::kSetDefaultPool:
@@ -59,11 +59,17 @@ class AllocatorFrontEnd : AllocatorCall {
   }
 
   template <void (Self::*kOperation)(), const AllocatorFunction* kShape = nullptr>
-  [[gnu::flatten]] static void serve(guest::Thread& caller, const tool::Site& site) {
+  static void serve(guest::Thread& caller, const tool::Site& site) {
     Self call(caller, site, entry_at(site), kShape);
     caller.regs.rip = call.entry.name;
     [[maybe_unused]] const auto scope = call.hooks_.enter(call);
     (call.*kOperation)();
+  }
+
+  // With all that it calls inlined, which is too much code for the rarer functions.
+  template <void (Self::*kOperation)(), const AllocatorFunction* kShape = nullptr>
+  [[gnu::flatten]] static void serve_quickly(guest::Thread& caller, const tool::Site& site) {
+    serve<kOperation, kShape>(caller, site);
   }
 
   static void serve_and_trace(guest::Thread& caller, const tool::Site& site) {

@@ -83,7 +83,7 @@ void Bookkeeper::enter_among_threads(guest::Thread& thread, const Change& change
   enter_under_lock(thread, change);
 }
 
-void Bookkeeper::enter_under_lock(guest::Thread& thread, const Change& change) {
+[[gnu::noinline]] void Bookkeeper::enter_under_lock(guest::Thread& thread, const Change& change) {
   Account& account = *state_of(thread).account;
   const std::lock_guard held(lock_);
   if (account.open) {
@@ -105,7 +105,7 @@ void Bookkeeper::enter_under_lock(guest::Thread& thread, const Change& change) {
   open_accounts_.push_back(&account);
 }
 
-void Bookkeeper::record_with_stack(guest::Thread& thread, const Change& of_heap) {
+[[gnu::noinline]] void Bookkeeper::record_with_stack(guest::Thread& thread, const Change& of_heap) {
   constexpr std::uint64_t kUsualStack = 8 * kMiB;
   constexpr std::uint64_t kTolerance = 1 * kKiB;
   constexpr std::int64_t kMostFuel = 100'000;

@@ -28,7 +28,7 @@ void Ledger::mark_plateau(std::int64_t time) {
   if (time - now_.time > interval_ && snapshots_.back().sequence != now_.sequence) take_snapshot();
 }
 
-void Ledger::take_snapshot() {
+[[gnu::noinline]] void Ledger::take_snapshot() {
   snapshots_.push_back(present(++snapshots_taken_ % detailed_frequency_ == 0));
   if (snapshots_.size() + 2 > max_snapshots_) thin_out();  // the peak and the end need room too
   due_ = now_.time + interval_;

@@ -187,14 +187,14 @@ void reserve() {
 
 void set_single_threaded(bool single) { lazy_pages().single_threaded = single; }
 
-void detail::fill_large(Range range, std::uint8_t pattern) {
+[[gnu::noinline]] void detail::fill_large(Range range, std::uint8_t pattern) {
   const Range pages{page_up(range.start), page_down(range.end)};
   std::memset(of(range.start), pattern, pages.start - range.start);
   std::memset(of(pages.end), pattern, range.end - pages.end);
   fill_pages(pages, pattern);
 }
 
-void fill_large_block(Range block, std::uint8_t pattern) {
+[[gnu::noinline]] void fill_large_block(Range block, std::uint8_t pattern) {
   is_worth_deferring(block) ? fill_pages(block, pattern) : fill(block, pattern);
 }
 
