@@ -18,6 +18,7 @@ using Block = std::span<const x86::Instruction>;
 class Surroundings {
  public:
   virtual std::optional<Address> expected_target(const x86::Instruction& branch) const = 0;
+  virtual bool are_flags_live_after(const x86::Instruction& instruction) = 0;
   virtual x86::Replay make_replay(const x86::Instruction& instruction) = 0;
 
  protected:
@@ -80,6 +81,10 @@ class Region {
   // Where an indirect branch through a slot is going to go, as far as is known.
   std::optional<Address> expected_target(const x86::Instruction& branch) const {
     return surroundings_->expected_target(branch);
+  }
+  // For one that falls through: whether any arithmetic flag may be read before it is written.
+  bool are_flags_live_after(const x86::Instruction& instruction) {
+    return surroundings_->are_flags_live_after(instruction);
   }
   x86::Replay make_replay(const x86::Instruction& instruction) {
     return surroundings_->make_replay(instruction);

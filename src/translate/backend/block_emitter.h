@@ -60,6 +60,9 @@ class BlockEmitter final : public ScratchState, public ir::Surroundings {
                std::span<const x86::Instruction> instructions, bool borrowed);
 
   std::optional<Address> expected_target(const x86::Instruction& branch) const override;
+  bool are_flags_live_after(const x86::Instruction& instruction) override {
+    return flags_live_at(&instruction - instructions_.data() + 1);
+  }
   x86::Replay make_replay(const x86::Instruction& instruction) override;
 
   // Whether the block is a loop that is sure to end soon and needs no poll between rounds.

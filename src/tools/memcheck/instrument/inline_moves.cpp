@@ -1,27 +1,21 @@
 #include "tools/memcheck/instrument/inline_moves.h"
 
-#include "tools/memcheck/instrument/register_use.h"
-#include "tools/memcheck/instrument/shadow_code.h"
-#include "tools/memcheck/instrument/stack_marks.h"
-#include "tools/memcheck/shadow/shared_words.h"
+#include "tools/memcheck/instrument/shadow_operands.h"
+#include "tools/memcheck/shadow/origins.h"
+#include "tools/memcheck/shadow/shadow.h"
 
 namespace mylna::memcheck {
 namespace {
 
-using x86::Condition;
 using x86::Operand;
 using x86::RegisterClass;
 
 struct Move {
   Operand to, from;
   int size;  // a register is filled up with defined zeros
-};
 
-bool is_plain(const Operand& operand) {
-  if (operand.is(RegisterClass::kVector)) return operand.width == 16 && operand.reg.index < 15;
-  if (operand.is_memory()) return operand.segment == x86::Segment::kFlat && x86::fits_int32(operand.value);
-  return operand.is_immediate() || (operand.is(RegisterClass::kGpr) && !operand.is(x86::kRsp));
-}
+  static constexpr bool kIsStorable = true;
+};
 
 std::optional<Move> as_move(const x86::Instruction& instruction) {
   if (instruction.operand_count == 0 || instruction.mask != 0) return std::nullopt;
@@ -61,133 +55,78 @@ std::optional<Move> as_move(const x86::Instruction& instruction) {
   }
 }
 
-ir::Value entry_of(const Operand& operand) {
-  static_assert(offsetof(RegisterShadow, dirty) == 0);
-  const std::size_t offset =
-      operand.is(RegisterClass::kVector)
-          ? offsetof(RegisterShadow, vector) + sizeof(guest::VectorBytes) * operand.reg.index
-          : offsetof(RegisterShadow, gpr) + 8 * operand.reg.index;
-  return kDirtySlots.part(8, static_cast<int>(offset));
+Address address_in(const guest::Thread& thread, const Operand& memory) {
+  return memory.value + (memory.reg ? thread.regs.gpr[memory.reg.index] : 0) +
+         (memory.index ? thread.regs.gpr[memory.index.index] * memory.scale : 0);
 }
 
-ir::Value origin_of(const Operand& operand) {
-  return kDirtySlots.part(sizeof(Origin), static_cast<int>(offsetof(RegisterShadow, origin) +
-                                                           sizeof(Origin) * slot_of(operand.reg)));
+// The shadow has been copied, and is not all defined.
+void carry_origin(tool::LeafCall call, const Move& move) {
+  guest::Thread& thread = call.thread;
+  RegisterShadow& registers = registers_of(thread);
+  Origin origin = 0;
+  if (move.from.is_memory()) {
+    const Address from = address_in(thread, move.from);
+    origin = origins::load(thread, from + shadow::defined_prefix(from, move.size));
+  } else {
+    origin = registers.origin[slot_of(move.from.reg)];
+  }
+  if (move.to.is_register()) return void(registers.origin[slot_of(move.to.reg)] = origin);
+  // From the first undefined byte to the last. The origins of defined bytes are never read.
+  const Address to = address_in(thread, move.to);
+  Range undefined{to + shadow::defined_prefix(to, move.size), to + move.size};
+  while (!undefined.empty() && *shadow::of(undefined.end - 1) == shadow::kDefined) --undefined.end;
+  if (!undefined.empty()) origins::store(thread, undefined, origin);
 }
 
-class MoveBuilder {
- public:
-  MoveBuilder(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up, bool tracks_origins)
-      : code_(code), instruction_(instruction), give_up_(give_up), tracks_origins_(tracks_origins) {}
-
-  void add(const Move& move) {
-    const RegisterUse use = register_use(instruction_);
-    jump_if_dirty(code_, use.addresses | (use.inputs & slot_bit(kUpperSlot)), give_up_);
-    const int piece = std::min(move.size, 8);
-    const ir::Value from = place_of(move.from, false);
-    const ir::Value to = place_of(move.to, true);
-    for (int offset = 0; offset < move.size; offset += piece) {
-      if (move.to.is_memory()) {
-        code_.move(bits_, to.part(piece, offset));
-        give_up_if_reserved();
-        if (!move.to.is_based_on(x86::kRsp) && !move.to.is_based_on(x86::kRbp)) give_up_if_shared(move.size);
-      }
-      load_source(move.from, from.part(piece, offset));
-      if (tracks_origins_ && (move.to.is_memory() || move.from.is_memory())) {
-        code_.jump_if(bits_, Condition::kNotEqual, 0, give_up_);  // only helpers find the origins of memory
-      } else if (move.to.is_memory() || move.from.is_memory()) {
-        give_up_if_reserved();
-        give_up_if_shared(move.size);
-      }
-      code_.move(to.part(move.to.is_memory() ? piece : 8, offset), bits_);
+void add_move(ir::Sequence& code, ShadowOperands& operands, const Move& move, bool tracks_origins) {
+  const ir::Value bits = operands.bits();
+  const int piece = std::min(move.size, 8);
+  const ir::Value from = operands.place_of(move.from, false), to = operands.place_of(move.to, true);
+  for (int offset = 0; offset < move.size; offset += piece) {
+    if (move.to.is_memory()) {
+      code.move(bits, to.part(piece, offset));
+      operands.give_up_if_reserved();
+      if (!move.to.is_based_on(x86::kRsp) && !move.to.is_based_on(x86::kRbp))
+        operands.give_up_if_shared(move.size);
     }
-    if (move.to.is_register()) finish_register(move, to);
-  }
-
- private:
-  ir::Value place_of(const Operand& operand, bool is_store) {
-    if (!operand.is_memory()) return entry_of(operand);
-    const ir::Value memory =
-        code_.memory_of({operand, x86::Access::Shape::kWhole, instruction_.address32 && !operand.hidden});
-    const bool is_live = operand.is_based_on(x86::kRsp) &&
-                         (operand.value >= 0 || instruction_.category == ZYDIS_CATEGORY_PUSH);
-    if (!is_live) add_live_stack_check(code_, memory, is_store, other_, give_up_);
-    return shadow_of(memory);
-  }
-
-  void load_source(const Operand& source, ir::Value place) {
-    if (source.is_memory()) return code_.move(bits_, place);
-    code_.move(bits_, 0);
-    if (source.is_immediate()) return;
-    const ir::Label clean = code_.label();
-    code_.jump_if_none(kDirtySlots.part(4), slot_bit(slot_of(source.reg)), clean);
-    code_.move(bits_, place);
-    code_.bind(clean);
-  }
-
-  // With each byte's low bit set and the reserved value taken off, no byte may be 0. Every other is even and
-  // so at least 2.
-  void give_up_if_reserved() {
-    constexpr ir::Value kOnes = MYLNA_MEMCHECK_STATE(each_byte_one);
-    code_.move(other_, bits_);
-    code_.bit_or(other_, kOnes);
-    code_.bit_xor(other_, MYLNA_MEMCHECK_STATE(each_byte_escaped));
-    code_.shift_right(other_, 1);
-    code_.subtract(other_, kOnes);
-    code_.jump_if_any(MYLNA_MEMCHECK_STATE(each_byte_sign), other_, give_up_);
-  }
-
-  // See shared_words.h.
-  void give_up_if_shared(int size) {
-    constexpr ir::Value kHasSiblings = MYLNA_MEMCHECK_STATE(has_siblings);
-    if (!shared_words::may_be_atomic(instruction_)) return;
-    if (size > 8) return code_.jump_if(kHasSiblings, Condition::kNotEqual, 0, give_up_);
-    const ir::Label alone = code_.label();
-    code_.jump_if(kHasSiblings, Condition::kEqual, 0, alone);
-    // Neither all ones nor all zeros.
-    code_.load_address(other_, ir::memory_at(bits_, 1));
-    code_.jump_if(other_.part(size), Condition::kAbove, 1, give_up_);
-    code_.bind(alone);
-  }
-
-  void finish_register(const Move& move, ir::Value entry) {
-    if (move.to.is(RegisterClass::kVector)) {
-      const int written = std::max(move.size, 8);
-      code_.fill(entry.part(8, written), static_cast<int>(sizeof(guest::VectorBytes)) - written, 0);
+    operands.load(move.from, from.part(piece, offset));
+    if (!move.from.is_immediate() && (move.to.is_memory() || move.from.is_memory())) {
+      operands.give_up_if_reserved();
+      operands.give_up_if_shared(move.size);
     }
-    const std::uint64_t slot = slot_bit(slot_of(move.to.reg));
-    const ir::Label clean = code_.label(), done = code_.label();
-    if (move.size > 8) code_.bit_or(bits_, entry);
-    code_.jump_if(bits_, Condition::kEqual, 0, clean);
-    set_slots_dirty(code_, slot, true);
-    if (tracks_origins_ && move.from.is_register()) {
-      code_.move(bits_, origin_of(move.from));
-      code_.move(origin_of(move.to), bits_);
-    }
-    code_.jump(done);
-    code_.bind(clean);
-    set_slots_dirty(code_, slot, false);
-    code_.bind(done);
+    code.move(to.part(move.to.is_memory() ? piece : 8, offset), bits);
   }
-
-  ir::Sequence& code_;
-  const x86::Instruction& instruction_;
-  const ir::Label give_up_;
-  const bool tracks_origins_;
-  const ir::Value bits_ = code_.temporary(), other_ = code_.temporary();
-};
+  const auto by_helper = [&] { code.call<carry_origin>(code.region().keep(move)); };
+  if (move.to.is_memory()) {
+    if (!tracks_origins || move.from.is_immediate()) return;
+    const ir::Label done = code.label();
+    code.probe(to, move.size, code.out_of_line(done, by_helper));
+    return code.bind(done);
+  }
+  if (move.to.is(RegisterClass::kVector)) {
+    const int written = std::max(move.size, 8);
+    code.fill(to.part(8, written), static_cast<int>(sizeof(guest::VectorBytes)) - written, 0);
+  }
+  if (move.size > 8) code.bit_or(bits, to);
+  operands.note_written(move.to, [&] {
+    if (!tracks_origins) return;
+    if (move.from.is_memory()) return by_helper();
+    code.move(bits, ShadowOperands::origin_of(move.from));
+    code.move(ShadowOperands::origin_of(move.to), bits);
+  });
+}
 
 }  // namespace
 
 bool add_shadow_move(const Checker& checker, ir::Sequence& code, const x86::Instruction& instruction,
                      ir::Label give_up) {
   const auto move = as_move(instruction);
-  if (!move || !is_plain(move->to) || !is_plain(move->from) ||
+  if (!move || !is_plain(move->to) || !is_plain(move->from) || instruction.address32 ||
       (move->from.is_immediate() && !move->to.is_memory()))
     return false;
-  if (checker.dynamic_linker.contains(instruction.pc) || checker.is_nameless_scan(instruction.pc))
-    return false;
-  MoveBuilder(code, instruction, give_up, checker.options.track_origins).add(*move);
+  ShadowOperands operands(code, instruction, give_up);
+  add_move(code, operands, *move, checker.options.track_origins);
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrument/access_checks.h"
+#include "tools/memcheck/instrument/inline_masks.h"
 #include "tools/memcheck/instrument/inline_moves.h"
 #include "tools/memcheck/instrument/register_use.h"
 #include "tools/memcheck/instrument/shadow_code.h"
@@ -60,8 +61,12 @@ void generate_slow_path(Checker& checker, ir::Sequence& code, const Instruction&
   }
   const ir::Label done = code.label();
   const auto by_helper = [&] { code.call<propagate>(plan); };
-  if (needs_helper(instruction) || plan->blind_load != nullptr ||
-      !add_shadow_move(checker, code, instruction, code.out_of_line(done, by_helper)))
+  const ir::Label give_up = code.out_of_line(done, by_helper);
+  const bool is_special = needs_helper(instruction) || plan->blind_load != nullptr ||
+                          checker.dynamic_linker.contains(instruction.pc) ||
+                          checker.is_nameless_scan(instruction.pc);
+  if (is_special ||
+      !(add_shadow_move(checker, code, instruction, give_up) || add_shadow_mask(code, instruction, give_up)))
     by_helper();
   code.bind(done);
 }

@@ -17,14 +17,29 @@ Origin* word_of(Address address) {
   return pointer_to<Origin>(align_down(address, sizeof(Origin)) + guest::kOriginOffset);
 }
 
-void clear_words(Range range) {
+void clear_without_library(Range range) {
+  Origin* first = word_of(range.start);
+  std::uint64_t bytes = (word_of(range.end + 3) - first) * sizeof(Origin);
+  // Most frames are cleared in less time than the string instruction takes to start.
+  constexpr std::uint64_t kShort = 1024;
+  if (bytes < 16 || bytes > kShort) {
+    asm volatile("rep stosb" : "+D"(first), "+c"(bytes) : "a"(0) : "memory");
+    return;
+  }
+  for (std::uint64_t done = 0; done < bytes; done += 16)
+    _mm_storeu_si128(pointer_to<__m128i>(address_of(first) + std::min(done, bytes - 16)),
+                     _mm_setzero_si128());
+}
+
+void clear_words(guest::Thread& thread, Range range) {
   const Range pages{page_up(range.start), page_down(range.end)};
   if (range.size() >= shadow::kLazyBytes) {
+    thread.save_extended_state();
     discard_memory(word_of(pages.start), pages.size());
-    std::fill(word_of(pages.end), word_of(range.end + 3), 0);
+    clear_without_library({pages.end, range.end});
     range.end = pages.start;
   }
-  std::fill(word_of(range.start), word_of(range.end + 3), 0);
+  clear_without_library(range);
 }
 
 // Saving the wide registers costs more than all the rest of a load or a store, so it waits for a need.
@@ -57,8 +72,9 @@ Owner owner_of(guest::Thread& thread, Address address) {
   const auto frames = thread.calls.frames();
   const Address low = thread.sp() - guest::kRedZone;
   if (!frames.empty() && address >= low && address < frames.front().sp()) {
-    const auto inner = std::partition_point(
-        frames.begin(), frames.end(), [address](const guest::Frame& frame) { return frame.sp() > address; });
+    const auto is_outer = [address](const guest::Frame& frame) { return frame.sp() > address; };
+    const auto inner =
+        is_outer(frames.back()) ? frames.end() : std::ranges::partition_point(frames, is_outer);
     const bool on_top = inner == frames.end();
     guest::Frame& frame = inner[-1];
     const Range range{on_top ? low : inner->sp(), frame.sp()};
@@ -86,8 +102,7 @@ Origin default_origin(guest::Thread& thread, const Owner& owner, Address address
 
 void prepare_for_store(guest::Thread& thread, const Owner& owner) {
   if (owner.has_origins()) return;
-  thread.save_extended_state();
-  clear_words(owner.range);
+  clear_words(thread, owner.range);
   if (owner.block != nullptr) owner.block->tool_bits |= kHasOrigins;
   if (owner.frame != nullptr) owner.frame->marked_sp |= guest::Frame::kToolFlag;
 }

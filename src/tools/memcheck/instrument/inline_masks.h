@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/region.h"
+
+namespace mylna::memcheck {
+
+// The same as add_shadow_move for and, or and test with a constant, which is how bit fields are read and
+// written. They only take undefined bits away, so origins stay as they are.
+bool add_shadow_mask(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up);
+
+}  // namespace mylna::memcheck
