@@ -37,9 +37,9 @@ def crashing(case: Case) -> Case:
                    planted=(*case.planted, "wild_store"))
 
 
-def codec(name: str, arguments: str) -> Case:
-    return Case(f"codecs/{name}", f"{name} {arguments}", (name,), PYTHON + " {sources}/samples.py",
-                results=encoded_file)
+def codec(name: str, arguments: str, *, variant: str = "", known_errors: str = "") -> Case:
+    return Case(f"codecs/{name}{variant}", f"{name} {arguments}", (name,), PYTHON + " {sources}/samples.py",
+                results=encoded_file, known_errors=known_errors)
 
 
 def server(name: str, command: str, known_errors: str = "") -> Case:
@@ -105,7 +105,10 @@ CASES = [
     codec("flac", "-8 --verify --silent {built}/sample.wav -o encoded"),
     codec("cjpeg", "-optimize -progressive -outfile encoded {built}/sample.ppm"),
     codec("cwebp", "-quiet -mt -m 6 {built}/sample.ppm -o encoded"),
-    codec("x264", "--quiet --preset slow --threads 2 {built}/sample.y4m -o encoded"),
+    codec("x264", "--quiet --preset slow --threads 2 {built}/sample.y4m -o encoded",
+          known_errors=r"uninitialised value[^\n]*\n[^\n]*libx264"),
+    # The library has no symbols to tell the known errors by, so the rest of it must be clean in a run of its own.
+    codec("x264", "--quiet --preset slow --threads 2 --no-mbtree {built}/sample.y4m -o encoded", variant="-no-mbtree"),
     Case("sqlite", "sqlite3 -bail tables.db '.read {sources}/tables.sql'", ("sqlite3",), quick=True),
     server("redis", "redis-server --bind 127.0.0.1 --enable-debug-command local",
            r"uninitialised value[^\n]*\n[^\n]*lzf_compress"),

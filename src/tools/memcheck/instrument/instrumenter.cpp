@@ -47,8 +47,8 @@ bool releases_stack(const Instruction& instruction, x86::StackEffect effect) {
 void report_dead_code(tool::LeafCall call) { report_error(call.thread, InvalidJump{call.pc}); }
 
 const Plan* plan_for(ir::Region& region, const Instruction& instruction) {
-  const Rule& rule = rule_for(instruction);
-  return region.keep(Plan{instruction, &rule, rule.replays ? region.make_replay(instruction) : nullptr,
+  return region.keep(Plan{instruction, &rule_for(instruction),
+                          needs_replay(instruction) ? region.make_replay(instruction) : nullptr,
                           plan_blind_load(region, instruction)});
 }
 

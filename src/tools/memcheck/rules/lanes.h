@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tools/memcheck/rules/step.h"
+#include "tools/memcheck/rules/write_mask.h"
 
 // What the rules for the vector, MMX and mask registers share.
 namespace mylna::memcheck {
@@ -25,28 +26,6 @@ struct Lanes {
     return {lane_of(value, lane, size), lane_of(undefined, lane, size)};
   }
 };
-
-// Writes `lanes` elements through the write mask. A mask register gets one bit for each.
-inline void write_lanes(Step& step, VectorBytes result, int lanes, int element) {
-  const Operand& to = step.operand(0);
-  const Shadowed mask = step.write_mask();
-  if (to.is(x86::RegisterClass::kMask) && step.instruction.encoding == x86::Encoding::kEvex) {
-    std::uint64_t bits = 0;
-    for (int lane = 0; lane < lanes; ++lane)
-      bits |= std::uint64_t{any_in(result, lane * element, element) ? 1U : 0U} << lane;
-    return step.set(to, ((bits & mask.max()) | mask.undefined) & low_bits(lanes));
-  }
-  if (step.instruction.mask != 0) {
-    const VectorBytes old =
-        step.instruction.zeroing || to.is_memory() ? VectorBytes{} : step.undefined_bytes(to);
-    for (int byte = 0; byte < lanes * element; ++byte) {
-      const int lane = byte / element;
-      result[byte] = ((mask.value >> lane & 1) != 0 ? result[byte] : old[byte]) |
-                     all_if((mask.undefined >> lane & 1) != 0);
-    }
-  }
-  step.set_bytes(to, result);
-}
 
 inline int vector_size(const Step& step) {
   const Operand& sized = step.operand(0).is(x86::RegisterClass::kMask) ? step.operand(1) : step.operand(0);

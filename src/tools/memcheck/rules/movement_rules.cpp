@@ -92,6 +92,18 @@ void replay_steered(Step& step, int control, int target) {
               : step.set_bytes(step.operand(target), result);
 }
 
+bool steers_own_element(const x86::Instruction& instruction) {
+  return instruction.category != ZYDIS_CATEGORY_EXPAND && instruction.category != ZYDIS_CATEGORY_COMPRESS;
+}
+
+// The bits in which an element's two choices differ, or that either leaves undefined.
+VectorBytes changed_or_undefined(Step& step, Shadowed mask) {
+  VectorBytes bits = changed_by_write_mask(step, mask);
+  const VectorBytes other_choice = run_on_shadow(step, -1, 0, mask.value ^ mask.undefined);
+  for (int byte = 0; byte < 64; ++byte) bits[byte] |= other_choice[byte];
+  return bits;
+}
+
 void replay(Step& step) {
   if (step.plan.replay == nullptr) return apply_default(step);
   const int target = step.operand(0).written ? 0 : step.instruction.operand_count - 1;
@@ -102,7 +114,9 @@ void replay(Step& step) {
   // An undefined mask of a store is an error, and has been reported.
   if (mask.undefined != 0 && to.is_register()) {
     const VectorBytes unsure = blurred_by_write_mask(step.instruction, mask);
-    for (int byte = 0; byte < 64; ++byte) result[byte] |= unsure[byte];
+    const VectorBytes changed =
+        steers_own_element(step.instruction) ? changed_or_undefined(step, mask) : unsure;
+    for (int byte = 0; byte < 64; ++byte) result[byte] |= unsure[byte] & changed[byte];
   }
   step.set_bytes(to, result);
 }

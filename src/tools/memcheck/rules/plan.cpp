@@ -13,4 +13,10 @@ bool needs_helper(const x86::Instruction& instruction) {
          (instruction.category == ZYDIS_CATEGORY_POP && memory->reg.is(x86::kRsp));
 }
 
+bool needs_replay(const x86::Instruction& instruction) {
+  const Rule& rule = rule_for(instruction);
+  return rule.replays || (instruction.mask != 0 && rule.precision != Rule::Precision::kDefault &&
+                          instruction.operand[0].is_register() && !needs_helper(instruction));
+}
+
 }  // namespace mylna::memcheck

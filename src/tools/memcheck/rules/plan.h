@@ -49,6 +49,9 @@ struct Plan {
 
 void apply_default(Step& step);
 
+// Whether its rule may run it on values of its own: to move undefined bits, or to try both choices of a mask.
+bool needs_replay(const x86::Instruction& instruction);
+
 // Whether its memory is more than one plain operand, so that no inline check can stand for it.
 bool needs_helper(const x86::Instruction& instruction);
 
