@@ -65,6 +65,9 @@ class Accesses(unittest.TestCase):
         self.assertEqual(profile.figures("third", "rb wb acc"), [13, 34, [-13, 2, -8, 1, -11, 0, -13, 1, -19, 0]])
         self.assertEqual(profile.figures("fourth", "rb wb acc"), [7, 9, [-7, 2, -2, 1, -55, 0]])
 
+    def test_memcmp_reads_an_unequal_word_first(self) -> None:
+        self.assertEqual(known("comparison").figures("first", "rb acc"), [20, [-8, 1, -4, 2, -4, 1, -48, 0]])
+
     @unittest.skipUnless("avx2" in Path("/proc/cpuinfo").read_text(), "the processor lacks AVX2")
     @unittest.skipIf(PEER, "Valgrind does not see masked accesses")
     def test_masks_and_gathers(self) -> None:

@@ -65,6 +65,8 @@ class ObservedCall {
     while (done < limit && left[done] == right[done] && !(kEndsAtZero && left[done] == 0)) ++done;
     const std::uint64_t size = done < limit ? done + 1 : done;
     effects.read = {Range::sized(a_, size), Range::sized(b_, size)};
+    if (!kEndsAtZero && (a_ | b_) % sizeof(Address) == 0 && done < align_down(limit, sizeof(Address)))
+      effects.unequal_word = align_down(done, sizeof(Address));
     return done < limit ? static_cast<std::uint32_t>(left[done] - right[done]) : 0;
   }
 

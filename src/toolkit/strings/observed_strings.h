@@ -11,6 +11,8 @@ struct StringEffects {
   std::array<Range, 2> read;
   Range written;
   std::optional<std::uint64_t> copied;  // bytes, for memcpy, strcpy and their kin
+  // For memcmp: the offset of the whole word that has the first difference, if both are aligned.
+  std::optional<std::uint64_t> unequal_word;
 };
 
 class StringObserver {

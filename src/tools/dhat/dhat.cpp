@@ -83,7 +83,12 @@ class Dhat final : public tool::Tool, public toolkit::AllocatorHooks, toolkit::S
 
   void on_string_call(Thread& thread, const toolkit::StringEffects& effects) override {
     if (mode_ == Mode::kCopy) return effects.copied ? record(thread, *effects.copied) : void();
-    for (const Range range : effects.read) count(thread, range, 1, 0);
+    for (const Range range : effects.read) {
+      count(thread, range, 1, 0);
+      // Valgrind's memcmp reads it before its bytes, and the totals are to be Valgrind's.
+      if (effects.unequal_word)
+        count(thread, Range::sized(range.start + *effects.unequal_word, sizeof(Address)), 1, 0);
+    }
     count(thread, effects.written, 0, 1);
   }
   void on_memory_read(Thread& thread, tool::Parameter /*by*/, Range range) override {

@@ -97,6 +97,12 @@ static void strings(void) {
         write(open("/dev/null", O_WRONLY), kernel, 7) == 7);
 }
 
+static void comparison(void) {
+  char *left = first(64), *right = second(64);
+  right[11] = 1;
+  CHECK(memcmp(left, right, 20) < 0);
+}
+
 __attribute__((target("avx2"))) static void vectors(void) {
   int* lanes = (int*)first(64);
   _mm256_maskstore_epi32(lanes, _mm256_setr_epi32(-1, 0, 0, -1, 0, 0, 0, 0), _mm256_set1_epi32(1));
@@ -181,6 +187,7 @@ int main(int argc, char** argv) {
   CASE(large);
   CASE(growing);
   CASE(strings);
+  CASE(comparison);
   CASE(vectors);
   CASE(threads);
   CASE(forks);
