@@ -26,7 +26,10 @@ class Translations {
   virtual void intercept(Address pc, const Interception& interception) = 0;
   // The code there has changed, or should be instrumented anew. Threads that are inside a block finish it.
   virtual void invalidate(Range range) = 0;
-  // The same, for code that goes away with its interceptions.
+  // The tool wants other code for the instructions there, which have not changed. Only their regions are
+  // retired.
+  virtual void reinstrument(Range range) = 0;
+  // As invalidate(), for code that goes away with its interceptions.
   virtual void forget(Range range) = 0;
   // Stops the world to drop every translation. The caller must redirect its thread.
   virtual void flush(guest::Thread& thread) = 0;

@@ -188,6 +188,11 @@ void Translator::invalidate(Range range) {
   retire_changed(range);
 }
 
+void Translator::reinstrument(Range range) {
+  const std::lock_guard lock(mutex_);
+  retire(range);
+}
+
 void Translator::forget(Range range) {
   const std::lock_guard lock(mutex_);
   interceptions_.erase(interceptions_.lower_bound(range.start), interceptions_.lower_bound(range.end));

@@ -36,6 +36,7 @@ class Translator final : public tool::Translations {
 
   void intercept(Address pc, const tool::Interception& interception) override;
   void invalidate(Range range) override;
+  void reinstrument(Range range) override;
   void forget(Range range) override;
   void flush(guest::Thread& thread) override;
   void store() override;

@@ -89,7 +89,7 @@ bool FunctionWrappers::wrap(Address function, const Wrapper& wrapper) {
     const std::lock_guard lock(mutex_);
     if (!wrappers_.emplace(function, &wrapper).second) return false;
   }
-  process_.translations->invalidate(Range::sized(function, 1));
+  process_.translations->reinstrument(Range::sized(function, 1));
   return true;
 }
 

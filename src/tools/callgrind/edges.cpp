@@ -95,7 +95,7 @@ Edge& Recorder::make_edge(const EdgeKey& key, Function& callee, Address target) 
   edge.active = planes_.front() + callee.active;
   if (edge.callee->plane != 0 && settings_.inline_calls && !callee.retranslated) {
     callee.has_contexts = true;
-    shared_.process.translations->invalidate(callee.range);
+    shared_.process.translations->reinstrument(callee.range);
     callee.retranslated = true;
   }
   edge_list_.push_back(&edge);
