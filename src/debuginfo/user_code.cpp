@@ -80,7 +80,7 @@ bool is_library_folder(std::string_view path) {
 }
 
 bool is_library_object(std::string_view path) {
-  return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]"}) ||
+  return starts_with_any(path, {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[vdso]", "[kernel]"}) ||
          starts_with_any(path.substr(path.rfind('/') + 1), {"libc.so", "libstdc++.so", "libc++.so", "libgnat",
                                                             "ld-linux", "mylna-intercepts.so", "vgpreload_"});
 }

@@ -61,4 +61,8 @@ inline constexpr std::string_view kTidLabel = "tid";
 inline constexpr std::string_view kThreadLabel = "thread";
 inline constexpr std::string_view kProcessLabel = "process";
 
+// pprof's functions have one file, so one whose lines come from several has an entry for each. In all but its
+// own file's, the system name is the name, this mark and that file.
+inline constexpr std::string_view kHomeFileMark = " of file ";
+
 }  // namespace mylna::profile::pprof

@@ -152,10 +152,13 @@ class PprofParser {
   void read_function(const PprofMessage& function) {
     using Field = pprof::FunctionField;
     std::string_view name = string(function.number(Field::kName));
-    if (name.empty()) name = string(function.number(Field::kSystemName));
-    functions_[function.number(Field::kId)] = {
-        .name = profile_.names.intern(name),
-        .file = profile_.files.intern(string(function.number(Field::kFileName)))};
+    const std::string_view system_name = string(function.number(Field::kSystemName));
+    if (name.empty()) name = system_name;
+    const FileId file = profile_.files.intern(string(function.number(Field::kFileName)));
+    const std::string mark = std::string(name).append(pprof::kHomeFileMark);
+    const FileId home =
+        system_name.starts_with(mark) ? profile_.files.intern(system_name.substr(mark.size())) : file;
+    functions_[function.number(Field::kId)] = {{.name = profile_.names.intern(name), .file = home}, file};
   }
 
   void read_location(const PprofMessage& location) {
@@ -170,12 +173,11 @@ class PprofParser {
     const auto& lines = location.blobs(Field::kLine);
     for (auto bytes = lines.rbegin(); bytes != lines.rend(); ++bytes) {
       const PprofMessage line(*bytes);
-      Function function = find(functions_, line.number(pprof::LineField::kFunctionId), "function");
+      auto [function, file] = find(functions_, line.number(pprof::LineField::kFunctionId), "function");
       function.object = mapping.object;
       function.host = frames.empty() ? kNone : frames.front().function;
       const std::uint64_t number = line.number(pprof::LineField::kLine);
-      const Position position{address, function.file,
-                              number <= INT32_MAX ? static_cast<std::uint32_t>(number) : 0};
+      const Position position{address, file, number <= INT32_MAX ? static_cast<std::uint32_t>(number) : 0};
       frames.push_back({kNone, profile_.intern(function), position});
     }
     if (frames.empty())
@@ -232,8 +234,8 @@ class PprofParser {
   Profile profile_;
   std::string_view program_;
   std::unordered_map<std::uint64_t, Mapping> mappings_;
-  std::unordered_map<std::uint64_t, Function> functions_;
-  std::unordered_map<std::uint64_t, std::vector<StackFrame>> locations_;  // outermost first
+  std::unordered_map<std::uint64_t, std::pair<Function, FileId>> functions_;  // with the file of its lines
+  std::unordered_map<std::uint64_t, std::vector<StackFrame>> locations_;      // outermost first
   std::map<std::tuple<std::int64_t, std::int64_t, std::string_view, std::string_view>, std::size_t> part_ids_;
 };
 

@@ -56,10 +56,12 @@ PprofWriter::MappingId PprofWriter::add_mapping(Range range, std::uint64_t file_
 }
 
 PprofWriter::LocationId PprofWriter::add_location(MappingId mapping, Address address,
-                                                  std::span<const SourceFrame> frames) {
+                                                  std::span<const SourceFrame> frames,
+                                                  std::string_view home_file) {
   // Functions are messages too, and must be complete before the location's is opened.
   std::vector<std::uint64_t> functions;
-  for (const SourceFrame& frame : frames) functions.push_back(function_id(frame));
+  for (const SourceFrame& frame : frames)
+    functions.push_back(function_id(frame, &frame == &frames.back() ? home_file : ""));
 
   pbf_writer profile(message_);
   pbf_writer location(profile, pprof::ProfileField::kLocation);
@@ -121,16 +123,20 @@ std::int64_t PprofWriter::string_id(std::string_view text) {
   return entry->second;
 }
 
-std::uint64_t PprofWriter::function_id(const SourceFrame& frame) {
+std::uint64_t PprofWriter::function_id(const SourceFrame& frame, std::string_view home_file) {
   const std::int64_t name = string_id(frame.function);
   const std::int64_t file = string_id(frame.file);
-  const auto [entry, added] = function_ids_.try_emplace(name << 32 | file, function_ids_.size() + 1);
+  const std::int64_t system_name =
+      home_file.empty() || home_file == frame.file
+          ? name
+          : string_id(std::string(frame.function).append(pprof::kHomeFileMark).append(home_file));
+  const auto [entry, added] = function_ids_.try_emplace(system_name << 32 | file, function_ids_.size() + 1);
   if (added) {
     pbf_writer profile(message_);
     pbf_writer function(profile, pprof::ProfileField::kFunction);
     function.add_uint64(pprof::FunctionField::kId, entry->second);
     function.add_int64(pprof::FunctionField::kName, name);
-    function.add_int64(pprof::FunctionField::kSystemName, name);
+    function.add_int64(pprof::FunctionField::kSystemName, system_name);
     function.add_int64(pprof::FunctionField::kFileName, file);
   }
   return entry->second;

@@ -36,7 +36,8 @@ class PprofWriter {
                         std::string_view build_id);
   // `address` is the process's own; for a caller, it is the return address less 1.
   // `frames` is innermost first, and all but the last are inlined. It is empty if nothing is known.
-  LocationId add_location(MappingId mapping, Address address, std::span<const SourceFrame> frames);
+  LocationId add_location(MappingId mapping, Address address, std::span<const SourceFrame> frames,
+                          std::string_view home_file = {});
   // `stack` is innermost first. A negative `nanoseconds` stands for `count` periods.
   void add_sample(std::span<const LocationId> stack, std::int64_t count, const Thread& thread,
                   std::int64_t nanoseconds = -1);
@@ -45,7 +46,7 @@ class PprofWriter {
 
  private:
   std::int64_t string_id(std::string_view text);
-  std::uint64_t function_id(const SourceFrame& frame);
+  std::uint64_t function_id(const SourceFrame& frame, std::string_view home_file);
 
   std::int64_t period_;
   std::string message_;  // all but the string table

@@ -22,8 +22,11 @@ class NamedStacks {
   const Frames& frames_at(CodeLocation location) const {
     return objects_.at(location.object).at(location.address);
   }
+  // The file that the function belongs to, though its lines may come from others; empty if it is not known.
+  std::string_view home_file(CodeObject* object, const debuginfo::Frame& real_function) const;
 
  private:
+  std::map<CodeObject*, std::map<Address, std::string>> home_files_;
   std::map<CodeObject*, FramesByAddress> objects_;
 };
 

@@ -24,8 +24,9 @@ const Elf64_Phdr* segment_at(const CodeObject& object, Address address) {
 }
 
 // A file appears once, at its own addresses, however many processes loaded it and wherever they did.
-std::map<Address, PprofWriter::LocationId> add_locations(PprofWriter& writer, const CodeObject& object,
-                                                         const NamedStacks::FramesByAddress& located) {
+std::map<Address, PprofWriter::LocationId> add_locations(PprofWriter& writer, CodeObject& object,
+                                                         const NamedStacks& names) {
+  const NamedStacks::FramesByAddress& located = names.objects().at(&object);
   std::map<Address, PprofWriter::LocationId> ids;
   std::map<const Elf64_Phdr*, PprofWriter::MappingId> mappings;
   for (const auto& [address, frames] : located) {
@@ -44,7 +45,20 @@ std::map<Address, PprofWriter::LocationId> add_locations(PprofWriter& writer, co
       paths[i] = frames[i].path();
       source[i] = {frames[i].function, paths[i], static_cast<std::uint32_t>(frames[i].line)};
     }
-    ids[address] = writer.add_location(mapping, address, source);
+    ids[address] = writer.add_location(mapping, address, source, names.home_file(&object, frames.back()));
+  }
+  return ids;
+}
+
+// Without addresses, which would tell whoever gets the file where the kernel lies.
+std::map<Address, PprofWriter::LocationId> add_kernel_locations(PprofWriter& writer, const CodeObject& kernel,
+                                                                const NamedStacks::FramesByAddress& located) {
+  std::map<Address, PprofWriter::LocationId> ids;
+  const PprofWriter::MappingId mapping =
+      located.size() > 1 ? writer.add_mapping({}, 0, kernel.name(), "") : 0;
+  for (const auto& [address, frames] : located) {
+    const profile::SourceFrame source{frames.back().function};
+    ids[address] = writer.add_location(address != 0 ? mapping : 0, 0, {&source, 1});
   }
   return ids;
 }
@@ -88,8 +102,9 @@ std::string gzipped_pprof(const Recording& recording, const NamedStacks& names, 
   std::unordered_map<CodeObject*, std::map<Address, PprofWriter::LocationId>> ids;
   for (const bool main_program : {true, false}) {
     for (const auto& [object, located] : names.objects()) {
-      if ((object->name() == facts.executable) == main_program)
-        ids[object] = add_locations(writer, *object, located);
+      if ((object->name() == facts.executable) != main_program) continue;
+      ids[object] = object == &recording.kernel() ? add_kernel_locations(writer, *object, located)
+                                                  : add_locations(writer, *object, names);
     }
   }
   std::vector<PprofWriter::LocationId> stack;

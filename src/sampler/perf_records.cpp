@@ -6,6 +6,8 @@
 #include <array>
 #include <cstring>
 
+#include "sampler/kernel_symbols.h"
+
 namespace mylna::sampler {
 namespace {
 
@@ -67,12 +69,19 @@ std::string text_after(PerfRecords::Bytes record) {
   return {text.begin(), std::find(text.begin(), text.end(), 0)};
 }
 
+// The addresses between that mark and the next.
+std::span<const Address> part_of_chain(std::span<const Address> chain, Address mark) {
+  auto start = std::find(chain.begin(), chain.end(), mark);
+  if (start != chain.end()) ++start;
+  return {start, std::find_if(start, chain.end(), [](Address each) { return each >= PERF_CONTEXT_MAX; })};
+}
+
 }  // namespace
 
 void PerfRecords::describe(perf_event_attr& attributes) {
   attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN |
                            PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  attributes.exclude_callchain_kernel = 1;
+  attributes.exclude_callchain_kernel = !KernelSymbols::are_visible();
   attributes.sample_regs_user = kRegisterMask;
   attributes.sample_stack_user = kStackCopySize;
   attributes.sample_id_all = 1;
@@ -147,9 +156,9 @@ void PerfRecords::read_sample(Bytes record) {
     const std::uint64_t filled =
         std::min(fields_of<std::uint64_t>(record.last(sizeof filled)), state.stack_room);
     StackMemory memory(registers.sp(), rest.subspan(sizeof state, filled));
-    // The chain begins with the mark of user space and the pc.
-    if (chain.size() > 2)
-      memory.set_frame_chain(registers.get(Registers::kFramePointer).value_or(0), chain.subspan(2));
+    // It begins with the pc.
+    if (const auto callers = part_of_chain(chain, PERF_CONTEXT_USER); callers.size() > 1)
+      memory.set_frame_chain(registers.get(Registers::kFramePointer).value_or(0), callers.subspan(1));
     stack = unwind(registers, memory, process_of(sample.process).code);
     const bool is_cut = stack.end == Stack::End::kCut && !stack.frames.empty();
     const bool met_hole = is_cut && filled != state.stack_room;
@@ -159,6 +168,9 @@ void PerfRecords::read_sample(Bytes record) {
     if (in_kernel && stack.frames.empty()) stack.end = Stack::End::kWhole;
   }
   stack.in_kernel = in_kernel;
+  kernel_samples_ += in_kernel ? 1 : 0;
+  for (const Address address : part_of_chain(chain, PERF_CONTEXT_KERNEL))
+    stack.kernel_frames.push_back(stack.kernel_frames.empty() ? address : address - 1);
   recording_.add(thread.label, recording_.intern(stack), 1);
 }
 

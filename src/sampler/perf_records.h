@@ -27,6 +27,7 @@ class PerfRecords {
   // Records must come in the order of their times.
   void read(Bytes record);
   bool cuts_many_stacks() const { return cuts_many_stacks_; }
+  std::int64_t kernel_samples() const { return kernel_samples_; }
 
  private:
   struct Process {
@@ -53,6 +54,7 @@ class PerfRecords {
   std::unordered_map<pid_t, Process> processes_;
   std::unordered_map<pid_t, Thread> threads_;
   std::unordered_map<std::uint64_t, pid_t> thread_of_event_;
+  std::int64_t kernel_samples_ = 0;
   int recent_cuts_ = 0;
   bool cuts_many_stacks_ = false;
 };

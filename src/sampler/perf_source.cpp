@@ -115,12 +115,26 @@ class PerfSource final : public Source {
   std::vector<std::string> remarks() const override {
     const double periods = std::chrono::duration<double>(cpu_time_) / period_;
     const double unseen = 1 - static_cast<double>(recording_.total() + recording_.lost()) / periods;
-    if (periods < 50 || unseen < 0.1) return {};
-    return {fmt::format(
-        "{:.0f}% of the CPU time has no samples: it was spent {}in threads that ran for less than a period. "
-        "--sample-method=ptrace sees {}.",
-        100 * unseen, attributes_.exclude_kernel ? "in the kernel, which this user may not sample, or " : "",
-        attributes_.exclude_kernel ? "both" : "those")};
+    std::vector<std::string> lines;
+    if (periods >= 50 && unseen >= 0.1) {
+      lines.push_back(
+          fmt::format("{:.0f}% of the CPU time has no samples: it was spent {}in threads that ran for less "
+                      "than a period. "
+                      "--sample-method=ptrace sees {}.",
+                      100 * unseen,
+                      attributes_.exclude_kernel ? "in the kernel, which this user may not sample, or " : "",
+                      attributes_.exclude_kernel ? "both" : "those"));
+    }
+    const bool misses_kernel =
+        attributes_.exclude_kernel
+            ? !lines.empty()
+            : attributes_.exclude_callchain_kernel && records_.kernel_samples() * 10 > recording_.total();
+    if (misses_kernel) {
+      lines.emplace_back(
+          "To see the kernel's functions, allow it with: sudo sysctl kernel.perf_event_paranoid=1 "
+          "kernel.kptr_restrict=0");
+    }
+    return lines;
   }
 
  private:

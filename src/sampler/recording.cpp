@@ -18,6 +18,8 @@ Recording::StackId Recording::intern(const Stack& stack) {
   for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame)
     id = child(id, *frame, stack.end);
   if (stack.in_kernel) id = child(id, {&kernel_}, stack.end);
+  for (auto frame = stack.kernel_frames.rbegin(); frame != stack.kernel_frames.rend(); ++frame)
+    id = child(id, {&kernel_, *frame}, stack.end);
   return id != kRoot ? id : child(id, {&broken_}, Stack::End::kBroken);
 }
 

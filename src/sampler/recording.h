@@ -40,6 +40,8 @@ class Recording {
   using Counts = std::unordered_map<StackId, std::int64_t>;
 
   CodeObjects& objects() { return objects_; }
+  // At address 0 it is the frame that stands for all of the kernel.
+  const CodeObject& kernel() const { return kernel_; }
   StackId intern(const Stack& stack);
   void add(const ThreadLabel& thread, StackId stack, std::int64_t count);
   void add_lost(std::uint64_t count) { lost_ += count; }

@@ -20,6 +20,7 @@ struct Stack {
   std::vector<CodeLocation> frames;  // innermost first; a caller's address lies inside its call
   End end = End::kWhole;
   bool in_kernel = false;
+  std::vector<Address> kernel_frames;  // as `frames`, where they can be named
 };
 
 // Follows the call frame information, and frame pointers where code has none.

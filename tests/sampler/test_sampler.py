@@ -39,6 +39,7 @@ def setUpModule():
     for name in ("mylna-sample", "mylna-broker"):
         shutil.copy(BUILD / "libexec/mylna" / name, SAMPLER.parent)
     for name, source, flags in (("split", "split.c", "-O3 -fomit-frame-pointer"), ("split-O0", "split.c", "-O0"),
+                                ("two-files", "two_files.c", "-O0"),
                                 ("split-pg", "split.c", "-O2 -pg"), ("split-stripped", "split.c", "-O2 -s"),
                                 ("undisturbed", "undisturbed.c", "-O0"), ("forbid_perf", "forbid_perf.c", "-O0")):
         subprocess.run(["gcc", "-g", "-pthread", *flags.split(), PROGRAMS / source, PROGRAMS / "attachable.c",
@@ -216,6 +217,35 @@ class PerfEvents(EitherMethod, SamplerTest):
         self.assertGreater(self.sample("sh", "-c", "cp split gone; ./gone signal; rm gone").percent("handler"), 80)
 
 
+class Names(SamplerTest):
+    COPY = ("--sample-method=perf", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=10000")
+
+    def flat_profile(self):
+        report = subprocess.run([BUILD / "bin/mylna-report", OUT], capture_output=True, text=True, check=True).stdout
+        return report.split("== Functions by self cost")[1].split("\n==")[0]
+
+    def test_kernel_functions(self):
+        with open("/proc/kallsyms") as file:
+            symbols = {words[2] for words in map(str.split, file) if int(words[0], 16)}
+        if not symbols:
+            self.skipTest("the kernel hides its addresses")
+        profile = self.sample(*self.COPY, **dict.fromkeys(AS_USER))
+        (function, _), _ = profile.leaves().most_common(1)[0]
+        self.assertIn(function, symbols)
+        self.assertGreater(profile.percent("[kernel]", "vfs_read"), 50)
+        self.assertIn(function, self.flat_profile())
+
+    def test_advice_where_the_kernel_is_closed(self):
+        if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
+            self.skipTest("users may sample the kernel, or nothing")
+        self.sample("--sample-rate=5000", *self.COPY)
+        self.assertIn("sysctl kernel.perf_event_paranoid=1", self.log)
+
+    def test_a_function_with_lines_of_two_files_is_one_row(self):
+        self.assertGreater(len({line for _, line in self.sample("./two-files").leaves()} & {101, 201}), 1)
+        self.assertEqual(len(re.findall(r"\bmixed\b", self.flat_profile())), 1, self.flat_profile())
+
+
 class Ptrace(EitherMethod, SamplerTest):
     flags = ["--sample-method=ptrace"]
     method = "with ptrace"
@@ -339,9 +369,9 @@ class AgainstPerf(SamplerTest):
             self.skipTest(f"needs {command[0]} and a working perf")
         profile = self.sample(*command, prefix=record, stdout=subprocess.DEVNULL)
         ours = Counter()
-        for (function, _), count in profile.leaves().items():
-            ours[function] += count
-        del ours["[kernel]"]  # perf is asked for user time alone
+        for count, stack in profile.samples:
+            if "[kernel]" not in dict(stack):  # perf is asked for user time alone
+                ours[stack[0][0]] += count
         shares, perf_total = self.shares_by_perf(command[0])
         self.assertGreater(min(ours.total(), perf_total), 200)
         for name, share in shares.most_common(3):
