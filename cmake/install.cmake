@@ -3,6 +3,15 @@
 install(DIRECTORY docs/ DESTINATION share/doc/mylna/docs)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/mylna)
 
+include(CMakePackageConfigHelpers)
+set(package_folder ${PROJECT_BINARY_DIR}/share/cmake/mylna)
+foreach(name IN ITEMS mylnaConfig.cmake run_tests.cmake)
+  configure_file(cmake/package/${name} ${package_folder}/${name} COPYONLY)
+endforeach()
+write_basic_package_version_file(${package_folder}/mylnaConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(DIRECTORY ${package_folder} DESTINATION share/cmake)
+
 # Valgrind's names get a folder of their own, so that both can be installed. Each is a link to one of our programs.
 install(CODE "set(built_aliases [[${PROJECT_BINARY_DIR}/compat]])")
 install(CODE [[

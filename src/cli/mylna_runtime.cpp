@@ -71,12 +71,17 @@ int start(int argc, char** argv) {
     program.arguments.front() = *inherited.exec_name;
   libexec_path("");  // while /proc is sure to be there
   options::adapt_to_program(options, program.executable, program.executable != program.named_path);
-  const auto variables = std::span(inherited.environment).first(inherited.environment.size() - 1);
+  const tool::Registration& tool = tool::registered(options.tool);
+  std::vector<const char*> variables(inherited.environment.begin(), inherited.environment.end() - 1);
+  if (const char* usual =
+          tool.default_variable != nullptr ? tool.default_variable(program.executable) : nullptr) {
+    if (!environment.get(std::string_view(usual, std::strchr(usual, '=')))) variables.push_back(usual);
+  }
   broker::the_broker().configure({.environment = broker::variables_for_broker(variables),
                                   .output_prefixes = options::output_prefixes(options)});
   for (const std::string_view variable : inherited.handover) os::take_over(variable, options);
   reserve_descriptors();
-  runtime::run(options, tool::registered(options.tool), program, variables);
+  runtime::run(options, tool, program, variables);
 }
 
 }  // namespace

@@ -56,7 +56,6 @@ constexpr Row kNoEffectRows[] = {
     no_effect("--profile-heap=no|yes", kInternals),
     no_effect("--core-redzone-size=<bytes>", kInternals),
     no_effect("--wait-for-gdb=no|yes", kInternals),
-    no_effect("--progress-interval=<seconds>", kInternals),
     no_effect("--dump-error=<number>", kInternals),
     no_effect("--vex-iropt-verbosity=<number>", kInternals),
     no_effect("--vex-iropt-level=<number>", kInternals),

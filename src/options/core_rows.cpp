@@ -113,6 +113,12 @@ constexpr Row kLogRows[] = {
     ours({"--color[=no|yes|auto]", "auto",
           "colour pretty reports; auto does so on a terminal, unless NO_COLOR is set",
           [](O o, V v) { o.color = v.choice<When>(); }}),
+    ours({"--progress[=no|yes|auto]", "auto",
+          "keep a line of progress on the terminal; auto does so unless -q is given or other programs may "
+          "write there",
+          [](O o, V v) { o.progress = v.choice<When>(); }}),
+    {"--progress-interval=<seconds>", "0", "write the progress to the log this often; 0 is never",
+     [](O o, V v) { o.progress_interval = v.integer(0); }},
     {"--xml=no|yes", "no", "write errors as XML in place of text", [](O o, V v) { o.xml = v.yes(); }},
     {"--xml-fd=<number>", "", "write the XML to this descriptor",
      [](O o, V v) { o.xml_destination = v.to_fd(); }},

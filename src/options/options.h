@@ -195,6 +195,8 @@ struct Options {
   Destination log{Destination::Kind::kFd, 2};
   bool time_stamp = false;
   bool child_silent_after_fork = false;
+  When progress = When::kAuto;     // -q and TERM=dumb turn kAuto into kNo
+  unsigned progress_interval = 0;  // seconds; 0 is never
   When pretty = When::kAuto;
   When color = When::kAuto;  // NO_COLOR and TERM=dumb turn kAuto into kNo
 

@@ -125,6 +125,8 @@ void add_implied(const Parser& parser, Options& options, const Environment& envi
   }
   const bool plain = !environment.get("NO_COLOR").value_or("").empty() || environment.get("TERM") == "dumb";
   if (plain && options.color == When::kAuto) options.color = When::kNo;
+  if (options.progress == When::kAuto && (options.verbosity == 0 || environment.get("TERM") == "dumb"))
+    options.progress = When::kNo;
 }
 
 void check_combination(const Options& options) {

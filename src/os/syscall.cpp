@@ -21,6 +21,7 @@
 #include "os/files/own_executable.h"
 #include "os/files/proc_maps.h"
 #include "os/files/proc_self.h"
+#include "os/files/terminal_use.h"
 #include "os/kernel.h"
 #include "os/memory/mapping_records.h"
 #include "os/memory/memory_advice.h"
@@ -32,6 +33,7 @@
 #include "os/signals/timer_respite.h"
 #include "os/tasks/clone.h"
 #include "os/tasks/exec.h"
+#include "os/tasks/heartbeat.h"
 #include "os/tasks/task.h"
 #include "os/tasks/termination.h"
 #include "syscalls/kernel_abi.h"
@@ -128,6 +130,7 @@ long perform(Thread& thread, const Call& call) {
   if (const auto result = syscall_while_ending(thread, call)) return *result;
   if (const auto result = attend_to_confinement(thread, call)) return *result;
   if (names_private_descriptor(call)) return -EBADF;
+  const TerminalUse terminal_use(call);
   const auto& args = call.args;
   switch (call.number) {
     case SYS_mmap: return map_memory(args[0], args[1], args[2], args[3], args[4], args[5]);
@@ -225,6 +228,7 @@ bool collect_completions(Thread& thread) {
 void handle_syscall(Thread& thread, Address next_pc) {
   const Address pc = thread.regs.rip;
   thread.redirect(pc);
+  check_heartbeat(thread);
   if (thread.signal_pending) return;
 
   Call call{static_cast<std::uint32_t>(thread.gpr(x86::kRax))};

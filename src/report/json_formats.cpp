@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cctype>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -37,7 +38,9 @@ Json sarif_message(std::string_view text) { return {{"text", text}}; }
 
 Json sarif_location(const Frame& frame, const options::Options& options) {
   Json location = Json::object();
-  const std::string path = frame.file.empty() ? frame.object : frame.path();
+  // Meson compiles ../main.c, and code scanning knows that file as main.c.
+  const std::string path =
+      std::filesystem::path(frame.file.empty() ? frame.object : frame.path()).lexically_normal();
   const std::string root = source_root(options);
   if (path.starts_with(root)) {
     location["physicalLocation"]["artifactLocation"] = {{"uri", uri_path(path.substr(root.size()))},

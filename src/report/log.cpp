@@ -29,6 +29,7 @@ std::string with_colors_alone(std::string_view line) {
 Log::Log(const options::Options& options) : options_(options) {
   using options::When;
   sink_.open(options.log, options.traced_child ? Sink::Mode::kAppend : Sink::Mode::kReplace, "the log");
+  progress_.start();
   const bool terminal = sink_.is_terminal();
   pretty_ = options.pretty == When::kYes ||
             (options.pretty == When::kAuto && (terminal || options.color == When::kYes));
@@ -58,6 +59,8 @@ std::string Log::prefixed(std::string_view text, char mark) const {
 }
 
 void Log::write(std::string_view bytes) const {
+  const Progress::Pause pause(progress_);
+  progress_.note_output(bytes.ends_with('\n'));
   if (!sink_.is_open() || sink_.write(bytes)) return;
   // Otherwise a full disk would look like a run without errors.
   static std::atomic_flag warned;
@@ -68,6 +71,7 @@ void Log::write(std::string_view bytes) const {
 }
 
 bool Log::after_fork() {
+  progress_.after_fork();
   if (options_.child_silent_after_fork) sink_.close();
   if (!sink_.is_open() || !options_.log.file.names_process()) return false;
   try {

@@ -6,11 +6,12 @@
 #include <string_view>
 
 #include "options/options.h"
+#include "report/progress.h"
 #include "report/sink.h"
 
 namespace mylna::report {
 
-// The `==PID== ` lines. Any thread may write: a call is one system call, and takes no lock.
+// The `==PID== ` lines. Any thread may write: a call is one system call.
 // A text is one line, or several with newlines between them.
 class Log {
  public:
@@ -31,6 +32,7 @@ class Log {
   // Call in the child. True if it has a file of its own from now on.
   bool after_fork();
 
+  Progress& progress() const { return progress_; }
   bool is_pretty() const { return pretty_; }
   bool has_color() const { return color_; }
   std::string elapsed() const;  // as days:hours:minutes:seconds.milliseconds
@@ -39,6 +41,7 @@ class Log {
   const options::Options& options_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Sink sink_;
+  mutable Progress progress_{options_, *this, sink_};
   bool pretty_ = false;
   bool color_ = false;
 };

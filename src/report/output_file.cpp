@@ -24,6 +24,15 @@ std::list<OutputFile>& secured_outputs() {
   return *files;
 }
 
+template <class Write>
+void with_output(const std::string& path, std::string_view what, Write write) {
+  for (OutputFile& file : secured_outputs()) {
+    if (file.path() == path) return write(file);
+  }
+  OutputFile file(path, what);
+  write(file);
+}
+
 struct stat status_of(const PrivateFd& file) {
   struct stat status {};
   fstat(file.get(), &status);
@@ -77,17 +86,41 @@ void OutputFile::append(std::string_view bytes) {
   write_from(is_detached() ? 0 : status_of(file_).st_size, bytes);
 }
 
+// Not over a link or another user's file, nor where the path has come to mean something else.
+bool OutputFile::rename_over(std::string_view bytes) {
+  const struct stat own = status_of(file_);
+  struct stat named {};
+  if (lstat(path_.c_str(), &named) != 0 || named.st_dev != own.st_dev || named.st_ino != own.st_ino ||
+      own.st_nlink != 1 || own.st_uid != geteuid())
+    return false;
+  const std::string draft = fmt::format("{}.{}.part", path_, getpid());
+  const int file = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0) return false;
+  const UnlimitedFileSize unlimited;
+  PrivateFd kept;
+  if (kept.adopt(file) && fchmod(kept.get(), own.st_mode) == 0 &&
+      write(kept.get(), bytes.data(), bytes.size()) == std::ssize(bytes) &&
+      rename(draft.c_str(), path_.c_str()) == 0)
+    return file_.duplicate(kept.get());
+  unlink(draft.c_str());
+  return false;
+}
+
+void OutputFile::replace(std::string_view bytes) {
+  if (!is_stream_ && !rename_over(bytes)) write_from(0, bytes);
+}
+
 void secure_output(const std::string& path, std::string_view what) {
   secured_outputs().emplace_back(path, what).write_from(0, "");
 }
 
 void write_output(const std::string& path, std::string_view what, std::string_view bytes, bool appends) {
-  const auto write = [&](OutputFile& file) { appends ? file.append(bytes) : file.write_from(0, bytes); };
-  for (OutputFile& file : secured_outputs()) {
-    if (file.path() == path) return write(file);
-  }
-  OutputFile file(path, what);
-  write(file);
+  with_output(path, what,
+              [&](OutputFile& file) { appends ? file.append(bytes) : file.write_from(0, bytes); });
+}
+
+void write_interim_output(const std::string& path, std::string_view what, std::string_view bytes) {
+  with_output(path, what, [&](OutputFile& file) { file.replace(bytes); });
 }
 
 }  // namespace mylna::report

@@ -18,6 +18,9 @@ class OutputFile {
   // The file is cut after the bytes. If they do not fit, it is emptied, lest a part pass for the whole.
   void write_from(std::uint64_t offset, std::string_view bytes);
   void append(std::string_view bytes);
+  // As write_from(0), but a SIGKILL leaves the old contents or the new, wherever the file can be renamed
+  // over. A stream gets nothing.
+  void replace(std::string_view bytes);
 
   // A pipe, a device or one of the guest's streams: all that is written to it follows what was before.
   bool is_stream() const { return is_stream_; }
@@ -27,6 +30,7 @@ class OutputFile {
 
  private:
   void open();
+  bool rename_over(std::string_view bytes);
   [[noreturn]] void fail() const;
 
   std::string path_;
@@ -39,5 +43,7 @@ class OutputFile {
 void secure_output(const std::string& path, std::string_view what);
 void write_output(const std::string& path, std::string_view what, std::string_view bytes,
                   bool appends = false);
+// For the results so far, which write_output() will replace.
+void write_interim_output(const std::string& path, std::string_view what, std::string_view bytes);
 
 }  // namespace mylna::report

@@ -275,6 +275,8 @@ void Reporter::finish() {
   state_->presenter.restore_deleted_files();
 }
 
+const ToolInfo& Reporter::tool() const { return state_->run.tool; }
+
 ErrorCounts Reporter::counts() const {
   const State::Lock lock(state_->mutex);
   return state_->run.counts;

@@ -80,6 +80,7 @@ class Reporter {
   // Writes the ERROR SUMMARY and completes the files. Only the first call acts.
   void finish();
 
+  const ToolInfo& tool() const;
   ErrorCounts counts() const;
   int exit_status(int guest_status) const;
 

@@ -28,6 +28,7 @@ class Sink {
 
   bool is_open() const { return static_cast<bool>(fd_); }
   bool is_terminal() const;
+  int descriptor() const { return fd_.get(); }
 
  private:
   PrivateFd fd_;

@@ -16,6 +16,7 @@
 #include "os/loader/loader.h"
 #include "os/signals/signals.h"
 #include "os/tasks/clone.h"
+#include "os/tasks/heartbeat.h"
 #include "os/tasks/termination.h"
 #include "report/output_file.h"
 #include "runtime/dispatcher.h"
@@ -97,6 +98,7 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
 
   reporter.start();
   set_failure_reporter(report_internal_failure);
+  os::start_heartbeat();
   gdbserver::start(thread, translator, environment);
   translator.trampolines().enter();
   __builtin_unreachable();

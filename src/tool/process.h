@@ -74,6 +74,11 @@ struct Process {
   std::function<void(guest::Thread&)> debug;
   // Brings the tool up to date with what the kernel has written behind the guest's back. True if it had.
   std::function<bool(guest::Thread&)> collect_kernel_writes;
+  // The bytes of the live blocks; empty unless the tool replaces malloc.
+  std::function<std::uint64_t()> heap_in_use;
+  // A heap profiler sets this to write its file so far, with report::write_interim_output. It is called every
+  // few seconds with the world stopped, and must leave the final profile as it would have been.
+  std::function<void()> save_profile;
 
   report::Stack stack_of(const guest::Thread& thread) const { return stack_from(thread, thread.regs.rip); }
   report::Stack stack_from(const guest::Thread& thread, Address pc) const;

@@ -15,6 +15,8 @@ struct Registration {
   std::unique_ptr<Tool> (*make)(Process&);
   bool replaces_malloc = false;  // what VALGRIND_REPLACES_MALLOC answers
   options::ToolFlags flags;
+  // NAME=VALUE for this executable, unless the user has set that name; may return null.
+  const char* (*default_variable)(const std::string& executable) = nullptr;
 };
 
 template <class T>

@@ -108,6 +108,8 @@ constexpr Row kExportFlags[] = {
     {"--html-source[=no|yes]", "yes", "put source text in the page",
      [](S s, V v) { s.html_source = v.yes(); }},
     {"--json[=<file>]", "", "write the report as JSON", [](S s, V v) { s.json_path = output_path(v); }},
+    {"--sarif[=<file>]", "", "write the merged errors as SARIF 2.1.0, with paths from the present folder",
+     [](S s, V v) { s.sarif_path = output_path(v); }},
     {"--dot[=<file>]", "", "write the call graph for Graphviz",
      [](S s, V v) { s.dot_path = output_path(v); }},
     {"--folded[=<file>]", "", "write samples as folded stacks, for flame graphs",

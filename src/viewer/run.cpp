@@ -18,6 +18,7 @@
 #include "viewer/html/page.h"
 #include "viewer/text/reports.h"
 #include "viewer/text/wording.h"
+#include "viewer/working_notice.h"
 
 namespace mylna::viewer {
 namespace {
@@ -25,6 +26,7 @@ namespace {
 constexpr int kGateExitStatus = 2;
 
 void print_report(std::string_view text) {
+  end_working_notice();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
   }
@@ -37,11 +39,12 @@ void deliver(const Settings& settings, const std::string& path, std::string_view
     if (std::filesystem::equivalent(input, path, absent))
       throw Error(path + " is an input, and will not be overwritten");
   }
+  if (path.starts_with("/dev/")) end_working_notice();
   profile::write_file(path, text);
 }
 
 // `--html profile.*` takes the first profile for the name of the page.
-void refuse_to_replace_results(const std::string& path) {
+void refuse_to_replace_results(const std::string& path, std::string_view example) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return;
   std::string start(4096, '\0');
@@ -50,9 +53,9 @@ void refuse_to_replace_results(const std::string& path) {
   if (is_gzipped || profile::detect_kind(start) != profile::FileKind::kUnknown ||
       start.find("<valgrindoutput>") != std::string::npos ||
       start.find("\"mylna-errors\"") != std::string::npos) {
-    throw Error(fmt::format(
-        "{} holds the results of a run, and will not be overwritten; name the page, as in --html=report.html",
-        path));
+    throw Error(
+        fmt::format("{} holds the results of a run, and will not be overwritten; name the output, as in {}",
+                    path, example));
   }
 }
 
@@ -84,7 +87,8 @@ void run_diff(const Settings& settings) {
 }
 
 void run_exports(const Inputs& inputs, const Settings& settings) {
-  if (!inputs.reports.empty()) throw Error("Memcheck reports can be merged as text or with --html only");
+  if (!inputs.reports.empty())
+    throw Error("Memcheck reports can be merged as text, or with --html or --sarif only");
   if (!settings.json_path.empty()) deliver(settings, settings.json_path, json_export(inputs, settings));
   if (!exports_call_graph(settings)) return;
   if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty() ||
@@ -117,9 +121,15 @@ std::string text_report(const Inputs& inputs, const Settings& settings) {
   return text;
 }
 
+struct WorkingNotice {
+  WorkingNotice() { start_working_notice(); }
+  ~WorkingNotice() { end_working_notice(); }
+};
+
 }  // namespace
 
 void run(const Settings& settings) {
+  const WorkingNotice notice;
   if (settings.document != options::Document::kNone) return print_report(information(settings));
   switch (settings.personality) {
     case Personality::kCallgrindAnnotate: return print_report(callgrind_annotate_report(settings));
@@ -132,8 +142,14 @@ void run(const Settings& settings) {
       return profile::write_file(settings.cachegrind_path, cg_merge_text(settings));
     case Personality::kReport: break;
   }
+  if (!settings.sarif_path.empty()) {
+    if (settings.diff) throw Error("--diff cannot be written as SARIF");
+    refuse_to_replace_results(settings.sarif_path, "--sarif=report.sarif");
+    deliver(settings, settings.sarif_path, sarif_export(read_inputs(settings.files)));
+    if (settings.html_path.empty() && settings.json_path.empty() && !exports_call_graph(settings)) return;
+  }
   if (!settings.html_path.empty()) {
-    refuse_to_replace_results(settings.html_path);
+    refuse_to_replace_results(settings.html_path, "--html=report.html");
     deliver(settings, settings.html_path, html::make_page(settings));
     if (!settings.fail_above && settings.json_path.empty() && !exports_call_graph(settings)) return;
   }

@@ -52,6 +52,7 @@ struct Settings {
   std::string html_path;
   bool html_source = true;
   std::string json_path;
+  std::string sarif_path;
   std::string dot_path;
   std::string folded_path;
   std::string callgrind_path;

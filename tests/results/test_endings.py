@@ -114,7 +114,8 @@ class Endings(Case):
             texts = self.texts(flag)
             self.assertFalse(any(STALE in text for text in texts), flag)
             if (run, way) == ("trees", "exec") or way == "sigkill" and run not in ("memcheck", "xml", "sample"):
-                self.assertEqual(texts, [""], flag)
+                # A heap profile has been saved if the host was slow enough.
+                self.assertEqual(["" if "SIGKILL" in text else text for text in texts], [""], flag)
                 continue
             if (run, way) == ("xml", "sigkill"):
                 texts = [texts[0] + "</valgrindoutput>"]

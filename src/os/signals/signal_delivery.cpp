@@ -9,6 +9,7 @@
 #include "os/signals/knocked_calls.h"
 #include "os/signals/signals.h"
 #include "os/signals/timer_respite.h"
+#include "os/tasks/heartbeat.h"
 #include "os/tasks/termination.h"
 #include "x86/user_mode.h"
 
@@ -137,7 +138,8 @@ void complete_interruption(Thread& thread) {
   auto fault = std::exchange(signals.fault, std::nullopt);
   if (!fault) {
     thread.clear_interrupt();
-    return tool().on_interrupted(thread);
+    tool().on_interrupted(thread);
+    return beat(thread);
   }
   tool().on_block_abandoned(thread, process().translations->abandoned_at(thread, recovery->host_pc));
 
@@ -163,6 +165,7 @@ void deliver_pending_signals(Thread& thread) {
     set_host_mask(~SignalSet{0});
     debugger->on_knock(thread);
   }
+  beat(thread);
   end_respite();
   while (const auto info = take_sent_fault(~signals.effective_mask())) {
     set_host_mask(~SignalSet{0});

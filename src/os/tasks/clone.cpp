@@ -19,6 +19,7 @@
 #include "os/signals/held_signals.h"
 #include "os/signals/signals.h"
 #include "os/tasks/clone_request.h"
+#include "os/tasks/heartbeat.h"
 #include "os/tasks/task.h"
 #include "os/tasks/termination.h"
 
@@ -191,6 +192,7 @@ void* thread_main(void* data) {
     stop_taking_signals();
   } else if (setjmp(exit) == 0) {
     task.exit = &exit;
+    start_heartbeat();
     unshare(static_cast<int>(~request.flags & (CLONE_FILES | CLONE_FS | CLONE_SYSVSEM)));
     become_child(thread, request);
     if (request.has(CLONE_PARENT_SETTID)) write_tid(request.parent_tid, thread.tid);
@@ -252,6 +254,7 @@ long fork_process(Thread& thread, const CloneRequest& request) {
   become_child(thread, request);
   if (debugger != nullptr) debugger->on_fork_child();
   tool().on_fork_child(thread);
+  restart_heartbeat_in_child();
   return 0;
 }
 

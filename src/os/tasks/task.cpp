@@ -8,6 +8,7 @@
 #include "os/signals/held_signals.h"
 #include "os/signals/signals.h"
 #include "os/signals/timer_respite.h"
+#include "os/tasks/heartbeat.h"
 #include "os/tasks/termination.h"
 
 namespace mylna::os {
@@ -88,6 +89,7 @@ long exit_thread(Thread& thread, int status) {
   if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
   end_respite();
   if (task.is_lent) exit_lent_thread(thread, status);
+  stop_heartbeat();
   tool().on_thread_exit(thread);
   release_robust_futexes(thread.tid);
   if (process().world.remove(thread)) exit_at_once(thread, status);

@@ -41,6 +41,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
   process().exit_status = ending->status & 0xFF;
   process().fatal_signal = ending->signal;
   tool().on_program_end(thread);
+  process().log.progress().remove_line();
   if (process().options.stats) process().log.debug(kernel().statistics());
   reporter.finish();
   const int status = ending->signal != 0 ? 0

@@ -26,7 +26,9 @@ Allocator::Allocator(tool::Process& owner, CallContexts& stacks, Heap::Settings 
       contexts(stacks),
       heap(owner.space, std::move(settings)),
       names_(allocator_functions().size()),
-      finder_(owner.options) {}
+      finder_(owner.options) {
+  process.heap_in_use = [this] { return heap.bytes_in_use(); };
+}
 
 void Allocator::on_thread_start(AllocatorThread& state, const guest::Thread* parent) {
   state = {.cache = heap.open_cache()};

@@ -169,6 +169,9 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
   // Whoever overruns a large block often does so by a row. The gap takes addresses, but no memory.
   const std::uint64_t gap = settings_.red_zone == 0 ? 0 : std::clamp(size / 8, kPageSize, 16 * kMiB);
   const std::uint64_t bytes = align_up(size + 2 * settings_.red_zone + alignment + gap, kGranule);
+  // Filling it may call the OOM killer, so the engine gets the chance to save a profile first.
+  constexpr std::uint64_t kHuge = 32 * kMiB;
+  if (size >= kHuge && guest::Thread::current() != nullptr) guest::Thread::current()->interrupt();
   const std::lock_guard lock(mutex_);
   const auto start = place_large(bytes);
   if (!start) return {};
@@ -182,6 +185,7 @@ bool Heap::resize(HeapBlock& block, std::uint64_t size) {
   if (size > slot_of(block).end - settings_.red_zone - block.start) return false;
   if (block.size_class == kLarge) span_at(block.start)->large_size = size;
   block.record->small_size = static_cast<std::uint32_t>(size);
+  resized_by_.fetch_add(static_cast<std::int64_t>(size - block.size), std::memory_order_relaxed);
   block.size = size;
   return true;
 }
@@ -273,6 +277,7 @@ void Heap::trim_big_quarantine() {
 
 void Heap::free(Cache& cache, const HeapBlock& block) {
   ++cache.totals.frees;
+  cache.totals.freed_bytes += block.size;
   if (block.size_class == kLarge && block.size >= settings_.big_block_bytes) return free_large(block);
   constexpr std::uint64_t kLeastCharge = 8;
   Batch& batch = *cache.batch;
@@ -305,8 +310,14 @@ Heap::Totals Heap::totals() const {
     sum.allocations += cache->totals.allocations;
     sum.frees += cache->totals.frees;
     sum.bytes += cache->totals.bytes;
+    sum.freed_bytes += cache->totals.freed_bytes;
   }
   return sum;
+}
+
+std::uint64_t Heap::bytes_in_use() const {
+  const Totals sum = totals();
+  return std::max<std::int64_t>(static_cast<std::int64_t>(sum.bytes - sum.freed_bytes) + resized_by_, 0);
 }
 
 }  // namespace mylna::toolkit

@@ -56,7 +56,7 @@ class Heap {
     std::function<bool(Range)> is_unwritten;  // of a live block; a guess will do
   };
   struct Totals {
-    std::uint64_t allocations, frees, bytes;
+    std::uint64_t allocations, frees, bytes, freed_bytes;
   };
   class Cache;
 
@@ -87,6 +87,7 @@ class Heap {
   // With the world stopped, in the order of addresses.
   void for_each_live(const std::function<void(const HeapBlock&)>& visit) const;
   Totals totals() const;
+  std::uint64_t bytes_in_use() const;  // only roughly, while other threads run
   // The bytes that are taken from the system, for blocks in any state and the room between them.
   std::uint64_t footprint() const;
 
@@ -187,6 +188,7 @@ class Heap {
   std::vector<Cache*> caches_;
   std::vector<Cache*> closed_caches_;
   bool has_threads_ = false;
+  std::atomic<std::int64_t> resized_by_ = 0;
 };
 
 inline HeapBlock Heap::block_in(const Span& span, std::uint64_t index) const {

@@ -24,7 +24,10 @@ enum Request : std::uint64_t { kAdHocEvent = 'D' << 24 | 'H' << 16, kHistogramMe
 
 class Dhat final : public tool::Tool, public toolkit::AllocatorHooks, toolkit::StringObserver {
  public:
-  explicit Dhat(tool::Process& process) : process_(process) { report::secure_output(path_, "the profile"); }
+  explicit Dhat(tool::Process& process) : process_(process) {
+    report::secure_output(path_, "the profile");
+    process.save_profile = [this] { save_profile(); };
+  }
 
   bool uses_tool_word() const override { return true; }
   void instrument(ir::Region& region) override {
@@ -116,11 +119,11 @@ class Dhat final : public tool::Tool, public toolkit::AllocatorHooks, toolkit::S
   bool wants_libraries_freed() const override { return true; }
   void on_fork_child(Thread& /*thread*/) override {
     path_ = process_.options.tool_file.expand(getpid());
-    is_forked_ = true;
+    needs_profile_ = false;
   }
   // A child that only starts another program has nothing to show but its parent's past.
   void on_exec(Thread& /*thread*/) override {
-    if (!is_forked_) write_profile();
+    if (needs_profile_) write_profile();
   }
   void on_program_end(Thread& /*thread*/) override { write_profile(); }
 
@@ -145,9 +148,18 @@ class Dhat final : public tool::Tool, public toolkit::AllocatorHooks, toolkit::S
     return {};
   }
 
-  void write_profile() {
+  profile::DhatProfile present_profile() {
     process_.world.for_each_thread([this](Thread& thread) { ledger_.publish_time(thread); });
-    const profile::DhatProfile profile = build_profile(mode_, allocator_, ledger_, counts_);
+    return build_profile(mode_, allocator_, ledger_, counts_);
+  }
+
+  void save_profile() {
+    needs_profile_ = true;
+    report::write_interim_output(path_, "the profile", profile::dhat_text(present_profile()));
+  }
+
+  void write_profile() {
+    const profile::DhatProfile profile = present_profile();
     process_.log.info(summary_of(profile) + "\nFor the report, run: mylna-report " + printable(path_));
     try {
       report::write_output(path_, "the profile", profile::dhat_text(profile));
@@ -159,7 +171,7 @@ class Dhat final : public tool::Tool, public toolkit::AllocatorHooks, toolkit::S
   tool::Process& process_;
   const Mode mode_ = process_.options.of_tool<Settings>().mode;
   std::string path_ = process_.options.tool_file.expand(getpid());
-  bool is_forked_ = false;
+  bool needs_profile_ = true;  // at an exec
   // The allocator's frame is not shown, but counts towards --num-callers.
   toolkit::CallContexts contexts_{process_.options.num_callers - (mode_ == Mode::kHeap ? 1 : 0)};
   AccessCounts counts_;

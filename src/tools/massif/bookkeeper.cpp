@@ -49,9 +49,14 @@ void Bookkeeper::keep_only(guest::Thread& thread) {
   });
 }
 
-const Ledger& Bookkeeper::settled_ledger() {
+const Ledger& Bookkeeper::ledger_at_last_change() {
   const std::lock_guard held(lock_);
   settle_all();
+  return ledger_;
+}
+
+const Ledger& Bookkeeper::settled_ledger() {
+  ledger_at_last_change();
   ledger_.advance_to(time_after(0));
   return ledger_;
 }

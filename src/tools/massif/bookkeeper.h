@@ -49,6 +49,8 @@ class Bookkeeper {
 
   // Up to date. The world must be stopped while it is in use.
   const Ledger& settled_ledger();
+  // The same with the clock left alone, so that a look has no effect on later snapshots.
+  const Ledger& ledger_at_last_change();
 
  private:
   std::int64_t time_for(const guest::Thread& thread) const {

@@ -34,6 +34,7 @@ class Massif final : public tool::Tool {
   explicit Massif(tool::Process& process)
       : process_(process), profiler_(process), path_(options_.out_file.expand(getpid())) {
     report::secure_output(path_, "the profile");
+    process.save_profile = [this] { save_profile(); };
     if (options_.pages_as_heap) {
       pages_.emplace(profiler_);
     } else if (options_.heap) {
@@ -107,11 +108,11 @@ class Massif final : public tool::Tool {
   void on_fork_child(Thread& thread) override {
     books_.keep_only(thread);
     path_ = options_.out_file.expand(getpid());
-    is_forked_ = true;
+    needs_profile_ = false;
   }
   // A child that only starts another program has nothing to show but its parent's past.
   void on_exec(Thread& /*thread*/) override {
-    if (!is_forked_) write_profile();
+    if (needs_profile_) write_profile();
   }
   void on_program_end(Thread& /*thread*/) override { write_profile(); }
 
@@ -141,6 +142,12 @@ class Massif final : public tool::Tool {
     return profiler_.memory_tree.write(live, file);
   }
 
+  void save_profile() {
+    const Ledger& ledger = books_.ledger_at_last_change();
+    needs_profile_ = true;
+    report::write_interim_output(path_, "the profile", text_of(ledger, ledger.history()));
+  }
+
   void write_profile() {
     if (process_.options.xtree_memory != options::XtreeMemory::kNone)
       process_.log.info(write_memory_tree(process_.options.xtree_memory_file));
@@ -162,7 +169,7 @@ class Massif final : public tool::Tool {
   std::optional<MappedPages> pages_;
   ClientBlocks client_blocks_{profiler_};
   std::string path_;
-  bool is_forked_ = false;
+  bool needs_profile_ = true;  // at an exec
 };
 
 }  // namespace

@@ -23,6 +23,7 @@
 #include "tools/memcheck/monitor_commands.h"
 #include "tools/memcheck/rules/bit_rules.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
+#include "tools/memcheck/runtimes/python.h"
 #include "tools/memcheck/runtimes/runtime_code.h"
 #include "tools/memcheck/shadow/addressability.h"
 #include "tools/memcheck/shadow/edited_context.h"
@@ -308,7 +309,8 @@ std::unique_ptr<tool::Tool> make_tool(tool::Process& process) {
 void register_tool() {
   tool::add({.info = {"memcheck", "Memcheck, a memory error detector", true},
              .make = make_tool,
-             .replaces_malloc = true});
+             .replaces_malloc = true,
+             .default_variable = python_allocator_variable});
 }
 
 }  // namespace mylna::memcheck

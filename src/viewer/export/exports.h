@@ -18,4 +18,7 @@ std::string folded_export(const Analysis& analysis);
 // One part, since callgrind_annotate and gprof2dot read no more.
 std::string callgrind_export(const Analysis& analysis);
 
+// The findings of all processes as one run, since code scanning takes one for each tool.
+std::string sarif_export(const Inputs& inputs);
+
 }  // namespace mylna::viewer

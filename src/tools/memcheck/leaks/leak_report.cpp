@@ -111,6 +111,10 @@ LeakFindings check_for_leaks(guest::Thread& thread, const LeakQuery& query) {
     const bool is_shown = is_wanted && query.shown.has(record.kind);
     const bool is_error = is_wanted && query.errors.has(record.kind) && record.direct.blocks != 0;
     if (!is_shown && !is_error && !needs_totals) continue;
+    if (report::Progress& progress = process.log.progress(); progress.is_due()) {
+      progress.show(fmt::format("naming leaks: {} of {} records", with_commas(index),
+                                with_commas(found.records.size())));
+    }
     const report::Report report = describe_loss(found.records, index, compares ? &before[index] : nullptr);
     if (process.reporter.suppress_leak(report, is_error)) {
       found.totals.suppressed.add(record.direct);

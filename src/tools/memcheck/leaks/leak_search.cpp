@@ -8,7 +8,6 @@
 #include <bit>
 #include <deque>
 
-#include "base/cycle_clock.h"
 #include "base/proc_files.h"
 #include "base/text.h"
 #include "guest/memory.h"
@@ -126,7 +125,6 @@ class Search {
     if (blocks_.empty()) return {};
     scan_roots();
     group_lost_blocks();
-    if (showed_progress_) shared_.process.log.write("\r\033[K");
     return std::move(blocks_);
   }
 
@@ -170,6 +168,7 @@ class Search {
     const bool skips_untouched = is_anonymous && range.size() >= kWorthAsking;
     range = {align_up(range.start, kWord), align_down(range.end, kWord)};
     for (Address start = range.start; start < range.end; start = page_down(start) + kPageSize) {
+      show_progress();
       const std::uint64_t size = std::min(range.end, page_down(start) + kPageSize) - start;
       if ((skips_untouched && !touched_.has(page_down(start))) || !guest::copy_in(page_.data(), start, size))
         continue;
@@ -222,7 +221,7 @@ class Search {
       block.queued = false;
       scan(Range::sized(block.start, block.size), true,
            [&](Address pointer, Address /*place*/) { visit(block, pointer); });
-      if (++scanned_ % kProgressStep == 0) show_progress();
+      ++scanned_;
     }
   }
 
@@ -283,22 +282,22 @@ class Search {
     }
   }
 
+  // For each piece of memory that is scanned.
   void show_progress() {
-    if (!shared_.process.log.is_pretty() || seconds_of(cycles_now() - started_) < 1) return;
-    showed_progress_ = true;
-    shared_.process.log.write(fmt::format("\rSearching for leaks: {}% of {} blocks",
-                                          std::min<std::uint64_t>(100 * scanned_ / blocks_.size(), 99),
-                                          with_commas(blocks_.size())));
+    report::Progress& progress = shared_.process.log.progress();
+    if (++steps_ % kProgressStep != 0 || !progress.is_due()) return;
+    progress.show(fmt::format("searching for leaks: {}% of {} blocks",
+                              std::min<std::uint64_t>(100 * scanned_ / (blocks_.size() + 1), 99),
+                              with_commas(blocks_.size())));
   }
 
-  static constexpr std::uint64_t kProgressStep = 1 << 18;
+  static constexpr std::uint64_t kProgressStep = 1 << 12;
   static constexpr toolkit::StackId kArena = ~toolkit::StackId{0};
   Checker& shared_;
   const options::Set<Heuristic> heuristics_;
   // For all blocks, if their own are not kept. Readers of reports expect a frame, so it has one at address 0.
   const std::optional<toolkit::StackId> unknown_stack_ =
       shared_.keeps_allocation_stacks() ? std::nullopt : std::optional(shared_.contexts.with_top(0, 0));
-  const std::uint64_t started_ = cycles_now();
   std::vector<SearchedBlock> blocks_;
   std::vector<ClientBlock> own_blocks_;  // they are the last of blocks_ too
   std::vector<Range> arenas_;            // heap blocks that hold some of those, and count as roots
@@ -308,7 +307,7 @@ class Search {
   TouchedPages touched_;
   std::array<Address, kPageSize / kWord> page_{};
   std::uint64_t scanned_ = 0;
-  bool showed_progress_ = false;
+  std::uint64_t steps_ = 0;
 };
 
 }  // namespace
