@@ -56,7 +56,7 @@ int start(int argc, char** argv) {
   const Inheritance inherited = unwrap_launch();
   const options::Environment environment(inherited.environment.data());
   tool::register_all();
-  options::Options options = options::parse(arguments_of(argc, argv), environment);
+  options::Options options = options::parse(arguments_of(argc, argv), environment, argv[0]);
   if (options.action != options::Action::kRun) {
     fmt::print("{}", options::information(options, argv[0]));
     return 0;

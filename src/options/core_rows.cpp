@@ -163,6 +163,8 @@ constexpr Row kErrorRows[] = {
              [](O o, V v) { o.show_below_main = v.yes(); }}),
     {"--read-inline-info=no|yes", "yes", "show inlined calls as frames",
      [](O o, V v) { o.read_inline_info = v.yes(); }},
+    {"--read-var-info=no|yes", "yes; no as valgrind", "name the variables and members that errors are about",
+     [](O o, V v) { o.read_var_info = v.yes(); }},
     dynamic({"--merge-recursive-frames=<number>", "0",
              "show a recursive cycle of up to this many frames once",
              [](O o, V v) { o.merge_recursive_frames = v.number(0, 500); }}),

@@ -114,6 +114,9 @@ void add_implied(const Parser& parser, Options& options, const Environment& envi
   const bool lists_leaks = options.xml || memcheck.xtree_leak || !options.json_file.empty() ||
                            !options.sarif_file.empty() || !options.write_suppressions.empty();
   if (lists_leaks && memcheck.leak_check == LeakCheck::kSummary) memcheck.leak_check = LeakCheck::kFull;
+  const bool explains = options.tool == "memcheck" && !options.called_as_valgrind;
+  if (!parser.given("--track-origins")) memcheck.track_origins = explains && memcheck.undef_value_errors;
+  if (!parser.given("--read-var-info")) options.read_var_info = explains;
   // Protocol 4 has no errors about descriptors.
   if (options.track_fds != TrackFds::kNo && !parser.given("--xml-protocol")) options.xml_protocol = 6;
   options.follows_own_exec = options.strict && !parser.given("--trace-children");
@@ -217,7 +220,8 @@ void place_translation_cache(Options& options, const Environment& environment, c
 
 }  // namespace
 
-Options parse(const std::vector<std::string>& arguments, const Environment& environment) {
+Options parse(const std::vector<std::string>& arguments, const Environment& environment,
+              std::string_view program) {
   const auto end = std::find_if(arguments.begin(), arguments.end(), [](const std::string& text) {
     return !text.starts_with('-') || text == "--";
   });
@@ -230,6 +234,7 @@ Options parse(const std::vector<std::string>& arguments, const Environment& envi
   std::for_each(arguments.begin(), end, [&](const std::string& text) { all.push_back({text, ""}); });
 
   Options options;
+  options.called_as_valgrind = program.substr(program.rfind('/') + 1).starts_with("valgrind");
   options.command.assign(end != arguments.end() && *end == "--" ? end + 1 : end, arguments.end());
   choose_tool(options, all, environment);
   Parser parser(options, environment);
@@ -290,6 +295,11 @@ bool follows_exec(const Options& options, std::string_view path, const std::vect
 
 std::vector<std::string> child_arguments(const Options& options) {
   std::vector<std::string> arguments = options.arguments;
+  if (options.called_as_valgrind && options.tool == "memcheck") {
+    // The child does not know the name.
+    if (!options.memcheck.track_origins) arguments.emplace_back("--track-origins=no");
+    if (!options.read_var_info) arguments.emplace_back("--read-var-info=no");
+  }
   if (!options.traced_child) {
     arguments.emplace_back("--command-line-only=yes");
     arguments.push_back(fmt::format("--traced-child={}:{}", options.first_pid, options.first_directory));

@@ -11,7 +11,9 @@ namespace mylna::options {
 
 // Reads the standing options and then `arguments`, which are argv without its first. Throws Error.
 // If the action of the result is not kRun, print information() of help.h and exit with 0.
-Options parse(const std::vector<std::string>& arguments, const Environment& environment);
+// `program` is argv[0]: the name `valgrind` keeps Valgrind's defaults.
+Options parse(const std::vector<std::string>& arguments, const Environment& environment,
+              std::string_view program = "mylna");
 
 // Applies one of the options that may change while the program runs. Throws Error.
 void change(Options& options, std::string_view argument);

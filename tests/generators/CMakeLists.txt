@@ -15,3 +15,5 @@ endforeach()
 set(run Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run --build ${PROJECT_BINARY_DIR})
 add_test(NAME generators.changing_code COMMAND ${run} changing-code --count 140)
 add_test(NAME generators.schedules COMMAND ${run} schedules --count 30)
+add_test(NAME generators.overruns COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/overruns --programs 20
+                                          --levels 0 2 --checker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna)

@@ -260,7 +260,12 @@ class AllocatorFrontEnd : AllocatorCall {
   }
 
   HeapBlock take(std::uint64_t size, std::uint64_t alignment) {
-    return allocator.heap.allocate(*state.cache, size, at_least_default(alignment), arguments().offset());
+    // Two frames, since the first is often a wrapper's.
+    const guest::Frame* top = thread.frame_top;
+    const Address site =
+        top->return_address + (top > thread.calls.outermost() ? 31 * top[-1].return_address : 0);
+    return allocator.heap.allocate(*state.cache, size, at_least_default(alignment), arguments().offset(),
+                                   site);
   }
 
   void register_block(const HeapBlock& block, std::uint64_t alignment) {

@@ -20,6 +20,8 @@ constexpr std::uint64_t kRecordCount = kSmallZoneBytes / Heap::kMinAlignment;
 constexpr std::uint64_t kBatchBytes = 64 * kKiB;
 constexpr int kClassShift = 56;
 constexpr int kCachedSlots = 63;
+constexpr int kSiteBits = 11;
+constexpr std::uint8_t kEarlyBlocks = 16;  // of each site in each thread
 
 int class_of(std::uint64_t slot_size) {
   if (slot_size <= kFineLimit)
@@ -51,6 +53,7 @@ class Heap::Cache {
   Totals totals;
   Batch* batch;
   std::array<Slots, kClassCount> slots;
+  std::array<std::uint8_t, 1 << kSiteBits> blocks_by_site;
 };
 
 Heap::Heap(guest::AddressSpace& space, Settings settings)
@@ -60,7 +63,8 @@ Heap::Heap(guest::AddressSpace& space, Settings settings)
           reserve_memory((guest::kHeapZone.size() >> kGranuleLog) * sizeof(Address)))),
       small_zone_{Range::sized(guest::kHeapZone.start, kSmallZoneBytes), guest::kHeapZone.start},
       large_zone_{{small_zone_.range.end, guest::kHeapZone.end}, small_zone_.range.end},
-      records_(reinterpret_cast<BlockRecord*>(reserve_memory(kRecordCount * sizeof(BlockRecord)))) {
+      records_(reinterpret_cast<BlockRecord*>(reserve_memory(kRecordCount * sizeof(BlockRecord)))),
+      early_bytes_left_(static_cast<std::int64_t>(settings_.early_bytes)) {
   small_zone_.vacant.add(small_zone_.range);
   // A zone's first granule stays empty, so that an underrun of its first block is no fault.
   large_zone_.vacant.add({large_zone_.range.start + kGranule, large_zone_.range.end});
@@ -128,11 +132,26 @@ void Heap::list_spares(Span& span) {
   return sample.is_live() && sample.size_class == size_class && settings_.is_unwritten(sample.range());
 }
 
-HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset) {
+[[gnu::noinline]] std::uint64_t Heap::take_early_gap(std::uint8_t& count, std::uint64_t slot_size) {
+  constexpr std::uint64_t kLargestEarly = 16 * kKiB, kLeastGap = 256;
+  if (early_bytes_left_.load(std::memory_order_relaxed) <= 0) count = kEarlyBlocks - 1;
+  ++count;
+  // Powers of two, so that they open few classes.
+  const std::uint64_t wide = std::bit_ceil(slot_size + std::max(slot_size, kLeastGap));
+  if (slot_size > kLargestEarly || early_bytes_left_.fetch_sub(static_cast<std::int64_t>(wide)) <= 0)
+    return 0;
+  return wide - slot_size;
+}
+
+HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset,
+                         std::uint64_t site) {
   if (size >= guest::kHeapZone.size() || alignment > kGiB) return {};
   const std::uint64_t most_padding =
       std::max(alignment, kMinAlignment) - kMinAlignment + -offset % kMinAlignment;
-  const std::uint64_t slot_size = std::max<std::uint64_t>(size, 1) + 2 * settings_.red_zone + most_padding;
+  std::uint64_t slot_size = std::max<std::uint64_t>(size, 1) + 2 * settings_.red_zone + most_padding;
+  std::uint8_t& count = cache.blocks_by_site[site * 0x9E3779B97F4A7C15 >> (64 - kSiteBits)];
+  const std::uint64_t early_gap = count < kEarlyBlocks ? take_early_gap(count, slot_size) : 0;
+  slot_size += early_gap;
   HeapBlock block;
   std::uint64_t padding = 0;
   if ((slot_size > kMiddlingSlot &&
@@ -155,6 +174,7 @@ HeapBlock Heap::allocate(Cache& cache, std::uint64_t size, std::uint64_t alignme
     if (settings_.red_zone != 0) __builtin_prefetch(pointer_to(upcoming + guest::kShadowOffset), 1);
   }
   *block.record = BlockRecord{.small_size = static_cast<std::uint32_t>(size),
+                              .is_early = early_gap != 0,
                               .padding = static_cast<std::uint32_t>(padding),
                               .allocated_at = 0,
                               .freed_at = 0,
@@ -220,8 +240,13 @@ Range Heap::slot_of(const HeapBlock& block) const {
 
 void Heap::recycle(Cache& cache, std::uint64_t tagged_slot) {
   const auto size_class = static_cast<int>(tagged_slot >> kClassShift);
-  const Address slot = tagged_slot & ((1ULL << kClassShift) - 1);
+  Address slot = tagged_slot & ((1ULL << kClassShift) - 1);
   if (size_class == kLarge) return release_large(span_at(slot));
+  if (size_class <= kFineClasses && keeps_early_blocks()) {
+    Reserve& reserve = reserves_[size_class];
+    slot = std::exchange(reserve.slots[reserve.next++ % reserve.slots.size()], slot);
+    if (slot == 0) return;
+  }
   Cache::Slots& slots = cache.slots[size_class];
   if (slots.count < cache_limit(size_class)) {
     slots.address[slots.count++] = slot;
@@ -279,6 +304,7 @@ void Heap::free(Cache& cache, const HeapBlock& block) {
   ++cache.totals.frees;
   cache.totals.freed_bytes += block.size;
   if (block.size_class == kLarge && block.size >= settings_.big_block_bytes) return free_large(block);
+  if (block.record->is_early && keeps_early_blocks()) return;
   constexpr std::uint64_t kLeastCharge = 8;
   Batch& batch = *cache.batch;
   batch.slots[batch.count++] = slot_of(block).start | std::uint64_t{block.size_class} << kClassShift;

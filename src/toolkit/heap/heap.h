@@ -20,7 +20,8 @@ struct alignas(8) BlockRecord {
 
   static constexpr int kPaddingBits = 14;
 
-  std::uint32_t small_size : 32 - kPaddingBits;
+  std::uint32_t small_size : 31 - kPaddingBits;
+  std::uint32_t is_early : 1;            // see Settings::early_bytes
   std::uint32_t padding : kPaddingBits;  // before a small block, for its alignment
   StackId allocated_at;
   // The rest is one word, which Heap::claim changes at once.
@@ -54,6 +55,9 @@ class Heap {
     std::function<void(Range)> on_dense;      // a region that will be in full use, and is worth huge pages
     std::function<void(Range)> on_vacant;     // memory that holds no block, and takes no pages
     std::function<bool(Range)> is_unwritten;  // of a live block; a guess will do
+    // For the first small blocks of each call site. They get a gap of their own size behind them, and are
+    // never used again, unless the quarantine is smaller than this.
+    std::uint64_t early_bytes = 0;
   };
   struct Totals {
     std::uint64_t allocations, frees, bytes, freed_bytes;
@@ -69,7 +73,9 @@ class Heap {
   void close_cache(Cache* cache);
 
   // A live block with only its size recorded, whose byte at `offset` is aligned; none if there is no memory.
-  HeapBlock allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset = 0);
+  // `site` is any number that tells one place in the program from the others.
+  HeapBlock allocate(Cache& cache, std::uint64_t size, std::uint64_t alignment, std::uint64_t offset = 0,
+                     std::uint64_t site = 0);
   // Ends the life of a block. Of threads that try at once, one gets true, and must then free() it.
   bool claim(const HeapBlock& block, StackId at = 0, std::uint8_t deallocator = 0) const;
   void free(Cache& cache, const HeapBlock& block);
@@ -129,6 +135,11 @@ class Heap {
     std::uint64_t bytes, count;
     std::array<std::uint64_t, kBatchSize> slots;  // each with its size class in the top byte
   };
+  // The latest slots of one class to have left the quarantine, so that frees of other sizes bring none back.
+  struct Reserve {
+    std::uint32_t next;
+    std::array<Address, 32> slots;
+  };
   struct Zone {
     Range range;
     Address mapped_end;
@@ -137,6 +148,9 @@ class Heap {
     RangeSet vacant;  // it has none
   };
 
+  bool keeps_early_blocks() const {
+    return settings_.early_bytes != 0 && settings_.early_bytes <= settings_.quarantine_bytes;
+  }
   HeapBlock block_in(const Span& span, std::uint64_t index) const;
   Span*& span_at(Address address) const { return spans_[(address - guest::kHeapZone.start) >> kGranuleLog]; }
 
@@ -160,6 +174,7 @@ class Heap {
 
   bool refill(Cache& cache, int size_class);
   bool is_class_unwritten(const Cache& cache, int size_class);
+  std::uint64_t take_early_gap(std::uint8_t& count, std::uint64_t slot_size);
   void quarantine_batch(Cache& cache);
   HeapBlock allocate_large(std::uint64_t size, std::uint64_t alignment, std::uint64_t offset);
   void free_large(const HeapBlock& block);
@@ -180,6 +195,8 @@ class Heap {
   std::array<Address, kClassCount> latest_span_{};
   std::deque<Batch*> quarantine_;
   std::deque<Span*> big_quarantine_;
+  std::array<Reserve, kClassCount> reserves_{};
+  std::atomic<std::int64_t> early_bytes_left_;
   std::uint64_t quarantined_bytes_ = 0;
   // Big blocks outside the quarantine, without their pages. They are known until their place is needed.
   std::vector<Span*> expired_;

@@ -23,7 +23,8 @@ toolkit::Heap::Settings heap_settings(const options::Options& options) {
           [](Range block) {
             return *shadow::of(block.start + block.size() / 4) == shadow::kUndefined &&
                    *shadow::of(block.start + block.size() / 2) == shadow::kUndefined;
-          }};
+          },
+      .early_bytes = options.memcheck.check_bounds ? 2 * kMiB : 0};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "guest/memory.h"
 #include "tools/memcheck/addresses.h"
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/heap/client_blocks.h"
@@ -72,8 +73,7 @@ Address check_memory(Thread& thread, Range range, bool for_definedness) {
       report.facts.fault = fault;
       report.notes = describe_address(thread, address);
       if (address == unaddressable || !checker().options.track_origins) return;
-      if (auto note = origins::describe(origins::load(thread, address)))
-        report.notes.push_back(std::move(*note));
+      origins::describe(origins::load(thread, address), report.notes);
     });
   };
   if (undefined < unaddressable && checker().options.undef_value_errors) complain(undefined, "Uninitialised");
@@ -159,8 +159,13 @@ void make_memory(Thread& thread, Range range, Marking marking) {
 Address first_not_defined(Thread& thread, Range range) {
   checker().process.collect_kernel_writes(thread);
   const Range addressable{range.start, first_inaccessible(thread, range, PROT_READ)};
-  return addressable.empty() ? range.start
-                             : range.start + shadow::defined_prefix(range.start, addressable.size());
+  for (Address next = range.start; next < addressable.end; ++next) {
+    next += shadow::defined_prefix(next, addressable.end - next);
+    if (next == addressable.end || !checker().options.track_origins ||
+        !bounds::is_dangling(origins::load(thread, next)))
+      return next;
+  }
+  return addressable.empty() ? range.start : addressable.end;
 }
 
 std::optional<std::uint64_t> serve_client_request(Thread& thread, const ClientRequest& request) {

@@ -4,6 +4,7 @@
 
 #include "toolkit/errors/submission.h"
 #include "tools/memcheck/addresses.h"
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/runtimes/handled_faults.h"
 #include "tools/memcheck/runtimes/stack_probes.h"
@@ -17,7 +18,7 @@ using report::Report;
 
 void add_origin(Report& report, Origin origin) {
   checker().saw_undefined = true;
-  if (auto note = origins::describe(origin)) report.notes.push_back(std::move(*note));
+  origins::describe(origin, report.notes);
 }
 
 // The kernel may have filled a buffer of io_uring's since we last looked. The value at hand may be from
@@ -83,12 +84,14 @@ void report_error(Thread& thread, const InvalidJump& error) {
 }
 
 void report_error(Thread& thread, const UndefinedCondition& error) {
+  if (bounds::is_dangling(error.origin)) return bounds::excuse_dangling(error.origin);
   if (is_excused(thread)) return;
   submit_error(thread, findings::Kind::kUninitCondition, 0, {},
                [&](Report& report) { add_origin(report, error.origin); });
 }
 
 void report_error(Thread& thread, const UndefinedValue& error) {
+  if (bounds::is_dangling(error.origin)) return bounds::check_dangling_use(thread, error.origin);
   if (is_excused(thread)) return;
   submit_error(thread, findings::Kind::kUninitValue, error.size, {}, [&](Report& report) {
     report.facts.size = error.size;
@@ -98,7 +101,9 @@ void report_error(Thread& thread, const UndefinedValue& error) {
 
 void report_error(Thread& thread, const BadParameter& error) {
   using enum BadParameter::Fault;
-  if (error.fault != kUnaddressable && !checker().options.undef_value_errors) return;
+  if (error.fault != kUnaddressable &&
+      (!checker().options.undef_value_errors || bounds::is_dangling(error.origin)))
+    return;
   const std::string name = fmt::format("{}({})", error.parameter.call, error.parameter.name);
   submit_error(thread, findings::Kind::kSyscallParam, static_cast<int>(error.fault), name,
                [&](Report& report) {

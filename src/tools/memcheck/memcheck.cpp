@@ -10,6 +10,7 @@
 #include "report/run_status.h"
 #include "tool/registry.h"
 #include "toolkit/heap/stripped_glibc.h"
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/client_requests.h"
 #include "tools/memcheck/errors.h"
@@ -51,9 +52,12 @@ class Memcheck final : public Checker {
     return memcheck::ends_block(*this, instruction, version);
   }
   std::optional<std::uint64_t> storage_key(Range text) const override {
-    if (has_opaque_heap || has_marked_constants || !nameless_scans.empty()) return std::nullopt;
-    return static_cast<int>(runtime_module_at(text.start)) * 2 +
-           (dynamic_linker.contains(text.start) ? 1 : 0);
+    // The checks of bounds change with what the run has seen.
+    if (has_opaque_heap || has_marked_constants || !nameless_scans.empty() ||
+        (options.check_bounds && bounds::has_variables(text.start)))
+      return std::nullopt;
+    return static_cast<int>(runtime_module_at(text.start)) * 8 + (options.track_origins ? 4 : 0) +
+           (options.check_bounds ? 2 : 0) + (dynamic_linker.contains(text.start) ? 1 : 0);
   }
   bool wants_libraries_freed() const override {
     return process_.options.verbosity > 0 || checker_.options.leak_check == options::LeakCheck::kFull ||
@@ -152,8 +156,12 @@ class Memcheck final : public Checker {
       checker_.dynamic_linker = module.range;
     intercept_linker_calls(module, image);
     note_runtime_module(module, image);
+    bounds::note_module(module, image);
   }
-  void on_module_unloaded(const guest::Module& module) override { forget_runtime_module(module); }
+  void on_module_unloaded(const guest::Module& module) override {
+    forget_runtime_module(module);
+    bounds::forget_module(module);
+  }
 
   void on_register_read(Thread& thread, tool::Parameter by, x86::Gpr index, int bytes) override {
     const RegisterShadow& registers = registers_of(thread);
@@ -164,6 +172,7 @@ class Memcheck final : public Checker {
 
   void on_memory_read(Thread& thread, tool::Parameter by, Range range) override {
     const Address end = check_addressable(thread, by, range, PROT_READ);
+    if (end == range.end) bounds::check_kernel_read(thread, by, range);
     const Address undefined = range.start + shadow::defined_prefix(range.start, end - range.start);
     if (undefined == end || end != range.end) return;
     const Origin origin = checker_.options.track_origins ? origins::load(thread, undefined) : 0;
@@ -171,10 +180,13 @@ class Memcheck final : public Checker {
   }
 
   void on_memory_to_be_written(Thread& thread, tool::Parameter by, Range range) override {
-    check_addressable(thread, by, range, PROT_READ);
+    if (check_addressable(thread, by, range, PROT_READ) == range.end) bounds::expect_kernel_write(by, range);
     note_store(thread, range.start);
   }
-  void on_memory_written(Range range) override { shadow::define_addressable(range); }
+  void on_memory_written(Range range) override {
+    bounds::check_kernel_write(range);
+    shadow::define_addressable(range);
+  }
   void on_register_written(Thread& thread, x86::Gpr index) override { registers_of(thread).define(index); }
 
   void on_signal_enter(Thread& thread, Range frame) override {

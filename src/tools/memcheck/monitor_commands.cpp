@@ -74,9 +74,9 @@ std::string check_memory_command(Thread& thread, CommandWords& words) {
     text = fmt::format("{} not addressable:\nbad address 0x{:X}\n", subject, unaddressable);
   if (undefined < unaddressable) {
     text += fmt::format("{} not defined:\nUninitialised value at 0x{:X}\n", subject, undefined);
-    const auto note =
-        checker().options.track_origins ? origins::describe(origins::load(thread, undefined)) : std::nullopt;
-    if (note) text += note_lines(*note);
+    std::vector<report::Note> notes;
+    if (checker().options.track_origins) origins::describe(origins::load(thread, undefined), notes);
+    for (const report::Note& note : notes) text += note_lines(note);
   }
   if (text.empty()) text = fmt::format("{} {}\n", subject, property);
   return text + address_description(thread, range.start);

@@ -28,7 +28,7 @@ class Builder:
 
     def program(self, case: Case, build: list[str]) -> Path:
         command = self.command(case, build)
-        files = [case.source, self.include / "support.h", *sorted(case.source.parent.glob("*.h"))]
+        files = [case.source, self.include / "support.h", *sorted(case.source.parent.rglob("*.h"))]
         inputs = b"".join(file.read_bytes() for file in files) + repr(command).encode()
         folder = self.cache / f"{case.source.stem}-{hashlib.sha256(inputs).hexdigest()[:12]}"
         program = folder / case.source.stem

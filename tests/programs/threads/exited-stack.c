@@ -29,6 +29,7 @@ int main(void) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, own, kSize);
-  *run_thread(&attributes) = 1;
+  run_thread(&attributes);
+  memset(OPAQUE(own), 1, kSize);
   return 0;
 }

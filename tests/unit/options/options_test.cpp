@@ -183,6 +183,16 @@ TEST_F(OptionsTest, TracedChildKeepsItsParentsFiles) {
   EXPECT_EQ(child_arguments(child), child_arguments(parent));
 }
 
+TEST_F(OptionsTest, OriginsAndNamesAreDefaultsExceptAsValgrind) {
+  EXPECT_TRUE(with({}).memcheck.track_origins);
+  EXPECT_TRUE(with({}).read_var_info);
+  EXPECT_FALSE(with({"--undef-value-errors=no"}).memcheck.track_origins);
+  const Options classic = parse({"--command-line-only=yes", "true"}, Environment(), "/opt/compat/valgrind");
+  EXPECT_FALSE(classic.memcheck.track_origins);
+  EXPECT_FALSE(classic.read_var_info);
+  EXPECT_THAT(child_arguments(classic), testing::Contains("--track-origins=no"));
+}
+
 TEST_F(OptionsTest, OnlyDynamicOptionsChange) {
   Options options = with({});
   change(options, "--leak-check=no");

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/instrument/access_checks.h"
 #include "tools/memcheck/instrument/inline_masks.h"
@@ -79,6 +80,7 @@ class BlockInstrumenter {
   void run() {
     if (!precise_) add_guard();
     if (guest::kHeapZone.contains(block_.front().pc)) add_fetch_check();
+    bounds::instrument(region_, block_);
     for (const Instruction& instruction : block_) {
       if (is_engines(instruction) || is_generated_stack_probe(instruction)) continue;
       const x86::Accesses accesses(instruction);

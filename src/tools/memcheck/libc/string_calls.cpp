@@ -3,6 +3,7 @@
 #include <cstring>
 #include <cwchar>
 
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/shadow/addressability.h"
@@ -28,8 +29,14 @@ struct StringCall {
 };
 
 char* text_at(Address address) { return pointer_to<char>(address); }
-bool is_readable(Address start, std::uint64_t size) {
+bool is_defined(Address start, std::uint64_t size) {
   return guest::in_guest_space(start, size) && shadow::is_defined(start, size);
+}
+
+// For bytes that the function reads. The guest's version knows nothing of bounds, so they are judged here.
+bool is_readable(Address start, std::uint64_t size) {
+  bounds::check_range(start, size, false);
+  return is_defined(start, size);
 }
 
 Answer if_readable(Address start, std::uint64_t size, std::uint64_t result) {
@@ -50,7 +57,8 @@ bool is_addressable(guest::Thread& thread, Address start, std::uint64_t size) {
 
 // Makes the bytes defined, if they may be written.
 bool claim(guest::Thread& thread, Address start, std::uint64_t size) {
-  if (size < shadow::kLazyBytes && is_readable(start, size)) return true;
+  bounds::check_range(start, size, true);
+  if (size < shadow::kLazyBytes && is_defined(start, size)) return true;
   if (!is_addressable(thread, start, size)) return false;
   shadow::fill(Range::sized(start, size), shadow::kDefined);
   return true;
@@ -128,6 +136,10 @@ Answer compare(const StringCall& call) {
   const std::uint64_t limit = kBounded ? call.c : kNoLimit;
   const auto load = [](const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); };
   const auto fits_page = [](Address address) { return address % kPageSize <= kPageSize - 16; };
+  const auto having_read = [&call](std::uint64_t size, std::uint32_t result) {
+    for (const Address text : {call.a, call.b}) bounds::check_range(text, size, false);
+    return result;
+  };
   for (std::uint64_t done = 0; done < limit; ++done) {
     // Sixteen at a time, up to the first byte that differs, ends the string or has a shadow.
     while (done < limit && fits_page(call.a + done) && fits_page(call.b + done)) {
@@ -144,9 +156,9 @@ Answer compare(const StringCall& call) {
     if ((*shadow::of(call.a + done) | *shadow::of(call.b + done)) != 0) return std::nullopt;
     const int left = *pointer_to(call.a + done);
     const int difference = left - *pointer_to(call.b + done);
-    if (difference != 0 || (kEndsAtZero && left == 0)) return static_cast<std::uint32_t>(difference);
+    if (difference != 0 || (kEndsAtZero && left == 0)) return having_read(done + 1, difference);
   }
-  return 0;
+  return having_read(limit, 0);
 }
 
 Answer fill_memory(const StringCall& call) {
@@ -160,9 +172,11 @@ Answer copy_memory(const StringCall& call) {
   // Compilers copy a structure onto itself with memcpy.
   if (!kMayOverlap && call.a != call.b) check_overlap(call, call.c, call.c, call.c);
   const bool overlaps = call.a - call.b + call.c < 2 * call.c;
-  if (call.c < shadow::kLazyBytes && is_readable(call.b, call.c)) {
+  bounds::check_range(call.b, call.c, false);
+  if (call.c < shadow::kLazyBytes && is_defined(call.b, call.c)) {
     if (!claim(call.thread, call.a, call.c)) return std::nullopt;
   } else {
+    bounds::check_range(call.a, call.c, true);
     if (!is_addressable(call.thread, call.b, call.c) || !is_addressable(call.thread, call.a, call.c))
       return std::nullopt;
     // The guest's version starts again after a fault, and must find the source as it was.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arena.h"
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/shadow/shadow.h"
 
@@ -12,6 +13,25 @@ namespace {
 using toolkit::StackId;
 
 enum OriginKind : Origin { kHeap = 1U << 30, kStack = 2U << 30, kClient = 3U << 30, kKindBits = 3U << 30 };
+
+// Above its pc, the origin of a local has its distance below the return address, which names the variable. So
+// that a large array makes few origins, a long distance is kept roughly. 0 is none.
+constexpr int kDistanceShift = 44;
+constexpr std::uint64_t kExactDistances = 4096, kRoughDistance = 64;
+static_assert(guest::kGuestEnd == 1ULL << kDistanceShift);
+
+Address with_distance(Address pc, std::uint64_t distance) {
+  const std::uint64_t code =
+      distance < kExactDistances ? distance : kExactDistances + distance / kRoughDistance;
+  const bool is_wanted = code < kMiB && checker().process.options.read_var_info && bounds::has_variables(pc);
+  return is_wanted ? pc | code << kDistanceShift : pc;
+}
+
+Range distances_in(Address marked_pc) {
+  const std::uint64_t code = marked_pc >> kDistanceShift;
+  return code < kExactDistances ? Range::sized(code, 1)
+                                : Range::sized((code - kExactDistances) * kRoughDistance, kRoughDistance);
+}
 
 Origin* word_of(Address address) {
   return pointer_to<Origin>(align_down(address, sizeof(Origin)) + guest::kOriginOffset);
@@ -61,10 +81,10 @@ struct Owner {
     if (block != nullptr) return (block->tool_bits & kHasOrigins) != 0;
     return frame == nullptr || (frame->marked_sp & guest::Frame::kToolFlag) != 0;
   }
-  Origin own_origin(guest::Thread& thread) const {
+  Origin own_origin(guest::Thread& thread, Address address) const {
     if (block != nullptr)
       return kHeap | with_top(thread, block->allocated_at, checker().allocator.name_of(block->allocator));
-    return frame != nullptr ? kStack | with_top(thread, 0, pc) : 0;
+    return frame != nullptr ? kStack | with_top(thread, 0, with_distance(pc, frame->sp() - address)) : 0;
   }
 };
 
@@ -89,7 +109,7 @@ Owner owner_of(guest::Thread& thread, Address address) {
 // For memory that no origin was stored for. Another thread's frames may be changing, which at worst names the
 // wrong function; where its innermost one is executing is not known.
 Origin default_origin(guest::Thread& thread, const Owner& owner, Address address) {
-  if (!owner.range.empty()) return owner.own_origin(thread);
+  if (!owner.range.empty()) return owner.own_origin(thread, address);
   thread.save_extended_state();
   Owner found;
   checker().process.world.for_each_thread([&](guest::Thread& other) {
@@ -97,7 +117,7 @@ Origin default_origin(guest::Thread& thread, const Owner& owner, Address address
     const Owner candidate = owner_of(other, address);
     if (candidate.frame != other.frame_top) found = candidate;
   });
-  return found.own_origin(thread);
+  return found.own_origin(thread, address);
 }
 
 void prepare_for_store(guest::Thread& thread, const Owner& owner) {
@@ -114,6 +134,7 @@ void reserve() { reserve_memory_at(guest::kOriginOffset, guest::kGuestEnd + kPag
 Origin load(guest::Thread& thread, Address address) {
   const Owner owner = owner_of(thread, address);
   const Origin stored = owner.has_origins() ? *word_of(address) : 0;
+  if (bounds::is_dangling(stored)) bounds::note_dangling_load(thread.regs.rip);
   return stored != 0 ? stored : default_origin(thread, owner, address);
 }
 
@@ -155,18 +176,23 @@ Origin of_client_request(guest::Thread& thread) {
   return kClient | contexts.with_top(contexts.capture(thread), thread.regs.rip);
 }
 
-std::optional<report::Note> describe(Origin origin) {
-  if (origin == 0) return std::nullopt;
-  report::Stack stack = checker().stack_of(origin & ~kKindBits);
+void describe(Origin origin, std::vector<report::Note>& notes) {
   const Origin kind = origin & kKindBits;
-  if (kind == kStack && !stack.empty() && stack.front().module) {
-    const auto frames = checker().process.symbolizer.resolve(*stack.front().module, stack.front().pc);
-    if (frames.back().function_start != 0) stack.front().pc = frames.back().function_start;
+  const StackId id = origin & ~kKindBits;
+  if (kind == 0) return;
+  const std::string text = "Uninitialised value was created by ";
+  if (kind != kStack)
+    return notes.push_back(
+        {text + (kind == kHeap ? "a heap allocation" : "a client request"), checker().stack_of(id)});
+  const Address marked_pc = checker().contexts.top(id), pc = marked_pc % guest::kGuestEnd;
+  report::StackEntry function = checker().process.stack_entry(pc);
+  if (function.module) {
+    const Address start = checker().process.symbolizer.resolve(*function.module, pc).back().function_start;
+    if (start != 0) function.pc = start;
   }
-  const char* cause = kind == kHeap    ? "a heap allocation"
-                      : kind == kStack ? "a stack allocation"
-                                       : "a client request";
-  return report::Note{std::string("Uninitialised value was created by ") + cause, stack};
+  notes.push_back({text + "a stack allocation", {function}});
+  if (auto variable = marked_pc != pc ? bounds::name_origin(pc, distances_in(marked_pc)) : std::nullopt)
+    notes.push_back(std::move(*variable));
 }
 
 }  // namespace mylna::memcheck::origins

@@ -17,7 +17,7 @@ void store(guest::Thread& thread, Range range, Origin origin);
 void copy(guest::Thread& thread, Range from, Address to);
 
 Origin of_client_request(guest::Thread& thread);
-// Nothing for an unknown origin.
-std::optional<report::Note> describe(Origin origin);
+// Adds nothing for an unknown origin.
+void describe(Origin origin, std::vector<report::Note>& notes);
 
 }  // namespace mylna::memcheck::origins

@@ -1,0 +1,111 @@
+#include "tools/memcheck/bounds/objects/verdicts.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "guest/fetch.h"
+#include "tools/memcheck/bounds/objects/naming.h"
+#include "tools/memcheck/bounds/objects/source_hints.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/errors.h"
+#include "tools/memcheck/runtimes/runtime_code.h"
+#include "tools/memcheck/runtimes/scan_loops.h"
+#include "tools/memcheck/shadow/shadow.h"
+
+namespace mylna::memcheck::bounds {
+namespace {
+
+int line_of(const LiveFrame& frame, Address pc) {
+  return checker().process.symbolizer.resolve(frame.module->module, pc).back().line;
+}
+
+// A block's cleanups, and code that has no line, may lie outside its ranges.
+bool is_surely_dead(const Object& object) {
+  const LiveFrame& frame = object.frame;
+  const int line = line_of(frame, frame.pc);
+  int last_line = 0;
+  for (const Range range : object.variable->scope) {
+    if (range.empty()) return false;
+    last_line = std::max(last_line, line_of(frame, range.end - 1));
+  }
+  const auto& lines = frame.module->source_at(frame.pc).lines;
+  const std::string_view text = lines.empty() ? "" : trim(lines.back());
+  return !text.empty() && !text.starts_with('}') && (line < object.variable->line || line > last_line);
+}
+
+std::optional<Address> first_outside(Range bounds, Range touched) {
+  if (bounds.contains(touched)) return std::nullopt;
+  return bounds.contains(touched.start) ? bounds.end : touched.start;
+}
+
+}  // namespace
+
+std::optional<Address> first_stray(const Object& object, Range touched) {
+  switch (object.kind) {
+    case Object::Kind::kAllocated:
+    case Object::Kind::kGlobal: return first_outside(object.extent, touched);
+    case Object::Kind::kUnnamed: return first_outside(object.room, touched);
+    case Object::Kind::kDeadLocal:
+      return is_surely_dead(object) ? std::optional(touched.start) : std::nullopt;
+    case Object::Kind::kLocal: {
+      // A variable that the line uses is alive, so the place is its own.
+      const LiveFrame& frame = object.frame;
+      const bool is_own =
+          object.room == object.extent || mentions(frame.module->source_at(frame.pc), object.variable->name);
+      return first_outside(is_own ? object.extent : object.room, touched);
+    }
+    default: return std::nullopt;
+  }
+}
+
+void report_stray(guest::Thread& thread, const Stray& stray, const std::function<std::string()>& describe) {
+  if (!stray.is_write) {
+    constexpr std::uint64_t kMostDefined = 64 * kKiB;
+    const Range read = stray.touched.clipped_to(Range::sized(stray.shown.start, kMostDefined));
+    const bool is_dead_stack = read.start >= thread.stack_low && read.start < thread.sp() - guest::kRedZone;
+    if (!is_dead_stack && checker().process.space.allows(read, PROT_READ)) shadow::define_addressable(read);
+  }
+  if (checker().ignored.contains(Range::sized(stray.shown.start, 1))) return;
+  const auto kind = stray.is_write ? findings::Kind::kInvalidWrite : findings::Kind::kInvalidRead;
+  submit_error(thread, kind, stray.shown.size(), {}, [&](report::Report& report) {
+    report.facts.size = stray.shown.size();
+    if (stray.callee != 0)
+      report.stack.insert(report.stack.begin(), checker().process.stack_entry(stray.callee));
+    report.notes.push_back({describe()});
+    if (stray.pointer_load != 0)
+      report.notes.push_back({"The pointer was loaded", {checker().process.stack_entry(stray.pointer_load)}});
+    if (stray.touched != stray.shown) {
+      report.notes.push_back(
+          {fmt::format("In all, {} bytes are {} from {:#x}", with_commas(stray.touched.size()),
+                       stray.is_write ? "written" : "read", stray.touched.start)});
+    }
+  });
+}
+
+void report_stray(guest::Thread& thread, const Object& object, const Stray& stray) {
+  report_stray(thread, stray, [&] { return describe_stray(object, stray.shown.start); });
+}
+
+bool is_stack_scan(guest::Thread& thread, const Object& start, Address address) {
+  x86::Instruction load;
+  if (!excuses_runtimes() || !guest::fetch(checker().process.space, thread.regs.rip, load)) return false;
+  const x86::Operand* memory = load.memory_operand();
+  if (memory == nullptr || memory->written || memory->size != sizeof(Address)) return false;
+  // It begins at a frame's address, a marker or saved registers, and in a module's data at a label.
+  const bool is_array = start.kind == Object::Kind::kGlobal || start.kind == Object::Kind::kAllocated ||
+                        (start.kind != Object::Kind::kUnnamed &&
+                         start.variable->layout.shape == debuginfo::Variable::Shape::kArray &&
+                         !holds_registers(*start.variable));
+  if (!is_array || start.extent.size() <= sizeof(Address)) return true;
+  const auto loop = scan_loop_of(load);
+  const Range rest = loop ? loop->remainder(thread, load, address) : Range{};
+  return std::ranges::count_if(thread.calls.frames(),
+                               [rest](const guest::Frame& frame) { return rest.contains(frame.sp()); }) >= 2;
+}
+
+bool holds_registers(const debuginfo::Variable& variable) {
+  return variable.declaration.find("jmp_buf") != std::string::npos ||
+         variable.declaration.find("ucontext") != std::string::npos;
+}
+
+}  // namespace mylna::memcheck::bounds
