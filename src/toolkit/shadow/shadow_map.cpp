@@ -16,13 +16,25 @@ void write_zeros(Address start, std::uint64_t size) {
   asm volatile("rep stosb" : "+D"(start), "+c"(size) : "a"(0) : "memory");
 }
 
+// So that a page which has never been written still takes no memory.
+void zero_if_needed(Range bytes) {
+  for (Address word = bytes.start; word < bytes.end; word += sizeof(std::uint64_t)) {
+    if (*pointer_to<volatile std::uint64_t>(word) != 0) return write_zeros(word, bytes.end - word);
+  }
+}
+
 }  // namespace
 
 void zero_shadow(Range bytes) {
-  if (bytes.size() < kShadowWorthDiscarding) return write_zeros(bytes.start, bytes.size());
+  if (bytes.size() < 2 * kPageSize) return write_zeros(bytes.start, bytes.size());
   const Range pages{page_up(bytes.start), page_down(bytes.end)};
   write_zeros(bytes.start, pages.start - bytes.start);
-  raw_syscall(SYS_madvise, pages.start, pages.size(), MADV_DONTNEED);
+  if (pages.size() >= kShadowWorthDiscarding) {
+    raw_syscall(SYS_madvise, pages.start, pages.size(), MADV_DONTNEED);
+  } else {
+    for (Address page = pages.start; page != pages.end; page += kPageSize)
+      zero_if_needed(Range::sized(page, kPageSize));
+  }
   write_zeros(pages.end, bytes.end - pages.end);
 }
 

@@ -127,27 +127,25 @@ void FunctionWrappers::on_frames_left(guest::Thread& thread, std::span<const gue
     abandon_innermost(thread);
 }
 
+// A coroutine's first function has no frame of its own, so the calls go with the stack as a whole.
 void FunctionWrappers::on_frames_parked(guest::Thread& thread, std::span<const guest::Frame> frames) {
-  if (pending_calls.count == 0 || frames.empty()) return;
+  if (frames.empty()) return;
   thread.save_extended_state();
   const std::lock_guard lock(mutex_);
-  for (const WrappedCall& call : pending()) parked_.erase(call.sp);  // of a coroutine that has ended
-  for (const WrappedCall& call : pending()) parked_.emplace(call.sp, call);
+  parked_.erase(frames.front().sp());  // of a coroutine that has ended
+  if (pending_calls.count != 0) parked_[frames.front().sp()].assign(pending().begin(), pending().end());
   while (pending_calls.count != 0) pending_calls.pop();
 }
 
 void FunctionWrappers::on_frames_resumed(guest::Thread& thread, std::span<const guest::Frame> frames) {
+  if (frames.empty()) return;
   thread.save_extended_state();
   const std::lock_guard lock(mutex_);
-  if (parked_.empty()) return;
-  for (const guest::Frame& frame : frames) {
-    const auto [first, last] = parked_.equal_range(frame.sp());
-    for (auto each = first; each != last; ++each) {
-      if (each->second.return_address != frame.return_address) continue;
-      pending_calls.make_room(thread) = each->second;
-      pending_calls.push();
-    }
-    parked_.erase(first, last);
+  const auto parked = parked_.extract(frames.front().sp());
+  if (!parked) return;
+  for (const WrappedCall& call : parked.mapped()) {
+    pending_calls.make_room(thread) = call;
+    pending_calls.push();
   }
 }
 

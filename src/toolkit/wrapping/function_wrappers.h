@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "ir/region.h"
 #include "tool/process.h"
@@ -60,7 +61,7 @@ class FunctionWrappers {
   tool::Process& process_;
   std::mutex mutex_;
   std::map<Address, const Wrapper*> wrappers_;
-  std::multimap<Address, WrappedCall> parked_;  // by their sp
+  std::map<Address, std::vector<WrappedCall>> parked_;  // by the sp of their stack's outermost frame
 };
 
 }  // namespace mylna::toolkit
