@@ -54,8 +54,10 @@ struct Suppression {
 inline constexpr std::size_t kMaxSuppressionFileSize = 64 * kMiB;
 inline constexpr std::size_t kMaxSuppressionFrames = 500;
 
-// Entries for tools that mylna lacks are passed over. Throws an Error with the file, line and cause.
-std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file);
-std::vector<Suppression> read_suppressions(const std::string& file);
+// Entries for other tools are passed over; Helgrind and DRD take each other's. Throws an Error with the file,
+// line and cause.
+std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file,
+                                            std::string_view tool = "memcheck");
+std::vector<Suppression> read_suppressions(const std::string& file, std::string_view tool = "memcheck");
 
 }  // namespace mylna::findings

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "findings/kind_aliases.h"
 #include "findings/symbol_aliases.h"
 
 namespace mylna::findings {
@@ -24,6 +25,8 @@ bool matches_object(std::string_view pattern, const Frame& frame) {
   if (wildcard_match(pattern, frame.object.empty() ? "???" : frame.object)) return true;
   if (frame.intercept) {
     return pattern.find("vgpreload_memcheck") != std::string_view::npos ||
+           pattern.find("vgpreload_helgrind") != std::string_view::npos ||
+           pattern.find("vgpreload_drd") != std::string_view::npos ||
            wildcard_match(pattern, "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so") ||
            wildcard_match(pattern, "/usr/lib/valgrind/vgpreload_memcheck-amd64-linux.so");
   }
@@ -50,7 +53,10 @@ bool matches_source(const FramePattern& pattern, const Frame& frame) {
 }  // namespace
 
 bool concerns(const Suppression& entry, const Suppression& subject) {
-  if (entry.kind != subject.kind) return false;
+  const auto is_alias = [&](const KindAlias& alias) {
+    return alias.written == entry.kind && row_of(alias.kind).suppressed_as == subject.kind;
+  };
+  if (entry.kind != subject.kind && std::ranges::none_of(kKindAliases, is_alias)) return false;
   if (entry.is_leak()) return (entry.leak_kinds.bits & subject.leak_kinds.bits) != 0;
   return entry.extra.empty() ||
          wildcard_match(comparable_parameter(entry.extra), comparable_parameter(subject.extra));

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "findings/kind_aliases.h"
 #include "findings/suppression.h"
 #include "options/value.h"
 
@@ -51,7 +52,7 @@ std::string usual_kind(std::string_view tool, std::string_view written) {
 }
 
 // Empty for an entry of another tool.
-std::string parse_kind(std::string_view line) {
+std::string parse_kind(std::string_view line, bool is_for_threads) {
   const std::size_t colon = line.find(':');
   if (colon == std::string_view::npos || is_frame_line(line)) {
     throw Error(fmt::format("expected TOOL:KIND, such as Memcheck:Leak, below the entry's name, but found {}",
@@ -59,11 +60,16 @@ std::string parse_kind(std::string_view line) {
   }
   const std::vector<std::string_view> tools = split(line.substr(0, colon), ',');
   for (const std::string_view tool : tools) {
-    for (const std::string_view known : {"Memcheck", "CoreError"}) {
+    for (const std::string_view known : {is_for_threads ? "Helgrind" : "Memcheck", "CoreError"}) {
       if (equal_ignoring_case(trim(tool), known)) return usual_kind(known, trim(line.substr(colon + 1)));
     }
+    for (const KindAlias& alias : kKindAliases) {
+      if (is_for_threads &&
+          equal_ignoring_case(fmt::format("{}:{}", trim(tool), trim(line.substr(colon + 1))), alias.written))
+        return std::string(alias.written);
+    }
   }
-  if (tools.size() == 1 && !nearest(tools[0], {"Memcheck"}).empty()) {
+  if (!is_for_threads && tools.size() == 1 && !nearest(tools[0], {"Memcheck"}).empty()) {
     throw Error(fmt::format("there is no tool {} (did you mean Memcheck?)", excerpt(tools[0])));
   }
   return {};
@@ -100,7 +106,8 @@ options::LeakKinds parse_leak_kinds(std::string_view list) {
 
 class SuppressionReader {
  public:
-  explicit SuppressionReader(std::string_view text) : lines_(split_lines(text)) {}
+  SuppressionReader(std::string_view text, std::string_view tool)
+      : lines_(split_lines(text)), is_for_threads_(tool == "helgrind" || tool == "drd") {}
 
   unsigned line_number() const { return consumed_; }
 
@@ -114,7 +121,7 @@ class SuppressionReader {
     entry.name = line_within_entry();
     entry.line = consumed_;
     if (entry.name == "}") throw Error("the entry is empty");
-    entry.kind = parse_kind(line_within_entry());
+    entry.kind = parse_kind(line_within_entry(), is_for_threads_);
     if (entry.kind.empty()) {
       while (line_within_entry() != "}") continue;
     } else {
@@ -168,15 +175,17 @@ class SuppressionReader {
   }
 
   const std::vector<std::string_view> lines_;
+  const bool is_for_threads_;
   unsigned consumed_ = 0;
   unsigned opened_at_ = 0;
 };
 
 }  // namespace
 
-std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file) {
+std::vector<Suppression> parse_suppressions(std::string_view text, const std::string& file,
+                                            std::string_view tool) {
   std::vector<Suppression> entries;
-  SuppressionReader reader(text);
+  SuppressionReader reader(text, tool);
   try {
     for (Suppression entry; reader.read_entry(entry); entry = {}) {
       entry.file = file;
@@ -188,8 +197,8 @@ std::vector<Suppression> parse_suppressions(std::string_view text, const std::st
   return entries;
 }
 
-std::vector<Suppression> read_suppressions(const std::string& file) {
-  return parse_suppressions(read_text_file(file, "suppressions file", kMaxSuppressionFileSize), file);
+std::vector<Suppression> read_suppressions(const std::string& file, std::string_view tool) {
+  return parse_suppressions(read_text_file(file, "suppressions file", kMaxSuppressionFileSize), file, tool);
 }
 
 }  // namespace mylna::findings

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ namespace mylna::findings::xml {
 std::string element(int indent, std::string_view name, std::string_view text);
 std::string optional_element(int indent, std::string_view name, std::string_view text);
 
+// Where the finding's threads were made, which comes before its error, and once for each thread.
+std::string announce_threads(const Finding& finding, std::set<unsigned>& announced);
 // `entry` may be null.
 std::string error(const Finding& finding, const Suppression* entry);
 std::string client_message(const Thread& thread, std::string_view text, std::span<const Frame> frames);

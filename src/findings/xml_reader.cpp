@@ -191,9 +191,9 @@ Document parse_document(std::string_view text, std::string_view name, std::size_
   }
   const pugi::xml_node root = document.document_element();
   const std::string_view tool = root.child_value("protocoltool");
-  if (!tool.empty() && tool != "memcheck" && tool != "helgrind" && tool != "none") {
-    throw Error(
-        fmt::format("{}: this is a report of {}; only Memcheck's and Helgrind's can be read", name, tool));
+  if (!tool.empty() && tool != "memcheck" && tool != "helgrind" && tool != "drd" && tool != "none") {
+    throw Error(fmt::format("{}: this is a report of {}; only Memcheck's, Helgrind's and DRD's can be read",
+                            name, tool));
   }
   Document process = document_in(root);
   process.file = name;

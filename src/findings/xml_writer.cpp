@@ -84,6 +84,7 @@ std::string suppression_element(const Suppression& entry) {
 }
 
 std::string note_elements(const Note& note) {
+  if (note.role == Role::kThreadStart) return "";
   const std::string sentence = note.thread ? "  <xauxwhat>\n" + element(4, "text", note.text) +
                                                  element(4, "hthreadid", std::to_string(note.thread->id)) +
                                                  "  </xauxwhat>\n"
@@ -101,6 +102,18 @@ std::string optional_element(int indent, std::string_view name, std::string_view
   return text.empty() ? "" : element(indent, name, text);
 }
 
+std::string announce_threads(const Finding& finding, std::set<unsigned>& announced) {
+  std::string text;
+  for (const Note& note : finding.notes) {
+    if (note.role != Role::kThreadStart || !note.thread || !announced.insert(note.thread->id).second)
+      continue;
+    text += "<announcethread>\n" + element(2, "hthreadid", std::to_string(note.thread->id)) +
+            (note.stack.empty() ? element(2, "isrootthread", "") : stack_element(note.stack)) +
+            "</announcethread>\n\n";
+  }
+  return text;
+}
+
 std::string error(const Finding& finding, const Suppression* entry) {
   std::string text = "<error>\n" + element(2, "unique", fmt::format("{:#x}", finding.id)) +
                      thread_elements(finding.thread) + element(2, "kind", finding.kind_name());
@@ -112,6 +125,9 @@ std::string error(const Finding& finding, const Suppression* entry) {
     text += "  <xwhat>\n" + element(4, "text", finding.headline()) +
             element(4, "leakedbytes", std::to_string(finding.leak->bytes)) +
             element(4, "leakedblocks", std::to_string(finding.leak->blocks)) + "  </xwhat>\n";
+  } else if (row_of(finding.kind).suppressed_as.starts_with("Helgrind:")) {
+    text += "  <xwhat>\n" + element(4, "text", finding.headline()) +
+            element(4, "hthreadid", std::to_string(finding.thread.id)) + "  </xwhat>\n";
   } else {
     text += element(2, "what", finding.headline());
   }

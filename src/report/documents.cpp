@@ -127,6 +127,7 @@ void Documents::after_fork() {
   const bool to_file = options_.xml && options_.xml_destination.kind == DestinationKind::kFile;
   xml_state_ = to_file && !silent_ ? XmlState::kUnopened : XmlState::kNone;
   xml_.close();
+  announced_threads_.clear();
   pid_ = getpid();
   for (JsonOutput& output : json_outputs_) {
     output.file.reset();

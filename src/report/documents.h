@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,8 @@ class Documents {
   bool add_xml(std::string_view piece);
   // The same for a piece that is not worth making a file for.
   void write_xml(std::string_view piece);
+  // Those whose creation the XML has told.
+  std::set<unsigned>& announced_threads() { return announced_threads_; }
   // Brings the JSON and the SARIF up to date, in case the process is killed.
   void save_findings();
   void reached_error_limit();
@@ -65,6 +68,7 @@ class Documents {
   bool ended_ = false;
   XmlState xml_state_ = XmlState::kNone;
   Sink xml_;
+  std::set<unsigned> announced_threads_;
   std::size_t provisional_bytes_ = 0;  // the end that was written in case an exec succeeds
   std::array<JsonOutput, 2> json_outputs_{
       {{options_.json_file, kJsonFormat}, {options_.sarif_file, kSarifFormat}}};

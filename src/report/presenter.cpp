@@ -17,7 +17,8 @@ namespace mylna::report {
 
 Presenter::Presenter(const Run& run, Log& log)
     : run_(run), options_(run.options), log_(log), text_(options_, log), documents_(run, log) {
-  if (!options_.write_suppressions.empty()) written_.emplace(options_.write_suppressions.expand(getpid()));
+  if (!options_.write_suppressions.empty())
+    written_.emplace(options_.write_suppressions.expand(getpid()), options_.tool);
   if (options_.gen_suppressions == options::GenSuppressions::kAsk) answers_.duplicate(options_.input_fd);
 }
 
@@ -69,7 +70,8 @@ void Presenter::print_finding(const Finding& finding) {
 }
 
 void Presenter::show(const Finding& finding) {
-  if (!options_.xml || !documents_.add_xml(xml::error(finding, options_))) print_finding(finding);
+  if (!options_.xml || !documents_.add_xml(xml::error(finding, options_, documents_.announced_threads())))
+    print_finding(finding);
 }
 
 void Presenter::write_suppression(const Finding& finding) {

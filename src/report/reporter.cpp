@@ -158,7 +158,7 @@ unsigned Reporter::frames_to_record() const {
 }
 
 void Reporter::add_suppressions(const std::string& path) {
-  std::vector<Suppression> entries = findings::read_suppressions(path);
+  std::vector<Suppression> entries = findings::read_suppressions(path, state_->options.tool);
   const State::Lock lock(state_->mutex);
   std::ranges::move(entries, std::back_inserter(state_->run.suppressions));
 }

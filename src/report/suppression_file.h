@@ -18,7 +18,7 @@ std::vector<Suppression> load_suppressions(const options::Options& options);
 class SuppressionFile {
  public:
   // Throws Error if it cannot be written, or exists and is not a suppressions file.
-  explicit SuppressionFile(const std::string& path);
+  SuppressionFile(const std::string& path, std::string_view tool);
 
   // Passes over an entry that the file has. False, with errno set, if the write fails.
   bool add(const Suppression& entry);

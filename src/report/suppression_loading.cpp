@@ -140,7 +140,8 @@ constexpr std::string_view kDefaultSuppressions = R"({
 std::vector<Suppression> load_suppressions(const options::Options& options) {
   std::vector<Suppression> entries;
   for (const std::string& file : options.suppression_files) {
-    for (Suppression& entry : findings::read_suppressions(file)) entries.push_back(std::move(entry));
+    for (Suppression& entry : findings::read_suppressions(file, options.tool))
+      entries.push_back(std::move(entry));
   }
   if (!options.default_suppressions) return entries;
   // Nearly every program ends with reachable blocks, and matching them means reading debug information.

@@ -42,11 +42,13 @@ std::string status(std::string_view state, std::string_view time) {
   return fmt::format("<status>\n  <state>{}</state>\n  <time>{} </time>\n</status>\n\n", state, time);
 }
 
-std::string error(const Finding& finding, const options::Options& options) {
+std::string error(const Finding& finding, const options::Options& options, std::set<unsigned>& announced) {
   std::optional<Suppression> entry;
   if (options.gen_suppressions != options::GenSuppressions::kNo)
     entry = exact_suppression(finding, classic_part(finding.stack, options));
-  return findings::xml::error(as_shown(finding, classic_frames, options), entry ? &*entry : nullptr);
+  const Finding shown = as_shown(finding, classic_frames, options);
+  return findings::xml::announce_threads(shown, announced) +
+         findings::xml::error(shown, entry ? &*entry : nullptr);
 }
 
 std::string client_message(const Thread& thread, std::string_view text, std::span<const Frame> frames,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,7 +12,8 @@ namespace mylna::report::xml {
 
 std::string head(const Run& run);
 std::string status(std::string_view state, std::string_view time);
-std::string error(const Finding& finding, const options::Options& options);
+// `announced` has the threads whose creation the document has told.
+std::string error(const Finding& finding, const options::Options& options, std::set<unsigned>& announced);
 std::string client_message(const Thread& thread, std::string_view text, std::span<const Frame> frames,
                            const options::Options& options);
 std::string fatal_signal(Death death, const options::Options& options);

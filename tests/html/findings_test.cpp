@@ -244,8 +244,8 @@ TEST(Findings, ARaceOfHelgrindsHasBothThreads) {
 TEST(Findings, BadFilesAreRefusedWithTheirCause) {
   EXPECT_THAT(refusal(xml("<error>\n</kind></error>")), HasSubstr("report:5: malformed XML"));
   EXPECT_THAT(refusal("<html></html>"), HasSubstr("not a Memcheck report"));
-  EXPECT_THAT(refusal("<valgrindoutput><protocoltool>drd</protocoltool></valgrindoutput>"),
-              HasSubstr("of drd"));
+  EXPECT_THAT(refusal("<valgrindoutput><protocoltool>lackey</protocoltool></valgrindoutput>"),
+              HasSubstr("of lackey"));
   EXPECT_THAT(refusal(R"({"runs": []})"), HasSubstr("not from mylna --json-file"));
   EXPECT_THAT(refusal(R"({"format": "mylna-errors", "version": 2})"), HasSubstr("has version 2"));
   EXPECT_THAT(refusal(kJson.substr(0, 120)), HasSubstr("line 2"));
