@@ -13,7 +13,7 @@ namespace {
 void set_tool(O o, V v) {
   const std::vector<std::string_view> names = split(v.words, '|');
   const bool is_ours = std::ranges::any_of(names, [&](std::string_view name) { return v.is(name); });
-  for (const std::string_view other : {"helgrind", "drd", "dhat", "lackey", "exp-bbv", "exp-sgcheck"}) {
+  for (const std::string_view other : {"dhat", "lackey", "exp-bbv", "exp-sgcheck"}) {
     if (!is_ours && v.is(other)) throw Error(fmt::format("mylna has no {} tool; it has {}", other, v.words));
   }
   o.tool = names[v.word_index()];

@@ -1,4 +1,4 @@
-// What both generators share.
+// What the generators share.
 #pragma once
 
 #include <stdint.h>

@@ -1,0 +1,1 @@
+mylna_library(helgrind mylna_toolkit)

@@ -1,0 +1,1 @@
+mylna_unit_tests(helgrind mylna_tools)
