@@ -1,9 +1,10 @@
 set(folder ${PROJECT_BINARY_DIR}/tests)
 add_executable(changing-code changing_code.c)
 add_executable(schedules schedules.c)
-add_executable(races races.c)
-target_compile_options(races PRIVATE -g)
-set_target_properties(changing-code schedules races PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder} UNITY_BUILD OFF)
+add_executable(planted-races races.c)
+target_compile_options(planted-races PRIVATE -g)
+set_target_properties(changing-code schedules planted-races PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder}
+                                                                       UNITY_BUILD OFF)
 # A forked child must not bind a symbol while another thread of its parent was loading a library.
 target_link_options(schedules PRIVATE -Wl,-z,now)
 foreach(variant 0 1)
@@ -21,4 +22,4 @@ add_test(NAME generators.overruns COMMAND Python3::Interpreter -B ${CMAKE_CURREN
                                           --levels 0 2 --checker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna)
 # About 1 race in 100 is missed, when the two accesses coincide; the tolerance is 15.
 add_test(NAME generators.races COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna --tool=helgrind --error-limit=no
-                                       --log-file=races.log $<TARGET_FILE:races> 1 200 85)
+                                       --log-file=races.log $<TARGET_FILE:planted-races> 1 200 85)
