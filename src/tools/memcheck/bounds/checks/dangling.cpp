@@ -72,6 +72,27 @@ Origin origin_of_frame(const EscapeSite& site, Address pc, Address return_slot) 
   return site.latest = origin;
 }
 
+// The search stops at the edge of a heap block.
+bool meets_unset_byte(Address from, std::int64_t step, Range reach) {
+  for (Address byte = from; reach.contains(byte) && *shadow::of(byte) != shadow::kNoAccess; byte += step) {
+    if (*shadow::of(byte) != shadow::kDefined && *shadow::of(byte) != kDanglingByte) return true;
+  }
+  return false;
+}
+
+// A vector has one origin. Copied in one with padding, the mark would pass for an unset value, or an unset
+// member for the mark.
+bool lies_beside_unset_bytes(guest::Thread& thread, Address word) {
+  constexpr std::uint64_t kWidestVector = 64;
+  const auto has_unset = [word](Range reach) {
+    return meets_unset_byte(word, -1, reach) || meets_unset_byte(word, 1, reach);
+  };
+  const Range near{word + sizeof(Address) - kWidestVector, word + kWidestVector};
+  if (!has_unset(near)) return false;
+  const Object holder = object_at(thread, word);
+  return holder.kind == Object::Kind::kUnknown || has_unset(near.clipped_to(holder.extent));
+}
+
 void mark_dangling(tool::LeafCall call, const EscapeSite& site) {
   guest::Thread& thread = call.thread;
   const Address slot = thread.sp();
@@ -83,7 +104,7 @@ void mark_dangling(tool::LeafCall call, const EscapeSite& site) {
     if (start == 0 || dead.contains(start) || !guest::in_guest_space(start, size)) continue;
     for (Address word = start; word + sizeof(Address) <= start + size; word += sizeof(Address)) {
       if (!dead.contains(guest::read<Address>(word).value_or(0)) ||
-          !shadow::is_defined(word, sizeof(Address)))
+          !shadow::is_defined(word, sizeof(Address)) || lies_beside_unset_bytes(thread, word))
         continue;
       const Origin origin = origin_of_frame(site, call.pc, slot);
       const Address last = word + sizeof(Address) - 1;

@@ -74,6 +74,8 @@ void CheckedModule::read_symbols() {
     if (type == STT_FUNC && has_variables && symbol.st_size <= kLargestAccessor &&
         names_accessor(table.name_of(symbol)))
       accessors_.push_back(range.start);
+    if (type == STT_NOTYPE && is_standard_label(table.name_of(symbol)))
+      section_labels_.push_back(range.start);
     if (symbol.st_shndx >= is_checked.size() || !is_checked[symbol.st_shndx]) continue;
     if (type == STT_OBJECT && !range.empty() && module.range.contains(range)) objects.push_back(range);
     if (type == STT_NOTYPE && !is_standard_label(table.name_of(symbol))) labels.push_back(range.start);
@@ -113,6 +115,11 @@ CheckedModule::Global CheckedModule::global_at(guest::Thread* thread, Address ad
   return {{is_first ? module.range.start : after[-1].end,
            after == globals_.end() ? module.range.end : after->start},
           false};
+}
+
+bool CheckedModule::spans_sections(Range range) const {
+  return std::ranges::count(section_labels_, range.start) != 0 &&
+         std::ranges::count(section_labels_, range.end) != 0;
 }
 
 bool CheckedModule::is_accessor(Address function) {

@@ -25,6 +25,8 @@ class CheckedModule {
     bool exists;
   };
   Global global_at(guest::Thread* thread, Address address);
+  // Whether both ends are labels such as __bss_start and _end. Only for after global_at().
+  bool spans_sections(Range range) const;
   // Null if the debug information has no such function.
   const FrameLayout* layout_at(guest::Thread* thread, Address pc);
 
@@ -55,6 +57,7 @@ class CheckedModule {
   Range stubs_;  // the sections of the PLT
   std::atomic<bool> has_read_symbols_ = false;
   std::vector<Range> globals_;  // by address, with overlaps joined
+  std::vector<Address> section_labels_;
   std::vector<Address> accessors_;
   std::array<std::atomic<const KnownLayout*>, 509> recent_layouts_{};
 

@@ -1,7 +1,9 @@
 #include "tools/memcheck/bounds/objects/source_hints.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <vector>
 
 #include "base/text.h"
 
@@ -40,14 +42,56 @@ bool has_sum_in_subscript(std::string_view line) {
   });
 }
 
+// Keywords, and those functions of the C library that take and give no structure.
+bool makes_no_temporary(std::string_view callee) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"if",      "else",    "for",     "while",   "do",      "switch",   "return",  "sizeof",
+       "memcpy",  "memmove", "memset",  "memcmp",  "memchr",  "strcpy",   "strncpy", "stpcpy",
+       "strcat",  "strncat", "strlen",  "strnlen", "strcmp",  "strncmp",  "strchr",  "wcscpy",
+       "wcsncpy", "wcscat",  "wcsncat", "wcslen",  "wmemcpy", "wmemmove", "read",    "write",
+       "fread",   "fwrite",  "fgets",   "puts",    "strftime"});
+  return std::ranges::find(kWords, callee) != kWords.end() || callee.starts_with("__builtin") ||
+         callee.starts_with("__glibc") || callee.ends_with("printf");
+}
+
+// The arguments of each call or construction in the line that may need a temporary.
+std::vector<std::string_view> calls_in(std::string_view line) {
+  line = line.substr(0, line.find("//"));
+  std::vector<std::string_view> calls;
+  for (std::size_t open = 0; (open = line.find_first_of("({", open)) != std::string_view::npos; ++open) {
+    const std::string_view before = trim(line.substr(0, open));
+    std::size_t start = before.size();
+    while (start != 0 && is_word_character(before[start - 1])) --start;
+    // A template's arguments, or the type of a compound literal.
+    const bool follows_type =
+        before.ends_with('>') || (line[open] == '{' && line.substr(0, open).ends_with(')'));
+    if (start == before.size() ? !follows_type : makes_no_temporary(before.substr(start))) continue;
+    std::size_t close = open + 1;
+    for (int depth = 1; close < line.size() && depth != 0; ++close)
+      depth += line[close] == line[open] ? 1 : line[close] == (line[open] == '(' ? ')' : '}') ? -1 : 0;
+    calls.push_back(line.substr(open, close - open));
+  }
+  return calls;
+}
+
+bool evaluates(std::string_view text, std::string_view name) {
+  return any_use(text, name, [](std::string_view before, std::string_view) {
+    return !trim(before).ends_with("sizeof") && !trim(before).ends_with("sizeof(");
+  });
+}
+
 }  // namespace
 
-bool mentions(const debuginfo::SourceText& source, std::string_view name) {
-  return std::ranges::any_of(source.lines, [name](const std::string& line) {
-    return any_use(line, name, [](std::string_view before, std::string_view) {
-      return !trim(before).ends_with("sizeof") && !trim(before).ends_with("sizeof(");
-    });
-  });
+// A variable's life begins at its first use, so a temporary that ends earlier in the line, or in a function
+// that is inlined there, may have its place. The temporaries of a call that it is given to live beside it.
+bool shows_alive(const debuginfo::SourceText& source, std::string_view name) {
+  for (const std::string& line : source.lines) {
+    if (line.empty()) return false;
+    const std::vector<std::string_view> calls = calls_in(line);
+    if (!calls.empty()) return calls.size() == 1 && evaluates(calls.front(), name);
+    if (evaluates(line, name)) return true;
+  }
+  return false;
 }
 
 bool selects_from(const debuginfo::SourceText& source, std::string_view name) {

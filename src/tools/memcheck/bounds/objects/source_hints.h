@@ -7,8 +7,8 @@
 // What a line of C or C++ says about a variable, where the code alone could mean two.
 namespace mylna::memcheck::bounds {
 
-// Whether one of the lines has the name as a word of its own, and not as a member's.
-bool mentions(const debuginfo::SourceText& source, std::string_view name);
+// Whether the lines use the variable, in such a way that no temporary can have its place meanwhile.
+bool shows_alive(const debuginfo::SourceText& source, std::string_view name);
 
 // Whether the instruction's own line has `name[` or `name.`
 bool selects_from(const debuginfo::SourceText& source, std::string_view name);

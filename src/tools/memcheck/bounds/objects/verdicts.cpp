@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "guest/fetch.h"
+#include "guest/memory.h"
 #include "tools/memcheck/bounds/objects/naming.h"
 #include "tools/memcheck/bounds/objects/source_hints.h"
 #include "tools/memcheck/checker.h"
@@ -38,20 +39,34 @@ std::optional<Address> first_outside(Range bounds, Range touched) {
   return bounds.contains(touched.start) ? bounds.end : touched.start;
 }
 
+// A linker may store a constant string as the tail of a longer literal, which has no symbol.
+bool may_be_head_of(Range global, Address address) {
+  CheckedModule* module = checked_module_at(global.start);
+  return address < global.start && module != nullptr && !module->global_at(nullptr, address).exists &&
+         !checker().process.space.allows(global, PROT_WRITE) && guest::read<char>(global.end - 1) == 0 &&
+         guest::read<char32_t>(global.start - sizeof(char32_t)) != U'\0';
+}
+
+bool is_section_copy(Range touched) {
+  const CheckedModule* module = checked_module_at(touched.start);
+  return module != nullptr && module->spans_sections(touched);
+}
+
 }  // namespace
 
 std::optional<Address> first_stray(const Object& object, Range touched) {
   switch (object.kind) {
-    case Object::Kind::kAllocated:
-    case Object::Kind::kGlobal: return first_outside(object.extent, touched);
+    case Object::Kind::kGlobal:
+      if (may_be_head_of(object.extent, touched.start) || is_section_copy(touched)) return std::nullopt;
+      [[fallthrough]];
+    case Object::Kind::kAllocated: return first_outside(object.extent, touched);
     case Object::Kind::kUnnamed: return first_outside(object.room, touched);
     case Object::Kind::kDeadLocal:
       return is_surely_dead(object) ? std::optional(touched.start) : std::nullopt;
     case Object::Kind::kLocal: {
-      // A variable that the line uses is alive, so the place is its own.
       const LiveFrame& frame = object.frame;
-      const bool is_own =
-          object.room == object.extent || mentions(frame.module->source_at(frame.pc), object.variable->name);
+      const bool is_own = object.room == object.extent ||
+                          shows_alive(frame.module->source_at(frame.pc), object.variable->name);
       return first_outside(is_own ? object.extent : object.room, touched);
     }
     default: return std::nullopt;
