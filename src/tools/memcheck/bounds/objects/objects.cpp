@@ -1,6 +1,7 @@
 #include "tools/memcheck/bounds/objects/objects.h"
 
 #include <algorithm>
+#include <array>
 
 #include "guest/layout.h"
 #include "guest/memory.h"
@@ -121,6 +122,22 @@ class LocalSearch {
   const Address address_;
 };
 
+// A search reads all of the frame's variables, and a loop that calls a function repeats the same few. In a
+// frame that does not grow, the answer depends on nothing in memory.
+Object find_local(const Object& whole, Address address) {
+  struct Found {
+    Address address = 0;
+    Object object;
+  };
+  static thread_local std::array<Found, 31> recent;
+  const LiveFrame& frame = whole.frame;
+  if (frame.layout->grows()) return LocalSearch(frame, address).find(whole);
+  Found& known = recent[(address ^ frame.pc) % recent.size()];
+  if (known.address != address || known.object.frame != frame)
+    known = {address, LocalSearch(frame, address).find(whole)};
+  return known.object;
+}
+
 Range surroundings_of(const guest::Thread& thread, Address address) {
   const auto frames = thread.calls.frames();
   const Range home = thread.calls.home();
@@ -167,7 +184,7 @@ Object object_at(guest::Thread& thread, Address address) {
   if (const auto frame = frame_at(thread, address)) {
     const Range extent{frame->sp - (frame->number == 0 ? guest::kRedZone : 0), frame->return_slot};
     const Object whole{ObjectKind::kFrame, extent, extent, false, nullptr, *frame};
-    return frame->layout != nullptr ? LocalSearch(*frame, address).find(whole) : whole;
+    return frame->layout != nullptr ? find_local(whole, address) : whole;
   }
   CheckedModule* module = checked_module_at(address);
   if (module == nullptr) return {.extent = surroundings_of(thread, address)};

@@ -15,6 +15,8 @@ struct LiveFrame {
   int number = 0;  // 0 for the innermost
   CheckedModule* module = nullptr;
   const FrameLayout* layout = nullptr;  // null unless it explains the frame
+
+  bool operator==(const LiveFrame&) const = default;
 };
 
 struct Object {
