@@ -67,6 +67,7 @@ def memcheck(bench: Bench) -> Iterator[Row]:
 
 
 def origins(bench: Bench) -> Iterator[Row]:
+    """They are mylna's default, and not Valgrind's."""
     yield ratio_row("with --track-origins=yes", mean_slowdown(bench, "--track-origins=yes"), 5)
 
 

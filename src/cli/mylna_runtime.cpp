@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/install_paths.h"
 #include "base/own_limits.h"
-#include "broker/broker.h"
+#include "cli/broker_environment.h"
 #include "cli/launch_protocol.h"
 #include "cli/run_main.h"
 #include "options/help.h"
@@ -77,7 +77,7 @@ int start(int argc, char** argv) {
           tool.default_variable != nullptr ? tool.default_variable(program.executable) : nullptr) {
     if (!environment.get(std::string_view(usual, std::strchr(usual, '=')))) variables.push_back(usual);
   }
-  broker::the_broker().configure({.environment = broker::variables_for_broker(variables),
+  broker::the_broker().configure({.environment = broker_environment(options, variables),
                                   .output_prefixes = options::output_prefixes(options)});
   for (const std::string_view variable : inherited.handover) os::take_over(variable, options);
   reserve_descriptors();

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "broker/broker.h"
+#include "cli/broker_environment.h"
 #include "cli/run_main.h"
 #include "options/parser.h"
 #include "report/run_status.h"
@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
     const options::Options options = options::parse(arguments_of(argc, argv), options::Environment(environ));
     char** end = environ;
     while (*end != nullptr) ++end;
-    broker::the_broker().configure({.environment = broker::variables_for_broker({environ, end})});
+    broker::the_broker().configure({.environment = broker_environment(options, {environ, end})});
     const report::Log log(options);
     const int status = sampler::run_session(options, log);
     if (WIFSIGNALED(status)) die_of(WTERMSIG(status));

@@ -12,7 +12,6 @@ constexpr std::string_view kInternals = "it debugs Valgrind's internals";
 constexpr Row kNoEffectRows[] = {
     no_effect("--smc-check=none|stack|all|all-non-file", "changed code is always noticed"),
     no_effect("--keep-debuginfo=no|yes", "unloaded libraries always keep their names and lines"),
-    no_effect("--enable-debuginfod=no|yes", "debug information is read from local files only"),
     no_effect("--allow-mismatched-debuginfo=no|yes", "a debug file must match its object"),
     no_effect("--dsymutil=no|yes", "there are no dSYM bundles on Linux"),
     no_effect("--fair-sched=no|yes|try", kParallel),

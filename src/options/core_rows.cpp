@@ -171,6 +171,8 @@ constexpr Row kErrorRows[] = {
     {"--fullpath-after=<text>", "",
      "show source paths from behind this text, or whole if it is empty; may be repeated",
      [](O o, V v) { o.fullpath_after.emplace_back(v.text); }},
+    {"--enable-debuginfod=no|yes", "yes", "ask the servers of DEBUGINFOD_URLS for missing debug information",
+     [](O /*o*/, V v) { v.yes(); }},  // see cli/broker_environment.h
     {"--extra-debuginfo-path=<directory>", "", "look for separate debug files here too",
      [](O o, V v) { o.extra_debuginfo_path = v.path(); }},
 };

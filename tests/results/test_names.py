@@ -66,6 +66,13 @@ class Debuginfod(Case):
     def test_inlined_frames_come_from_the_server(self):
         self.assertIn("overrun (ending.c:", self.run_with(self.serve(self.debug_file), DEBUGINFOD_TIMEOUT="100"))
 
+    def test_the_flag_keeps_it_offline(self):
+        log = self.mylna("-q", "--enable-debuginfod=no", "./app", "serve",
+                         DEBUGINFOD_URLS=f"http://127.0.0.1:{self.serve(self.debug_file)}",
+                         DEBUGINFOD_CACHE_PATH=str(self.folder / "cache")).stdout
+        self.assertIn("Invalid write", log)
+        self.assertNotIn("ending.c", log)
+
     def test_a_file_of_another_build_is_ignored(self):
         log = self.run_with(self.serve(self.build("ending.c", name="other").read_bytes()))
         self.assertIn("Invalid write", log)

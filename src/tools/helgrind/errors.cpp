@@ -23,6 +23,27 @@ std::uint64_t combine(std::uint64_t hash, std::uint64_t value) {
 
 std::string_view name_of(AccessKind kind) { return kind == kWrite ? "write" : "read"; }
 
+// Those that the functions of threads return. glibc 2.31 has no list of names.
+std::string_view name_of_error(int error) {
+  switch (error) {
+    case EPERM: return "EPERM";
+    case ESRCH: return "ESRCH";
+    case EINTR: return "EINTR";
+    case EAGAIN: return "EAGAIN";
+    case ENOMEM: return "ENOMEM";
+    case EBUSY: return "EBUSY";
+    case EINVAL: return "EINVAL";
+    case EDEADLK: return "EDEADLK";
+    case ENOSYS: return "ENOSYS";
+    case EOVERFLOW: return "EOVERFLOW";
+    case ENOTSUP: return "ENOTSUP";
+    case ETIMEDOUT: return "ETIMEDOUT";
+    case EOWNERDEAD: return "EOWNERDEAD";
+    case ENOTRECOVERABLE: return "ENOTRECOVERABLE";
+    default: return "unknown";
+  }
+}
+
 }  // namespace
 
 report::Stack Errors::stack_at(CallPlace place) const {
@@ -259,7 +280,7 @@ void Errors::failed_call(ThreadState& thread, Address function, std::string_view
   Report report = start_report(thread, Kind::kPthreadError, function);
   report.facts = {.function = std::string(name), .detail = fmt::format("#{}", thread.id)};
   report.notes.push_back(
-      {fmt::format("with error code {} ({}: {})", error, strerrorname_np(error), strerrordesc_np(error))});
+      {fmt::format("with error code {} ({}: {})", error, name_of_error(error), std::strerror(error))});
   submit(thread, report);
 }
 
