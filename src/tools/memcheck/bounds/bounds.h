@@ -43,8 +43,8 @@ std::optional<report::Note> name_origin(Address pc, Range distances);
 
 // A pointer into a frame that has returned has one undefined bit, and an origin of this kind.
 constexpr bool is_dangling(Origin origin) { return origin != 0 && origin >> 30 == 0; }
-// The instruction at `pc` loads such a value.
-void note_dangling_load(Address pc);
+// The instruction at `pc` loads such a value. If that has been excused, `byte` is made defined.
+void note_dangling_load(Address pc, Address byte, Origin origin);
 // Such a value has decided something. It may mark the stack's end, so its source is made defined again.
 void excuse_dangling(Origin origin);
 // The instruction at the thread's rip has such a value in an address.

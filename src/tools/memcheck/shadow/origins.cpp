@@ -134,7 +134,7 @@ void reserve() { reserve_memory_at(guest::kOriginOffset, guest::kGuestEnd + kPag
 Origin load(guest::Thread& thread, Address address) {
   const Owner owner = owner_of(thread, address);
   const Origin stored = owner.has_origins() ? *word_of(address) : 0;
-  if (bounds::is_dangling(stored)) bounds::note_dangling_load(thread.regs.rip);
+  if (bounds::is_dangling(stored)) bounds::note_dangling_load(thread.regs.rip, address, stored);
   return stored != 0 ? stored : default_origin(thread, owner, address);
 }
 

@@ -42,6 +42,7 @@ struct DeadFrame {
   Address pc;  // of its return
   Address return_slot;
   std::atomic<Address> marked;  // the latest byte
+  std::atomic<bool> is_excused;
 };
 // The latest; an origin is an index that wraps.
 std::array<DeadFrame, 4096> dead_frames;
@@ -66,6 +67,7 @@ Origin origin_of_frame(const EscapeSite& site, Address pc, Address return_slot) 
   const Origin origin = dead_frame_count++ % kOrigins + 1;
   DeadFrame& frame = dead_frames[origin % dead_frames.size()];
   frame.origin = 0;
+  frame.is_excused = false;
   frame.pc = pc;
   frame.return_slot = return_slot;
   frame.origin = origin;
@@ -163,9 +165,15 @@ void plan_escapes(const FunctionCode& function, std::vector<Site>& sites) {
   }
 }
 
-void note_dangling_load(Address pc) { latest_dangling_load = pc; }
+void note_dangling_load(Address pc, Address byte, Origin origin) {
+  latest_dangling_load = pc;
+  // A stack's limit is made from such a value, and then compared in every loop.
+  if (dead_frames[origin % dead_frames.size()].is_excused && !shadow::is_reserved(*shadow::of(byte)))
+    *shadow::of(byte) = shadow::kDefined;
+}
 
 void excuse_dangling(Origin origin) {
+  dead_frames[origin % dead_frames.size()].is_excused = true;
   const Address marked = dead_frames[origin % dead_frames.size()].marked.exchange(0);
   if (marked != 0 && *shadow::of(marked) == kDanglingByte) *shadow::of(marked) = shadow::kDefined;
 }
