@@ -7,8 +7,8 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void *update(void *input) {
-    pthread_mutex_lock(&mutex);
-    if (!input) return NULL; // BUG
+    pthread_mutex_lock(&mutex); // BUG
+    if (!input) return NULL;
     pthread_mutex_unlock(&mutex);
     return input;
 }
