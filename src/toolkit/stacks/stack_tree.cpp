@@ -57,7 +57,8 @@ std::string StackTree::massif_text() {
     }
     const profile::Event& event = profile_.events[index];
     auto tree = profile::build_heap_tree(heap_.labels, amounts, 0, event.name + " : " + event.description);
-    heap_.snapshots.push_back({.heap_bytes = tree.front().bytes, .tree = std::move(tree)});
+    const auto heap_bytes = tree.front().bytes;
+    heap_.snapshots.push_back({.heap_bytes = heap_bytes, .tree = std::move(tree)});
   }
   return profile::massif_text(heap_);
 }
