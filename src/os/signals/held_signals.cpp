@@ -70,6 +70,22 @@ bool watches_descriptors(const Call& call) {
   }
 }
 
+signalfd_siginfo record_of(const siginfo_t& info) {
+  signalfd_siginfo record{.ssi_signo = static_cast<std::uint32_t>(info.si_signo),
+                          .ssi_errno = info.si_errno,
+                          .ssi_code = info.si_code};
+  if (info.si_code == SI_TIMER) {
+    record.ssi_tid = info.si_timerid;
+    record.ssi_overrun = info.si_overrun;
+  } else {
+    record.ssi_pid = info.si_pid;
+    record.ssi_uid = info.si_uid;
+  }
+  record.ssi_int = info.si_int;
+  record.ssi_ptr = address_of(info.si_ptr);
+  return record;
+}
+
 // A signalfd reads our own signals too.
 long without_own_records(Thread& thread, Address records, long size) {
   long kept = 0;
@@ -77,11 +93,9 @@ long without_own_records(Thread& thread, Address records, long size) {
     const auto record = guest::read<signalfd_siginfo>(records + offset).value_or(signalfd_siginfo{});
     siginfo_t info{.si_signo = static_cast<int>(record.ssi_signo), .si_code = record.ssi_code};
     info.si_int = record.ssi_int;
-    if (is_knock(info)) knocked = true;
-    if (is_knock(info) || is_nudge(info)) {
-      thread.signal_pending = true;
-    } else {
-      guest::write(records + kept, record);
+    const bool is_own = is_knock(info) || is_nudge(info);
+    if (const auto meant = signal_for_guest(thread, info)) {
+      guest::write(records + kept, is_own ? record_of(*meant) : record);
       kept += sizeof record;
     }
   }
@@ -114,6 +128,13 @@ SignalSet sent_fault_signals() {
 std::optional<siginfo_t> take_sent_fault(SignalSet wanted) {
   const auto own = thread_signals().sent_faults.take(wanted);
   return own || shares_parents_memory() ? own : process_faults.take(wanted);
+}
+
+std::optional<siginfo_t> signal_for_guest(Thread& thread, const siginfo_t& dequeued) {
+  if (!is_knock(dequeued) && !is_nudge(dequeued)) return dequeued;
+  if (is_knock(dequeued)) knocked = true;
+  thread.signal_pending = true;
+  return take_sent_fault(signal_bit(dequeued.si_signo));
 }
 
 void share_held_signals(Thread& thread) {
@@ -165,26 +186,20 @@ long syscall_with_held_signals(Thread& thread, const Call& call) {
   if (awaited == 0) return mylna_interruptible_syscall(&thread.signal_pending, &call);
 
   std::atomic_ref(signals.awaited) = awaited;
-  const SignalSet lent = sent_fault_signals() & awaited;
-  // Until they are unblocked, a fault would end the process.
-  change_host_mask(SIG_BLOCK, lent);
-  SignalSet copied = 0;
-  for (SignalSet rest = lent; rest != 0; rest &= rest - 1) {
-    const SignalSet bit = lowest_of(rest);
-    // A call that only watches leaves the signal to the other threads, and gets a stand-in.
-    copied |= bit & ~taken;
-    const auto info = (bit & taken) != 0 ? take_sent_fault(bit) : nudge_with(bit);
-    if (info) queue_for_thread(thread.tid, *info);
-  }
+  // The kernel keeps one signal of a number and drops the next, so a held signal that went back to it could
+  // be lost behind a nudge. It gets a nudge as a stand-in. Until that is unblocked, a fault would end the
+  // process.
+  const SignalSet held = sent_fault_signals() & awaited;
+  change_host_mask(SIG_BLOCK, held);
+  for (SignalSet rest = held; rest != 0; rest &= rest - 1)
+    queue_for_thread(thread.tid, nudge_with(lowest_of(rest)));
   const long result = mylna_interruptible_syscall(&thread.signal_pending, &call);
   std::atomic_ref(signals.awaited).store(0, std::memory_order_relaxed);
-  for (; copied != 0; copied &= copied - 1) {
-    const SignalSet copy = lowest_of(copied);
-    const timespec no_time{};
-    raw_syscall(SYS_rt_sigtimedwait, &copy, nullptr, &no_time, sizeof copy);
+  change_host_mask(SIG_UNBLOCK, held);
+  if (result == -EINTR) {
+    if (const auto admitted = take_sent_fault(awaited & ~signals.effective_mask()))
+      signals.sent_faults.put(*admitted);
   }
-  // What the call has left comes back through the handler.
-  change_host_mask(SIG_UNBLOCK, lent);
   return reads_signals && result > 0 ? without_own_records(thread, call.args[1], result) : result;
 }
 

@@ -16,6 +16,9 @@ inline bool is_nudge(const siginfo_t& info) {
 // Those of the calling thread and of its process.
 SignalSet sent_fault_signals();
 std::optional<siginfo_t> take_sent_fault(SignalSet wanted);
+// For a signal that a call has taken from the kernel's queue. One of our own stands for the held signal of
+// its number, if there is one.
+std::optional<siginfo_t> signal_for_guest(Thread& thread, const siginfo_t& dequeued);
 // Passes on to the process what was sent to it and is blocked here, and wakes the threads that can take it.
 void share_held_signals(Thread& thread);
 // Makes a signal pending in the kernel again, for the thread or the process as it was sent.
@@ -27,7 +30,7 @@ void stop_taking_signals();
 // In the child of a fork.
 void forget_process_signals();
 
-// As mylna_interruptible_syscall. During the call, the kernel has the held signals that the call asks about.
+// As mylna_interruptible_syscall. The kernel has a stand-in for each held signal that the call asks about.
 long syscall_with_held_signals(Thread& thread, const Call& call);
 // kill and rt_sigqueueinfo.
 long send_signal(Thread& thread, Call call);

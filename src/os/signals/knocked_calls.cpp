@@ -7,9 +7,7 @@
 #include <cerrno>
 #include <chrono>
 
-#include "base/knock.h"
 #include "guest/memory.h"
-#include "os/debugger.h"
 #include "os/signals/held_signals.h"
 
 namespace mylna::os {
@@ -69,11 +67,9 @@ long wait_for_guest_signal(Thread& thread, Call call) {
   const Address destination = std::exchange(call.args[1], address_of(&info));
   const long result = syscall_with_held_signals(thread, call);
   if (result <= 0) return result;
-  if (!is_knock(info) && !is_nudge(info))
-    return destination == 0 || guest::write(destination, info) ? result : -EFAULT;
-  if (is_knock(info)) knocked = true;
-  thread.signal_pending = true;
-  return -EINTR;
+  const auto meant = signal_for_guest(thread, info);
+  if (!meant) return -EINTR;
+  return destination == 0 || guest::write(destination, *meant) ? result : -EFAULT;
 }
 
 bool never_restarts(const Call& call) {
