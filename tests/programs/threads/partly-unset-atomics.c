@@ -47,6 +47,22 @@ static void* set_bits(void* parity) {
   return NULL;
 }
 
+// The other thread's bit happens to be set already, so the exchange succeeds on a value loaded before it.
+static void* set_low_bit(void* word) {
+  atomic_fetch_or((_Atomic uint64_t*)word, 1);
+  return NULL;
+}
+
+static void set_bit_after_other_thread(void) {
+  pthread_t other;
+  _Atomic uint64_t word = ~undefined();
+  uint64_t old = atomic_load(&word);
+  pthread_create(&other, NULL, set_low_bit, &word);
+  pthread_join(other, NULL);
+  while (!atomic_compare_exchange_strong(&word, &old, old | 2)) continue;
+  CHECK((word & 3) == 3);
+}
+
 int main(void) {
   pthread_t other;
   empty = blur(0, UINT32_MAX);
@@ -61,5 +77,6 @@ int main(void) {
   set_bits(NULL);
   pthread_join(other, NULL);
   free(bitmap);
+  set_bit_after_other_thread();
   return 0;
 }

@@ -181,6 +181,13 @@ void move_on_condition(Step& step) {
   step.set(0, chosen.undefined | (all_if(undefined) & (other.undefined | (chosen.value ^ other.value))));
 }
 
+// Another thread may have defined bits of the word since `expected` was loaded, and left their values as they
+// were. The exchange then succeeds, and what was computed from `expected` must not undefine them again.
+std::uint64_t undefined_after_exchange(const Step& step, std::uint64_t expected, std::uint64_t old,
+                                       std::uint64_t wanted) {
+  return step.instruction.locked && (expected & ~old) != 0 ? wanted & old : wanted;
+}
+
 void compare_and_exchange(Step& step) {
   const Shadowed expected = step.get_gpr(x86::kRax, step.size());
   const Shadowed old = step.get(0);
@@ -190,7 +197,8 @@ void compare_and_exchange(Step& step) {
   // Atomic bit-field updates compare padding with a copy of itself: the outcome is whatever it is.
   if (step.instruction.locked) step.set_flags(0);
   const std::uint64_t spread = step.instruction.locked ? 0 : unsure;
-  if (expected.value == old.value) step.set(0, wanted.undefined | spread);
+  if (expected.value == old.value)
+    step.set(0, undefined_after_exchange(step, expected.undefined, old.undefined, wanted.undefined) | spread);
   if (expected.value != old.value) step.set_gpr(x86::kRax, old.undefined | spread, step.size());
   if (spread != 0) {
     step.set(0, spread);
@@ -219,8 +227,13 @@ void compare_and_exchange_pair(Step& step) {
     return step.set_gpr(x86::kRdx, lane_of(old, 1, half));
   }
   VectorBytes wanted{};
-  set_lane(wanted, 0, half, step.get_gpr(x86::kRbx, half).undefined);
-  set_lane(wanted, 1, half, step.get_gpr(x86::kRcx, half).undefined);
+  const auto exchange_half = [&](int lane, x86::Gpr expected, x86::Gpr replacement) {
+    set_lane(wanted, lane, half,
+             undefined_after_exchange(step, step.get_gpr(expected, half).undefined, lane_of(old, lane, half),
+                                      step.get_gpr(replacement, half).undefined));
+  };
+  exchange_half(0, x86::kRax, x86::kRbx);
+  exchange_half(1, x86::kRdx, x86::kRcx);
   step.set_bytes(step.operand(0), wanted);
 }
 
