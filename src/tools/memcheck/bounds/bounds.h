@@ -47,6 +47,8 @@ constexpr bool is_dangling(Origin origin) { return origin != 0 && origin >> 30 =
 void note_dangling_load(Address pc, Address byte, Origin origin);
 // Such a value has decided something. It may mark the stack's end, so its source is made defined again.
 void excuse_dangling(Origin origin);
+// The instruction computes with such a value. A difference of addresses may move it into another object.
+void note_dangling_operand(const x86::Instruction& instruction, Origin origin);
 // The instruction at the thread's rip has such a value in an address.
 void check_dangling_use(guest::Thread& thread, Origin origin);
 // What was at the address, if that call has just found it in a frame that has returned.

@@ -2,6 +2,7 @@
 
 #include "tools/memcheck/rules/step.h"
 
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/errors.h"
 #include "tools/memcheck/rules/harmless_branches.h"
@@ -212,6 +213,7 @@ void propagate(tool::LeafCall call, const Checker& checker, const Plan& plan) {
   Step step(checker, call.thread, plan);
   if (!step.prepare()) return;
   step.plan.rule->apply(step);
+  if (bounds::is_dangling(step.origin())) bounds::note_dangling_operand(plan.instruction, step.origin());
   step.finish();
 }
 

@@ -43,10 +43,17 @@ struct DeadFrame {
   Address return_slot;
   std::atomic<Address> marked;  // the latest byte
   std::atomic<bool> is_excused;
+  std::atomic<bool> is_rebased;  // a marked value may now be an address in another object
 };
 // The latest; an origin is an index that wraps.
 std::array<DeadFrame, 4096> dead_frames;
 std::atomic<Origin> dead_frame_count = 0;
+
+// Null once the frame's place has gone to a later one.
+DeadFrame* dead_frame_of(Origin origin) {
+  DeadFrame& frame = dead_frames[origin % dead_frames.size()];
+  return origin != 0 && frame.origin == origin ? &frame : nullptr;
+}
 
 struct EscapeSite {
   struct Store {
@@ -60,14 +67,14 @@ struct EscapeSite {
 
 Origin origin_of_frame(const EscapeSite& site, Address pc, Address return_slot) {
   const Origin latest = site.latest.load(std::memory_order_relaxed);
-  if (const DeadFrame& known = dead_frames[latest % dead_frames.size()];
-      latest != 0 && known.origin == latest && known.return_slot == return_slot)
+  if (const DeadFrame* known = dead_frame_of(latest); known != nullptr && known->return_slot == return_slot)
     return latest;
   constexpr Origin kOrigins = (1U << 30) - 1;
   const Origin origin = dead_frame_count++ % kOrigins + 1;
   DeadFrame& frame = dead_frames[origin % dead_frames.size()];
   frame.origin = 0;
-  frame.is_excused = false;
+  frame.is_excused = frame.is_rebased = false;
+  frame.marked = 0;
   frame.pc = pc;
   frame.return_slot = return_slot;
   frame.origin = origin;
@@ -112,7 +119,7 @@ void mark_dangling(tool::LeafCall call, const EscapeSite& site) {
       const Address last = word + sizeof(Address) - 1;
       origins::store(thread, Range::sized(word, sizeof(Address)), origin);
       *shadow::of(last) = kDanglingByte;
-      dead_frames[origin % dead_frames.size()].marked.store(last, std::memory_order_relaxed);
+      if (DeadFrame* frame = dead_frame_of(origin)) frame->marked.store(last, std::memory_order_relaxed);
     }
   }
   RegisterShadow& registers = registers_of(thread);
@@ -167,23 +174,44 @@ void plan_escapes(const FunctionCode& function, std::vector<Site>& sites) {
 
 void note_dangling_load(Address pc, Address byte, Origin origin) {
   latest_dangling_load = pc;
-  // A stack's limit is made from such a value, and then compared in every loop.
-  if (dead_frames[origin % dead_frames.size()].is_excused && !shadow::is_reserved(*shadow::of(byte)))
+  // A stack's limit is made from such a value, and then compared in every loop. The mark of a frame that has
+  // been forgotten can no longer give a report.
+  const DeadFrame* frame = dead_frame_of(origin);
+  if ((frame == nullptr || frame->is_excused) && !shadow::is_reserved(*shadow::of(byte)))
     *shadow::of(byte) = shadow::kDefined;
 }
 
 void excuse_dangling(Origin origin) {
-  dead_frames[origin % dead_frames.size()].is_excused = true;
-  const Address marked = dead_frames[origin % dead_frames.size()].marked.exchange(0);
+  DeadFrame* frame = dead_frame_of(origin);
+  if (frame == nullptr) return;
+  frame->is_excused = true;
+  const Address marked = frame->marked.exchange(0);
   if (marked != 0 && *shadow::of(marked) == kDanglingByte) *shadow::of(marked) = shadow::kDefined;
+}
+
+void note_dangling_operand(const x86::Instruction& instruction, Origin origin) {
+  switch (instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_XOR:
+      if (instruction.operand[1].is_immediate()) return;
+      break;
+    case ZYDIS_MNEMONIC_NEG:
+    case ZYDIS_MNEMONIC_NOT:
+    case ZYDIS_MNEMONIC_PSUBQ:
+    case ZYDIS_MNEMONIC_VPSUBQ: break;
+    default: return;
+  }
+  if (DeadFrame* frame = dead_frame_of(origin)) frame->is_rebased = frame->is_excused = true;
 }
 
 void check_dangling_use(guest::Thread& thread, Origin origin) {
   thread.save_extended_state();
-  const DeadFrame& known = dead_frames[origin % dead_frames.size()];
-  LiveFrame frame{.pc = known.pc, .return_slot = known.return_slot};
+  const DeadFrame* known = dead_frame_of(origin);
   x86::Instruction instruction;
-  if (known.origin != origin || !guest::fetch(checker().process.space, thread.regs.rip, instruction)) return;
+  if (known == nullptr || known->is_rebased ||
+      !guest::fetch(checker().process.space, thread.regs.rip, instruction))
+    return;
+  LiveFrame frame{.pc = known->pc, .return_slot = known->return_slot};
   frame.module = checked_module_at(frame.pc);
   frame.layout = frame.module != nullptr ? frame.module->layout_at(&thread, frame.pc) : nullptr;
   if (frame.layout == nullptr) return;
