@@ -32,6 +32,11 @@ class Peaks(unittest.TestCase):
     def test_failed_allocations_count_for_nothing(self):
         self.assertEqual(known("failures").peak.heap, 10)
 
+    def test_blocks_of_every_size_keep_their_bytes_and_are_freed_whole(self):
+        figures = Run([build("sizes.c")]).read().figures["survives"]
+        self.assertEqual((figures["unfreed_bytes"], figures["unfreed_blocks"]), (0, 0))
+        self.assertGreater(figures["blocks"], 1000)
+
     def test_a_failing_new_throws(self):
         self.assertIn(800000, Run([build("containers.cpp"), "throw"]).read().peak.sites().values())
 

@@ -13,7 +13,9 @@ namespace {
 // Classes step by 16 bytes up to kFineLimit, then by an eighth of a power of two.
 constexpr std::uint64_t kFineLimit = 1024;
 constexpr int kFineClasses = kFineLimit / Heap::kMinAlignment;
-constexpr std::uint64_t kLargestSlot = 128 * kKiB;
+// Without red zones a block may fill its slot, and its record must hold that size.
+constexpr std::uint64_t kLargestSlot = 120 * kKiB;
+static_assert(kLargestSlot >> BlockRecord::kSizeBits == 0);
 constexpr std::uint64_t kMiddlingSlot = 32 * kKiB;
 constexpr std::uint64_t kSmallZoneBytes = 256 * kGiB;
 constexpr std::uint64_t kRecordCount = kSmallZoneBytes / Heap::kMinAlignment;

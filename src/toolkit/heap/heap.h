@@ -18,9 +18,9 @@ namespace mylna::toolkit {
 struct alignas(8) BlockRecord {
   enum class State : std::uint8_t { kUnused, kLive, kFreed };
 
-  static constexpr int kPaddingBits = 14;
+  static constexpr int kPaddingBits = 14, kSizeBits = 31 - kPaddingBits;
 
-  std::uint32_t small_size : 31 - kPaddingBits;
+  std::uint32_t small_size : kSizeBits;
   std::uint32_t is_early : 1;            // see Settings::early_bytes
   std::uint32_t padding : kPaddingBits;  // before a small block, for its alignment
   StackId allocated_at;
