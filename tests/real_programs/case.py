@@ -27,7 +27,14 @@ class Case:
     results: Callable[[str, Path], Results] = whole_output
     known_errors: str = ""  # matches the text of each error that Memcheck may report
     planted: tuple[str, ...] = ()  # the bugs of sources/native/planted.c that it commits, which must be reported
+    threaded: bool = False  # it runs under the race detector too
+    known_races: str = ""  # matches the text of each error that the race detector may report
     known_differences: str = ""  # matches the names of the results that may differ
+
+
+def no_results(output: str, folder: Path) -> Results:
+    """For a program whose output changes with the schedule."""
+    return {}
 
 
 def stressor_verdicts(output: str, folder: Path) -> Results:

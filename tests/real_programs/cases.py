@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from case import Case, encoded_file, junit_outcomes, measured_algorithms, stressor_verdicts, tap_outcomes
+from case import Case, encoded_file, junit_outcomes, measured_algorithms, no_results, stressor_verdicts, tap_outcomes
 
 PYTHON = "/usr/bin/python3"
+SAMPLES = PYTHON + " {sources}/samples.py"
 
 
 def stressor(name: str, operations: int, more: str = "", *, quick: bool = False, known_errors: str = "") -> Case:
@@ -37,8 +38,12 @@ def crashing(case: Case) -> Case:
                    planted=(*case.planted, "wild_store"))
 
 
+def threaded(case: Case, known_races: str = "") -> Case:
+    return replace(case, threaded=True, known_races=known_races)
+
+
 def codec(name: str, arguments: str, *, variant: str = "", known_errors: str = "") -> Case:
-    return Case(f"codecs/{name}{variant}", f"{name} {arguments}", (name,), PYTHON + " {sources}/samples.py",
+    return Case(f"codecs/{name}{variant}", f"{name} {arguments}", (name,), SAMPLES,
                 results=encoded_file, known_errors=known_errors)
 
 
@@ -68,21 +73,24 @@ CGO_BUILD = (f"CGO_ENABLED=1 CGO_LDFLAGS='{WITH_PLANTED}' {GO} -ldflags=-s -o wo
 RUBY_HEADERS = "$(ruby -e 'puts RbConfig::CONFIG.values_at(*%w[rubyhdrdir rubyarchhdrdir]).map(&\"-I\".method(:+))')"
 PHP_JIT = "php -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buffer_size=8M"
 RUST_BUILD = "rustc -O -g -o workers-rust {sources}/workers.rs"
+GIT_BUILD = ("git init -q repository && cd repository && cp -r {sources}/* . && git add . && "
+             "git -c user.name=test -c user.email=test@localhost commit -qm sources")
+ENDING_PYTHON_THREAD = r"conflicts with a previous read[^=]*(PyMem_RawFree|_PyThreadState_DeleteCurrent)"
 SPARSE_SETS = r"uninitialised value.*(ira_create_allocno_live_ranges|lra_create_live_ranges)"
 
 CASES = [
     Case("ls", "ls -lR --color=always /usr/share/common-licenses", ("ls",), quick=True),
-    Case("git", "git -C {built}/repository -c safe.directory=* log --stat --patch", ("git",), quick=True,
-         build="git init -q repository && cd repository && cp -r {sources}/* . && git add . && "
-               "git -c user.name=test -c user.email=test@localhost commit -qm sources"),
+    Case("git", "git -C {built}/repository -c safe.directory=* log --stat --patch", ("git",), GIT_BUILD,
+         quick=True),
     Case("bash", "bash {sources}/shell.sh", ("bash",), quick=True),
     Case("gcc-driver", "gcc -O2 -S -o - {sources}/project/sum.c", ("gcc",), quick=True),
-    Case("python3", PYTHON + " {sources}/threads.py", (PYTHON,), quick=True),
+    Case("python3", PYTHON + " {sources}/threads.py", (PYTHON,), quick=True, threaded=True,
+         known_races=ENDING_PYTHON_THREAD),
     Case("perl", "perl {sources}/processes.pl", ("perl",), quick=True),
     Case("busybox", "busybox sh {sources}/shell.sh", ("busybox",), flags=CHILDREN, quick=True),
     Case("make", "make -j2 -f {sources}/project/Makefile", ("make", "gcc"), flags=CHILDREN,
          known_errors=SPARSE_SETS),
-    Case("rust", "{built}/workers-rust", ("rustc",), RUST_BUILD, quick=True),
+    Case("rust", "{built}/workers-rust", ("rustc",), RUST_BUILD, quick=True, threaded=True),
     Case("go", "{built}/workers-go", ("go",), GO_BUILD),
     runtime("cgo", "{built}/workers-cgo", "go", CGO_BUILD, quick=True),
     runtime("node", "node {sources}/hot_loop.js {built}/addon.node", "node", native("addon", "-shared -o addon.node"),
@@ -100,7 +108,17 @@ CASES = [
     runtime("mono", "mono {built}/Managed.exe", "mcs", "mcs -out:Managed.exe {sources}/Managed.cs"),
     Case("guile", "guile --no-auto-compile {sources}/lists.scm", ("guile",)),
     Case("multiprocessing", PYTHON + " {sources}/pools.py", (PYTHON,), quick=True),
-    codec("zstd", "-q -T2 -12 -B524288 {built}/sample.txt -o encoded"),
+    Case("threads/git", "git -C {built}/repository -c safe.directory=* grep --threads=3 -c e", ("git",), GIT_BUILD,
+         threaded=True),
+    Case("threads/git-pack", "git -C {built}/repository -c safe.directory=* pack-objects --all --threads=3 -q "
+                             "--no-reuse-delta {built}/pack", ("git",), GIT_BUILD, results=no_results, threaded=True),
+    Case("threads/sort", "sort --parallel=3 {built}/numbers.txt -o encoded", ("sort",), "seq 600000 > numbers.txt",
+         results=encoded_file, threaded=True),
+    Case("threads/xz", "xz -T3 -1 --block-size=100KiB -c {built}/sample.txt", ("xz",), SAMPLES,
+         driver="""sh -c '"$@" > encoded' sh""", results=encoded_file, threaded=True),
+    Case("threads/tbb", "{built}/tasks", ("/usr/include/tbb/tbb.h",),
+         "g++ -O2 -g -std=c++17 -o tasks {sources}/native/tasks.cpp -ltbb", threaded=True),
+    threaded(codec("zstd", "-q -T2 -12 -B524288 {built}/sample.txt -o encoded")),
     codec("brotli", "-q 9 {built}/sample.txt -o encoded"),
     codec("flac", "-8 --verify --silent {built}/sample.wav -o encoded"),
     codec("cjpeg", "-optimize -progressive -outfile encoded {built}/sample.ppm"),
@@ -115,9 +133,12 @@ CASES = [
     server("nginx", "/usr/sbin/nginx -e stderr -p . -c {sources}/nginx.conf"),
     server("postgres", "/usr/lib/postgresql/15/bin/postgres -D data -h 127.0.0.1 -k '' -F",
            r"write(64)?\(buf\) points to uninitialised"),
-    *(glib(name) for name in """array-test asyncqueue base64 checksum convert gdatetime gvariant hash keyfile mainloop
-        markup-parse regex signals spawn-multithreaded strfuncs task thread-pool unicode uri utf8-validate
-        converter-stream gdbus-serialization""".split()),
+    threaded(server("memcached", "memcached -l 127.0.0.1 -t 3"),
+             r"race during read of size 8 \S+ \S+ by thread #1\n[^\n]*memcached\)\n[^\n]*libevent"),
+    *(glib(name) for name in """array-test base64 checksum convert gdatetime gvariant hash keyfile markup-parse regex
+        signals strfuncs unicode uri utf8-validate converter-stream gdbus-serialization""".split()),
+    *(threaded(glib(name)) for name in """1bit-mutex asyncqueue atomic bitlock cond mainloop mutex once onceinit private
+        rec-mutex rwlock spawn-multithreaded task thread thread-pool threadtests""".split()),
     numpy("core", "core.tests.test_half core.tests.test_umath_accuracy core.tests.test_longdouble"),
     numpy("algorithms", "fft.tests.test_pocketfft linalg.tests.test_regression random.tests.test_direct"),
     Case("openssl", "openssl speed -mr -seconds 1 -bytes 1024 -evp aes-256-gcm sha256 ecdhx25519 rsa2048",
@@ -135,14 +156,15 @@ CASES = [
     *(stressor(name, operations) for name, operations in dict(
         brk=2000, madvise=2, mprotect=50, mremap=2, stack=2000, stackmmap=2, icache=5, context=50, sigfpe=50,
         signest=20, sigrt=50, sigsuspend=50, sigtrap=50, vfork=10).items()),
-    cpython("threading"),
+    threaded(cpython("threading"), ENDING_PYTHON_THREAD),
+    threaded(cpython("threads", "thread threading_local queue threadedtempfile"), ENDING_PYTHON_THREAD),
     cpython("signal"),
     cpython("os"),
     cpython("mmap", quick=True),
     cpython("ctypes", known_errors=r"uninitialised value.*PyLong_FromLong [^\n]*\n[^\n]*_ctypes"),
     cpython("math"),
     cpython("subprocess"),
-    cpython("kernel", "posix fcntl resource pwd grp errno stat epoll select thread threadsignals threading_local "
+    cpython("kernel", "posix fcntl resource pwd grp errno stat epoll select threadsignals "
                       "fileio file pipes pty openpty ioctl crypt glob getpass sched timeout"),
     cpython("language", "grammar opcodes bool class augassign binop compare contains decorators dictcomps listcomps "
                         "setcomps genexps scope raise with yield_from super property richcmp slice index iter iterlen "

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 POSTGRES = "/usr/lib/postgresql/15/bin"
 
@@ -48,6 +49,20 @@ def use_nginx() -> None:
             print(path, answer.status, hashlib.sha1(body).hexdigest())
 
 
+def use_memcached() -> None:
+    def converse(client: int) -> int:
+        with socket.create_connection(("127.0.0.1", 11211)) as connection, connection.makefile("rb") as answers:
+            stored = 0
+            for number in range(300):
+                connection.sendall(b"set key%d 0 0 4\r\n%4d\r\nadd count 0 0 1 noreply\r\n0\r\nincr count 1\r\n"
+                                   % (number % 50, client))
+                stored += answers.readline() == b"STORED\r\n" and answers.readline().strip().isdigit()
+            return stored
+
+    with ThreadPoolExecutor(6) as clients:
+        print(list(clients.map(converse, range(6))))
+
+
 def use_postgres() -> None:
     output_of(f"{POSTGRES}/pgbench", "-h", "127.0.0.1", "-i", "-I", "dtGp", "-q", "postgres")
     output_of(f"{POSTGRES}/pgbench", "-h", "127.0.0.1", "-c", "2", "-t", "40", "--random-seed=1", "postgres")
@@ -65,6 +80,7 @@ def postgres_is_ready() -> bool:
 def main() -> int:
     is_ready, use, stop = {"redis": (lambda: listens(6379), use_redis, signal.SIGTERM),
                            "nginx": (lambda: listens(8080), use_nginx, signal.SIGQUIT),
+                           "memcached": (lambda: listens(11211), use_memcached, signal.SIGTERM),
                            "postgres": (postgres_is_ready, use_postgres, signal.SIGINT)}[sys.argv[1]]
     if sys.argv[1] == "postgres":
         output_of(f"{POSTGRES}/initdb", "--no-sync", "--auth=trust", "data")
