@@ -25,7 +25,9 @@ constexpr std::uint64_t kSmallestChunk = 64 * kKiB;
 // Each graft is a mapping of its own, until a sweep joins it to its neighbours.
 constexpr std::size_t kGraftsToJoin = 2048, kMaxGrafts = 4 * kGraftsToJoin;
 constexpr char kTooManyMappings[] = "the process has too many mappings: raise vm.max_map_count";
-constexpr std::uint64_t kSweepStep = 64 * kMiB;
+// Shadow that has been given back is the kernel's one page of zeros, and takes no room in the processor's
+// caches. That pays most for a program's first large blocks, which it tends to keep, so sweeps begin often.
+constexpr std::uint64_t kFirstSweepStep = 128 * kKiB, kLongestSweepStep = 64 * kMiB;
 
 struct LazyPages {
   std::mutex mutex;
@@ -36,7 +38,7 @@ struct LazyPages {
   std::map<Address, Address> filled;  // undefined when they were filled, and not yet given back
   std::uint64_t filled_bytes = 0;
   std::atomic<bool> wants_sweep = false;
-  std::uint64_t next_sweep = kSweepStep;
+  std::uint64_t sweep_step = kFirstSweepStep, next_sweep = kFirstSweepStep;
   std::atomic<bool> single_threaded = true;
 };
 LazyPages& lazy_pages() {
@@ -244,7 +246,8 @@ void sweep() {
     lazy.filled[defined_end] = end;
     lazy.filled_bytes += end - defined_end;
   }
-  lazy.next_sweep = lazy.filled_bytes + std::max(kSweepStep, lazy.filled_bytes / 4);
+  lazy.sweep_step = std::min(kLongestSweepStep, lazy.sweep_step + lazy.sweep_step / 8);
+  lazy.next_sweep = lazy.filled_bytes + std::max(lazy.sweep_step, lazy.filled_bytes / 4);
   if (lazy.graft_count >= kGraftsToJoin) join_grafts(lazy);
 }
 
