@@ -83,7 +83,8 @@ class AllocatorFrontEnd : AllocatorCall {
     const auto alignment =
         shape.alignment == kNo && shape.traits == 0 ? 0 : requested_alignment(size.value_or(1));
     if (!alignment) return fail(EINVAL);
-    const HeapBlock block = size ? make_block(*size, *alignment) : HeapBlock{};
+    if (!size) return fail(ENOMEM);
+    const HeapBlock block = make_block(*size, *alignment);
     if (!block) return fail(ENOMEM);
     if (!shape.has(AllocatorFunction::kStoresResult)) return give(block.start);
     const Range result = Range::sized(thread.argument(0), sizeof(Address));
@@ -316,11 +317,13 @@ class AllocatorFrontEnd : AllocatorCall {
 
   // If there is none, the call has been declined or the tool told.
   HeapBlock live_block(Address address) {
-    const HeapBlock block = allocator.heap.find(address);
-    if (block.is_live() && block.start == address) [[likely]]
-      return block;
-    is_foreign(address) ? decline() : hooks_.on_invalid_free(*this, address);
-    return {};
+    // One object for both results: a copy in wide pieces would wait for its narrow stores.
+    HeapBlock block = allocator.heap.find(address);
+    if (!block.is_live() || block.start != address) [[unlikely]] {
+      is_foreign(address) ? decline() : hooks_.on_invalid_free(*this, address);
+      block.record = nullptr;
+    }
+    return block;
   }
 
   const tool::Site& site_;

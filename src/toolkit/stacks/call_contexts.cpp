@@ -14,6 +14,9 @@ std::uint64_t scramble(std::uint64_t value) {
   return value ^ value >> 32;
 }
 
+std::uint64_t tag_of(std::uint64_t hash) { return scramble(hash) >> 32; }
+std::size_t home_of(std::uint64_t tag, std::size_t places) { return tag * places >> 32; }
+
 }  // namespace
 
 CallContexts::CallContexts(unsigned depth, StackId most_nodes)
@@ -25,36 +28,46 @@ CallContexts::CallContexts(unsigned depth, StackId most_nodes)
   index_ = indexes_.emplace_back(std::make_unique<Index>(4096)).get();
 }
 
-std::atomic<StackId>& CallContexts::slot(Index& index, std::uint64_t hash) const {
-  for (std::size_t place = scramble(hash);; ++place) {
-    std::atomic<StackId>& candidate = index[place & (index.size() - 1)];
-    const StackId id = candidate.load(std::memory_order_acquire);
-    if (id == 0 || nodes_[id].hash == hash) return candidate;
+std::atomic<std::uint64_t>& CallContexts::slot(std::uint64_t hash) const {
+  Index& index = *index_;
+  const std::uint64_t tag = tag_of(hash);
+  for (std::size_t place = home_of(tag, index.size());; ++place) {
+    std::atomic<std::uint64_t>& candidate = index[place & (index.size() - 1)];
+    const std::uint64_t entry = candidate.load(std::memory_order_acquire);
+    if (entry == 0 || (entry >> 32 == tag && nodes_[static_cast<StackId>(entry)].hash == hash))
+      return candidate;
   }
 }
 
+// Another thread may have filled the slot meanwhile.
 StackId CallContexts::find(std::uint64_t hash) const {
-  const StackId known = slot(*index_, hash);
+  const auto known = static_cast<StackId>(slot(hash));
   return nodes_[known].hash == hash ? known : 0;
+}
+
+void CallContexts::grow_index() {
+  Index& larger = *indexes_.emplace_back(std::make_unique<Index>(4 * index_.load()->size()));
+  for (const std::uint64_t entry : *index_) {
+    if (entry == 0) continue;
+    std::size_t place = home_of(entry >> 32, larger.size());
+    while (larger[place].load(std::memory_order_relaxed) != 0) place = (place + 1) & (larger.size() - 1);
+    larger[place].store(entry, std::memory_order_relaxed);
+  }
+  index_ = &larger;
 }
 
 StackId CallContexts::intern(std::uint64_t hash, Address return_address, StackId parent) {
   if (const StackId known = find(hash); known != 0) return known;
   if (count_ >= most_deep_nodes_ && parent != 0) return intern(scramble(return_address), return_address, 0);
   const std::lock_guard lock(mutex_);
-  if (2 * std::size_t{count_} > index_.load()->size()) {
-    Index& larger = *indexes_.emplace_back(std::make_unique<Index>(4 * index_.load()->size()));
-    for (StackId id = 1; id < count_; ++id)
-      slot(larger, nodes_[id].hash).store(id, std::memory_order_relaxed);
-    index_ = &larger;
-  }
-  std::atomic<StackId>& place = slot(*index_, hash);
-  if (place != 0 || count_ == most_nodes_) return place;
+  if (2 * std::size_t{count_} > index_.load()->size()) grow_index();
+  std::atomic<std::uint64_t>& place = slot(hash);
+  if (place != 0 || count_ == most_nodes_) return static_cast<StackId>(place);
   const StackId id = count_++;
   nodes_[id].hash = hash;
   nodes_[id].return_address = return_address;
   nodes_[id].parent = parent;
-  place.store(id, std::memory_order_release);
+  place.store(tag_of(hash) << 32 | id, std::memory_order_release);
   return id;
 }
 

@@ -59,13 +59,16 @@ class CallContexts {
     StackId parent;  // one of the stacks that it was met on, which all agree within the window
     std::array<std::atomic<StackId>, 3> recent_children;
   };
-  using Index = std::vector<std::atomic<StackId>>;
+  // An entry is an id below the upper half of its node's scrambled hash, or 0. That half chooses its place,
+  // so neither a search for a new stack nor the index's growth reads any node.
+  using Index = std::vector<std::atomic<std::uint64_t>>;
 
   StackId annotate(guest::Thread& thread);
   std::uint64_t child_hash(StackId parent, Address return_address, Address leaving) const;
   StackId child(StackId parent, Address return_address, Address leaving);
   StackId intern(std::uint64_t hash, Address return_address, StackId parent);
-  std::atomic<StackId>& slot(Index& index, std::uint64_t hash) const;
+  std::atomic<std::uint64_t>& slot(std::uint64_t hash) const;
+  void grow_index();
 
   const unsigned depth_;
   const StackId most_nodes_, most_deep_nodes_;

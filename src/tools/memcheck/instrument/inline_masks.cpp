@@ -38,4 +38,24 @@ bool add_shadow_mask(ir::Sequence& code, const x86::Instruction& instruction, ir
   return true;
 }
 
+bool add_shadow_shift(ir::Sequence& code, const x86::Instruction& instruction, ir::Label give_up) {
+  const bool goes_left = instruction.mnemonic == ZYDIS_MNEMONIC_SHL;
+  const x86::Operand &target = instruction.operand[0], &count = instruction.operand[1];
+  if ((!goes_left && instruction.mnemonic != ZYDIS_MNEMONIC_SHR) || !count.is_immediate() ||
+      !target.is_register() || !is_plain(target) || target.size < 4 || count.value <= 0 ||
+      count.value >= 8 * target.size || code.region().are_flags_live_after(instruction))
+    return false;
+
+  ShadowOperands operands(code, instruction, give_up);
+  const ir::Value bits = operands.bits();
+  const ir::Value place = operands.place_of(target, true);
+  operands.load(target, place.part(target.size));
+  goes_left ? code.shift_left(bits.part(target.size), static_cast<int>(count.value))
+            : code.shift_right(bits.part(target.size), static_cast<int>(count.value));
+  code.move(place, bits);
+  operands.note_written(target, [] {});
+  set_slots_dirty(code, slot_bit(kFlagsSlot), false);
+  return true;
+}
+
 }  // namespace mylna::memcheck

@@ -67,7 +67,8 @@ void generate_slow_path(Checker& checker, ir::Sequence& code, const Instruction&
                           checker.dynamic_linker.contains(instruction.pc) ||
                           checker.is_nameless_scan(instruction.pc);
   if (is_special ||
-      !(add_shadow_move(checker, code, instruction, give_up) || add_shadow_mask(code, instruction, give_up)))
+      !(add_shadow_move(checker, code, instruction, give_up) || add_shadow_mask(code, instruction, give_up) ||
+        add_shadow_shift(code, instruction, give_up)))
     by_helper();
   code.bind(done);
 }

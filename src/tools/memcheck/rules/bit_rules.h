@@ -81,6 +81,10 @@ inline DoubleWord undefined_in_product(Shadowed a, Shadowed b, int bytes, bool i
 inline constexpr std::uint8_t kInputA = 0xF0, kInputB = 0xCC, kInputC = 0xAA;
 inline Shadowed bitwise(std::uint8_t table, Shadowed a, Shadowed b, Shadowed c = {},
                         std::uint8_t rows = 0xFF) {
+  if (rows == 0xFF && table == (kInputA & kInputB))
+    return {a.max() & b.max(), a.max() & b.max() & (a.undefined | b.undefined)};
+  if (rows == 0xFF && table == (kInputA | kInputB))
+    return {a.max() | b.max(), (a.max() | b.max()) & ~(a.ones() | b.ones())};
   const auto can_be = [](Shadowed input, bool bit) { return bit ? input.max() : ~input.min(); };
   std::array<std::uint64_t, 2> possible{};
   for (int row = 0; row < 8; ++row) {

@@ -83,6 +83,22 @@ std::optional<Address> judge_range(guest::Thread& thread, Object& object, Range 
   return guard;
 }
 
+// Most string calls are in code without debug information, and need no look at any object.
+bool is_plainly_in_order(const guest::Thread& thread, Range range, bool is_write) {
+  if (checked_module_at(range.start) != nullptr) return false;
+  const auto frames = thread.calls.frames();
+  if (frames.empty() || range.start < thread.sp() - guest::kRedZone || range.start >= frames.front().sp())
+    return true;
+  constexpr int kNearFrames = 8;
+  const auto reach = frames.last(std::min<std::size_t>(frames.size(), kNearFrames));
+  Address pc = thread.regs.rip;
+  for (auto frame = reach.rbegin(); frame != reach.rend(); pc = frame++->return_address - 1) {
+    if (frame->sp() > range.start)
+      return !has_variables(pc) && (!is_write || range.end <= frame->sp() - kCanaryReach);
+  }
+  return false;
+}
+
 void check_kernel_range(guest::Thread& thread, tool::Parameter by, Range range, bool is_write) {
   if (range.start >= guest::kHeapZone.start || range.size() <= 1 || !checker().options.check_bounds) return;
   Object object = object_at(thread, range.start);
@@ -112,7 +128,9 @@ void check_filled_span(guest::Thread& thread, Object object, Range written, Addr
 
 void check_range_outside_heap(Range range, bool is_write) {
   guest::Thread& thread = *guest::Thread::current();
-  if (!checker().options.check_bounds || (is_write && is_in_filling_call(thread))) return;
+  if (!checker().options.check_bounds || is_plainly_in_order(thread, range, is_write) ||
+      (is_write && is_in_filling_call(thread)))
+    return;
   // A fault in here is not the string function's.
   std::uint8_t* const escape = std::exchange(thread.fault_escape, nullptr);
   check_span(thread, range, is_write);
