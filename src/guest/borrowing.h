@@ -14,6 +14,9 @@ inline constexpr x86::Gpr kTickRegister = x86::kR10;   // stands for the sum of 
 
 // Set once, at start-up. Otherwise only kFrameRegister is borrowed.
 inline bool borrows_tick_register = false;
+// The tool has no word of its own. Processors fuse a branch with a comparison of memory and a register, but
+// not of memory and a constant.
+inline bool tick_register_is_zero = false;
 
 inline unsigned borrowed_registers() {
   return 1U << kFrameRegister | (borrows_tick_register ? 1U << kTickRegister : 0);

@@ -12,6 +12,7 @@
 #include "gdbserver/server.h"
 #include "guest/borrowing.h"
 #include "guest/layout.h"
+#include "ir/passes/passes.h"
 #include "os/files/descriptor_checks.h"
 #include "os/loader/loader.h"
 #include "os/signals/signals.h"
@@ -81,7 +82,9 @@ void run(options::Options& options, const tool::Registration& tool, const os::Pr
   const std::unique_ptr<tool::Tool> instance = tool.make(process);
   process.tool = tool::running_tool = instance.get();
   secure_tree(options);
-  guest::borrows_tick_register = instance->uses_tool_word();
+  guest::tick_register_is_zero = !instance->uses_tool_word() && instance->wants_zero_register() &&
+                                 ir::is_enabled(ir::kZeroRegister, options.disabled_passes);
+  guest::borrows_tick_register = instance->uses_tool_word() || guest::tick_register_is_zero;
   translator.load_stored(program.executable);
   guest::CallStack::configure(translator.trampolines().unknown_return, *instance);
   os::kernel().run_thread = translator.trampolines().enter;

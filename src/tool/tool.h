@@ -56,6 +56,8 @@ class Tool : public guest::FrameObserver {
   virtual bool counts_plt_stubs() const { return false; }
   // Whether its code uses ir::tool_word or ticks, which then get a register.
   virtual bool uses_tool_word() const { return false; }
+  // Whether its code compares much memory with 0. Without a tool word, that register then holds a 0.
+  virtual bool wants_zero_register() const { return false; }
   // Otherwise a loop that writes its way through memory finishes before on_interrupted.
   virtual bool interrupts_sweeps() const { return false; }
 

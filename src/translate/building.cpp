@@ -133,7 +133,8 @@ Block* Translator::build(Address pc, Version version, bool borrowed, Joint& cont
   BlockEmitter emitter(services_, window, instructions, borrowed);
   emitter.set_borrowed(!intercepted && runs_borrowed(instructions, borrowed));
   region_.reset(instructions, version, &emitter);
-  if (emitter.is_closed_loop()) {
+  // A branch from another version leads to the main one.
+  if (version == Version::kMain && closes_loops_ && emitter.is_closed_loop()) {
     region_.close_loop();
   } else if (instructions.back().is_conditional_branch() && instructions.back().target() == pc) {
     cache_.code().align_loop();

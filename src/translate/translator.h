@@ -136,6 +136,7 @@ class Translator final : public tool::Translations {
   Assumptions assumptions_;
   ir::Region region_{cache_.records()};
   std::vector<ir::Pass> passes_;
+  const bool closes_loops_ = ir::is_enabled(ir::kCloseLoops, process_.options.disabled_passes);
   std::set<Address> patching_stores_;
   std::array<x86::Instruction, kMaxBlockInstructions> decoded_;
   // Until publish_new_blocks().

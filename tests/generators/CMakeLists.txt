@@ -20,6 +20,8 @@ add_test(NAME generators.changing_code COMMAND ${run} changing-code --count 140)
 add_test(NAME generators.schedules COMMAND ${run} schedules --count 30)
 add_test(NAME generators.overruns COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/overruns --programs 20
                                           --levels 0 2 --checker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna)
+add_test(NAME generators.optimisations COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/optimisations
+                                               --checker ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna)
 # About 1 race in 100 is missed, when the two accesses coincide; the tolerance is 15.
 add_test(NAME generators.races COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mylna --tool=helgrind --error-limit=no
                                        --log-file=races.log $<TARGET_FILE:planted-races> 1 200 85)

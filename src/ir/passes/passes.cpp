@@ -1,6 +1,6 @@
 #include "ir/passes/passes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,19 +9,22 @@
 
 namespace mylna::ir {
 
+bool is_enabled(std::string_view name, std::span<const std::string> disabled) {
+  return std::ranges::none_of(disabled,
+                              [name](const std::string& each) { return each == name || each == "all"; });
+}
+
 std::vector<Pass> passes_without(std::span<const std::string> names) {
-  constexpr std::array kPasses{Pass{"drop-repeated-checks", drop_repeated_checks},
-                               Pass{"merge-checks", merge_checks}};
-  std::vector<Pass> passes(kPasses.begin(), kPasses.end());
+  std::vector passes{Pass{"drop-repeated-checks", drop_repeated_checks}, Pass{"merge-checks", merge_checks}};
+  std::vector<std::string_view> known;
+  for (const Pass& pass : passes) known.emplace_back(pass.name);
+  known.insert(known.end(), {kCloseLoops, kZeroRegister});
   for (const std::string& name : names) {
-    const auto is_meant = [&name](const Pass& pass) { return name == pass.name || name == "all"; };
-    if (std::ranges::none_of(kPasses, is_meant)) {
-      std::string known;
-      for (const Pass& pass : kPasses) known += fmt::format("{}, ", pass.name);
-      throw Error(fmt::format("--disable-passes: '{}' is none of {}all", printable(name), known));
-    }
-    std::erase_if(passes, is_meant);
+    if (name != "all" && std::ranges::find(known, name) == known.end())
+      throw Error(
+          fmt::format("--disable-passes: '{}' is none of {}, all", printable(name), fmt::join(known, ", ")));
   }
+  std::erase_if(passes, [names](const Pass& pass) { return !is_enabled(pass.name, names); });
   return passes;
 }
 

@@ -51,6 +51,7 @@ class Memcheck final : public Checker {
   bool ends_block(const x86::Instruction& instruction, tool::Version version) const override {
     return memcheck::ends_block(*this, instruction, version);
   }
+  bool wants_zero_register() const override { return true; }
   std::optional<std::uint64_t> storage_key(Range text) const override {
     // The checks of bounds change with what the run has seen.
     if (has_opaque_heap || has_marked_constants || !nameless_scans.empty() ||

@@ -38,8 +38,7 @@ x86::Replay BlockEmitter::make_replay(const Instruction& instruction) {
 }
 
 bool BlockEmitter::is_closed_loop() const {
-  return !services_.always_poll && !window_.changeable && !services_.process.tool->interrupts_sweeps() &&
-         is_sweep(instructions_);
+  return !services_.always_poll && !window_.changeable && is_sweep(instructions_);
 }
 
 void BlockEmitter::emit_poll(bool keeps_flags) {
@@ -50,12 +49,12 @@ void BlockEmitter::emit_poll(bool keeps_flags) {
   keeps_flags ? code_.put_move(page, x86::Place::of(x86::kRax)) : code_.put_test(page, x86::kRax);
 }
 
-bool BlockEmitter::needs_poll() const {
+bool BlockEmitter::needs_poll(const ir::Region& region) const {
   const auto last_target = expectation_ ? std::optional(expectation_->target) : std::nullopt;
-  return services_.always_poll || (may_repeat(instructions_, last_target) && !is_closed_loop());
+  return services_.always_poll || (may_repeat(instructions_, last_target) && !region.is_closed_loop());
 }
 
-void BlockEmitter::enter(std::uint64_t needs) {
+void BlockEmitter::enter(const ir::Region& region, std::uint64_t needs) {
   needs_ = needs;
   promised_ = static_cast<std::uint32_t>(needs);
   if (scratch_.flags && !flags_live_at(0)) {
@@ -65,7 +64,7 @@ void BlockEmitter::enter(std::uint64_t needs) {
   restore_all();
   if (window_.changeable) return;  // its check has polled, and no link may pass over that
   past_guard_ = code_.here();
-  if (needs_poll()) emit_poll(flags_live_at(0));
+  if (needs_poll(region)) emit_poll(flags_live_at(0));
 }
 
 void BlockEmitter::enter_site(const tool::Site& site, HostCode trampoline) {
@@ -145,16 +144,18 @@ void BlockEmitter::branch_lazily_if(Condition condition, LazyCode& lazy) {
 
 void BlockEmitter::emit(const ir::Region& region) {
   Lowering lowering(*this, region);
-  if (window_.changeable) emit_change_check();
-  enter(lowering.lower_first_guard());
+  if (window_.changeable) emit_change_check(region);
+  enter(region, lowering.lower_first_guard());
   HostCode loop = nullptr;
   Scratch in_loop;
   if (region.is_closed_loop()) {
     lowering.lower(region.preheader_code(), 0, Lowering::kBefore);
     restore_all();
+    lowering.prepare_loop();
     code_.align_loop();
     loop = code_.here();
     in_loop = scratch_;
+    if (services_.process.tool->interrupts_sweeps()) emit_poll(flags_live_at(0));
   }
   for (std::size_t index = 0; index < instructions_.size(); ++index) {
     const Instruction& instruction = instructions_[index];

@@ -65,7 +65,7 @@ class BlockEmitter final : public ScratchState, public ir::Surroundings {
   }
   x86::Replay make_replay(const x86::Instruction& instruction) override;
 
-  // Whether the block is a loop that is sure to end soon and needs no poll between rounds.
+  // Whether the block is a loop that is sure to end soon, so that its rounds need no link.
   bool is_closed_loop() const;
   // These three come first.
   void expect(std::optional<Expectation> expectation) { expectation_ = expectation; }  // of the last branch
@@ -97,9 +97,9 @@ class BlockEmitter final : public ScratchState, public ir::Surroundings {
   bool flags_live_at(std::size_t index);
   // Faults in the code that follows are the instruction's.
   void begin(const x86::Instruction& instruction);
-  void enter(std::uint64_t needs);
+  void enter(const ir::Region& region, std::uint64_t needs);
   void emit_poll(bool keeps_flags);
-  bool needs_poll() const;
+  bool needs_poll(const ir::Region& region) const;
   void enter_site(const tool::Site& site, x86::HostCode trampoline);
   x86::HostCode emit_stub(const tool::Site& site);
   // These two put all scratch state back first.
@@ -123,7 +123,7 @@ class BlockEmitter final : public ScratchState, public ir::Surroundings {
   void load_address(x86::Gpr to, const x86::Instruction& instruction, const x86::Operand& operand);
 
   // In change_checks.cpp.
-  void emit_change_check();
+  void emit_change_check(const ir::Region& region);
   void emit_patch_test(const x86::Instruction& store);
 
   // In branches.cpp.

@@ -9,10 +9,10 @@ namespace mylna::translate {
 
 // It comes before anything that relies on the code, such as a tool's guard, which changes flags that the old
 // code had no use for. The flags stay saved until enter().
-void BlockEmitter::emit_change_check() {
+void BlockEmitter::emit_change_check(const ir::Region& region) {
   const Range guest_code{instructions_.front().pc, instructions_.back().next()};
   past_guard_ = code_.here();
-  if (needs_poll()) emit_poll(true);
+  if (needs_poll(region)) emit_poll(true);
   save_flags();
   const x86::Gpr base = spill_any();
   x86::HostCode stale = out_of_line([&] { call_helper(services_.stale_code, keep(guest_code)); });

@@ -45,7 +45,10 @@ void Lowering::start(const ir::Code& code, std::size_t index, Side side) {
 std::uint64_t Lowering::lower_first_guard() {
   const ir::Region::Node& first = region_.node(region_.instructions().front());
   const Operation& operation = region_.operation(first.before.operations.first);
-  if (first.before.operations.empty() || operation.opcode != Opcode::kGuard || first.is_join) return 0;
+  if (first.before.operations.empty() || operation.opcode != Opcode::kGuard) return 0;
+  // Only a helper can make it fail in a later round of a loop.
+  const auto calls = [](const Operation& each) { return each.opcode == Opcode::kCall; };
+  if (first.is_join && std::ranges::any_of(region_.operations(), calls)) return 0;
   start(first.before, 0, kBefore);
   lower_operation(operation);
   first_guard_ = &operation;
@@ -168,8 +171,8 @@ void Lowering::lower_arithmetic(Arithmetic arithmetic, const Operation& operatio
   if (first.size == 8 && !x86::fits_int32(second.number)) {
     arithmetic == Arithmetic::kOr ? code_.bts(x86::gpr(first.base), std::countr_zero(bits))
                                   : code_.btr(x86::gpr(first.base), std::countr_one(bits));
-  } else if (arithmetic == Arithmetic::kCompare && bits == 0 && !first.is_memory) {
-    code_.put_test(first, x86::Gpr(first.base));
+  } else if (arithmetic == Arithmetic::kCompare && bits == 0) {
+    first.is_memory ? compare_with_zero(first) : code_.put_test(first, x86::Gpr(first.base));
   } else {
     code_.put(arithmetic, first, static_cast<std::int32_t>(bits));
   }

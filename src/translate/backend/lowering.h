@@ -16,6 +16,8 @@ class Lowering {
 
   // If the region begins with a guard, emits it and returns its bits.
   std::uint64_t lower_first_guard();
+  // Before a closed loop: moves aside once what every round would.
+  void prepare_loop();
   // The code at one side of the instruction with this index.
   void lower(const ir::Code& code, std::size_t index, Side side);
 
@@ -66,8 +68,11 @@ class Lowering {
 
   // In lowering_shadow.cpp.
   void lower_probe(const Operation& operation);
-  bool is_worth_a_vector() const;
+  bool is_worth_a_vector(std::size_t first, int least_bytes) const;
   void lower_fill(const Operation& operation);
+  bool has_zero_register() const;
+  void compare_with_zero(const Place& memory);
+  void store_constant(const Place& memory, std::int64_t value);
 
   BlockEmitter& out_;
   x86::Emitter& code_;

@@ -1,7 +1,9 @@
 // How Lowering tests and fills bytes of any number.
 
+#include <algorithm>
 #include <bit>
 
+#include "guest/borrowing.h"
 #include "guest/layout.h"
 #include "translate/backend/lowering.h"
 
@@ -20,16 +22,38 @@ void for_each_piece(const x86::Place& memory, int size, Visit&& visit) {
 
 }  // namespace
 
+bool Lowering::has_zero_register() const { return guest::tick_register_is_zero && out_.scratch().borrowed; }
+
+void Lowering::compare_with_zero(const Place& memory) {
+  has_zero_register()
+      ? code_.put(x86::Arithmetic::kCompare, memory, Place::of(guest::kTickRegister, memory.size))
+      : code_.put(x86::Arithmetic::kCompare, memory, 0);
+}
+
+void Lowering::store_constant(const Place& memory, std::int64_t value) {
+  value == 0 && has_zero_register() ? code_.put_move(memory, Place::of(guest::kTickRegister, memory.size))
+                                    : code_.put_move(memory, value);
+}
+
 // A register of all ones tests 32 bytes at once, but has to be saved and restored.
-bool Lowering::is_worth_a_vector() const {
-  const auto rest = region_.instructions().subspan(index_);
-  if (rest.front().encoding == x86::Encoding::kLegacy) return false;
+bool Lowering::is_worth_a_vector(std::size_t first, int least_bytes) const {
   int bytes = 0;
-  for (const x86::Instruction& next : rest) {
+  for (const x86::Instruction& next : region_.instructions().subspan(first)) {
     if (next.flow != x86::Flow::kNext || names_vector_scratch(next)) break;
-    if (const x86::Operand* memory = next.memory_operand()) bytes += memory->size >= 32 ? memory->size : 0;
+    const x86::Operand* memory = next.memory_operand();
+    if (memory != nullptr && memory->size >= 32 && next.encoding != x86::Encoding::kLegacy)
+      bytes += memory->size;
   }
-  return bytes >= 64;
+  return bytes >= least_bytes;
+}
+
+void Lowering::prepare_loop() {
+  const auto is_wide_check = [](const Operation& each) {
+    return each.opcode == ir::Opcode::kCheck && each.second.number >= 32;
+  };
+  if (std::ranges::any_of(region_.operations(), is_wide_check) &&
+      std::ranges::none_of(region_.instructions(), names_vector_scratch) && is_worth_a_vector(0, 32))
+    out_.spill_vector();
 }
 
 void Lowering::lower_probe(const Operation& operation) {
@@ -45,7 +69,9 @@ void Lowering::lower_probe(const Operation& operation) {
     return code_.land(zero);
   }
   take_flags();
-  if (size >= 32 && operation.opcode == ir::Opcode::kCheck && is_worth_a_vector()) out_.spill_vector();
+  if (size >= 32 && operation.opcode == ir::Opcode::kCheck &&
+      region_.instructions()[index_].encoding != x86::Encoding::kLegacy && is_worth_a_vector(index_, 64))
+    out_.spill_vector();
   const Place memory = place_of(operation.first);
   if (out_.scratch().vector && size % 16 == 0) {
     const int piece = std::min(size, 32);
@@ -56,7 +82,7 @@ void Lowering::lower_probe(const Operation& operation) {
     return;
   }
   for_each_piece(memory, size, [&](const Place& piece) {
-    code_.put(x86::Arithmetic::kCompare, piece, 0);
+    compare_with_zero(piece);
     branch(Condition::kNotEqual, operation.label);
   });
 }
@@ -69,7 +95,7 @@ void Lowering::lower_fill(const Operation& operation) {
   const int value = operation.pattern == 0 ? 0 : -1;
   const Place memory = place_of(operation.first);
   if (size < kByWords || (size == kByWords && value == 0))
-    return for_each_piece(memory, size, [&](const Place& piece) { code_.put_move(piece, value); });
+    return for_each_piece(memory, size, [&](const Place& piece) { store_constant(piece, value); });
   if (size <= kByVectors) {
     // Legacy SSE leaves the upper bits of the register alone.
     const x86::Mem slot = x86::resized(MYLNA_CONTEXT(vector_spill), 16);

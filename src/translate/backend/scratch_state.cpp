@@ -103,8 +103,10 @@ void ScratchState::borrow_registers() {
   if (scratch_.borrowed) return;
   const Place frame = Place::of(guest::kFrameRegister), ticks = Place::of(guest::kTickRegister);
   code_.put_move(MYLNA_CONTEXT_PLACE(lent_for_frame), frame);
-  if (guest::borrows_tick_register) {
-    code_.put_move(MYLNA_CONTEXT_PLACE(lent_for_ticks), ticks);
+  if (guest::borrows_tick_register) code_.put_move(MYLNA_CONTEXT_PLACE(lent_for_ticks), ticks);
+  if (guest::tick_register_is_zero) {
+    code_.put_move(ticks, 0);
+  } else if (guest::borrows_tick_register) {
     code_.put_move(ticks, tick_place(0));
     code_.put_move(frame, tick_place(1));
     code_.put_address(ticks, {.base = guest::kTickRegister, .index = guest::kFrameRegister});
@@ -119,11 +121,11 @@ void ScratchState::give_registers_back() {
   const Place frame = Place::of(guest::kFrameRegister), ticks = Place::of(guest::kTickRegister);
   code_.put_move(MYLNA_CONTEXT_PLACE(frame_top), frame);
   code_.put_move(frame, MYLNA_CONTEXT_PLACE(lent_for_frame));
-  if (guest::borrows_tick_register) {
+  if (guest::borrows_tick_register && !guest::tick_register_is_zero) {
     code_.put_move(tick_place(0), ticks);
     code_.put_move(tick_place(1), 0);
-    code_.put_move(ticks, MYLNA_CONTEXT_PLACE(lent_for_ticks));
   }
+  if (guest::borrows_tick_register) code_.put_move(ticks, MYLNA_CONTEXT_PLACE(lent_for_ticks));
   scratch_.borrowed = false;
   mark();
 }
