@@ -93,8 +93,9 @@ bool is_plainly_in_order(const guest::Thread& thread, Range range, bool is_write
   const auto reach = frames.last(std::min<std::size_t>(frames.size(), kNearFrames));
   Address pc = thread.regs.rip;
   for (auto frame = reach.rbegin(); frame != reach.rend(); pc = frame++->return_address - 1) {
+    // A read past the frame's end is no error, but it tells that the program copies stacks.
     if (frame->sp() > range.start)
-      return !has_variables(pc) && (!is_write || range.end <= frame->sp() - kCanaryReach);
+      return !has_variables(pc) && range.end <= frame->sp() - (is_write ? kCanaryReach : 0);
   }
   return false;
 }
