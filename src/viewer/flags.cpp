@@ -43,7 +43,7 @@ options::Manual manual_of(Personality personality) {
           "Reads Callgrind's, Cachegrind's, Massif's and DHAT's files and pprof's samples, gzipped or not.\n"
           "Several files are added up.\n"
           "Samples and a Callgrind file of one program give time beside instructions and calls.\n"
-          "Memcheck's JSON and XML files give one merged list of errors and leaks.",
+          "The JSON and XML files of Memcheck and Helgrind give one merged list of errors and leaks.",
       .groups = flags_of(personality),
       .topics = {{"OTHER NAMES",
                   "Called as callgrind_annotate, ms_print, cg_annotate, cg_diff or cg_merge,\n"

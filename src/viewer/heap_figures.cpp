@@ -65,7 +65,7 @@ void check_event_names(const Inputs& inputs, const Settings& settings) {
   for (const auto& [option, names] : {std::pair{"--sort", sort_names(settings)}, {"--show", settings.show}}) {
     for (const std::string& name : names) {
       if (known.empty())
-        throw Error(fmt::format("{} is for profiles, and not for Memcheck's reports", option));
+        throw Error(fmt::format("{} is for profiles, and not for reports of errors", option));
       if (std::ranges::any_of(known,
                               [&](const std::string& each) { return equal_ignoring_case(name, each); }))
         continue;

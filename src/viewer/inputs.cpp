@@ -19,9 +19,7 @@ void Inputs::add(const std::string& path, std::string_view bytes) {
     return;
   }
   if (bytes.starts_with("==") && bytes.size() > 2 && profile::is_digit(bytes[2])) {
-    throw Error(
-        path +
-        ": this is a text log; Memcheck's errors are read from the files of --json-file or --xml-file");
+    throw Error(path + ": this is a text log; errors are read from the files of --json-file or --xml-file");
   }
   if (profile::detect_kind(bytes) == profile::FileKind::kMassif) {
     heaps.push_back({path, profile::parse_massif(bytes, path)});

@@ -31,7 +31,7 @@ struct Inputs {
   std::vector<std::string> sample_files;
   std::vector<NamedHeap> heaps;
   std::vector<NamedDhat> dhats;
-  std::vector<findings::Document> reports;  // Memcheck's
+  std::vector<findings::Document> reports;  // of errors and leaks
 
   // Throws Error.
   void add(const std::string& path, std::string_view bytes);

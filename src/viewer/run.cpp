@@ -88,7 +88,7 @@ void run_diff(const Settings& settings) {
 
 void run_exports(const Inputs& inputs, const Settings& settings) {
   if (!inputs.reports.empty())
-    throw Error("Memcheck reports can be merged as text, or with --html or --sarif only");
+    throw Error("reports of errors can be merged as text, or with --html or --sarif only");
   if (!settings.json_path.empty()) deliver(settings, settings.json_path, json_export(inputs, settings));
   if (!exports_call_graph(settings)) return;
   if (inputs.counts.has_value() == inputs.samples.has_value() || !inputs.heaps.empty() ||

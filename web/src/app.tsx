@@ -49,7 +49,7 @@ function Page() {
   if (manifest.profile) sections.push(["profile", "Profile"]);
   if (manifest.heaps.length) sections.push(["heap", "Heap"]);
   if (manifest.dhats.length) sections.push(["dhat", "DHAT"]);
-  if (manifest.findings !== undefined) sections.push(["memcheck", "Memcheck"]);
+  if (manifest.findings !== undefined) sections.push(["memcheck", "Findings"]);
   const [section = ""] = sections.find(([key]) => key === route.section) ?? sections[0] ?? [];
   return (
     <>

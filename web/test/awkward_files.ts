@@ -39,7 +39,7 @@ test("a flag leaves the source out", () => {
   const bare = pageOf("--html-source=no", ...files);
   assert.deepEqual([holdsSource(pageOf(...files)), holdsSource(bare)], [true, false]);
   return visit(bare, async (page) => {
-    for (const tab of ["Source", "Heap", "Memcheck"]) {
+    for (const tab of ["Source", "Heap", "Findings"]) {
       await openTab(page, tab);
       await shows(page.locator("main"), /left out of this page/);
     }
@@ -55,7 +55,7 @@ test("runs in which nothing happened say so", () => {
     await shows(page.locator(".notice"), /holds no function/);
     await openTab(page, "Heap");
     await shows(page.locator(".notice"), /no allocation tree/);
-    await openTab(page, "Memcheck");
+    await openTab(page, "Findings");
     await shows(page.locator(".notice"), /no errors and no leaks/);
   });
 });

@@ -22,7 +22,7 @@ for (const files of [
     await page.setViewportSize({ width: 900, height: 700 });
     await page.keyboard.press("%");
     await choose(page, "std::");
-    const sections = files.includes("heap.out") ? ["Heap", "Memcheck"] : [];
+    const sections = files.includes("heap.out") ? ["Heap", "Findings"] : [];
     for (const tab of ["Call graph", "Flame graph", "Source", "Calls", ...sections]) {
       await openTab(page, tab);
       await eventually(async () => assert.deepEqual(await scrollsSideways(page), [], tab));

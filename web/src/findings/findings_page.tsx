@@ -199,7 +199,7 @@ export function FindingsPage({
           <FindingDetail key={chosen} data={data} files={files} finding={finding} />
         </Split>
       ) : (
-        <Notice>Memcheck reported no errors and no leaks.</Notice>
+        <Notice>No errors and no leaks were reported.</Notice>
       )}
     </>
   );
