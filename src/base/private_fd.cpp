@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 namespace mylna {
 namespace {
@@ -16,6 +17,7 @@ constexpr int kMaxPrivateFds = PrivateFd::kMost;
 constexpr rlim_t kHighestUsefulBase = 8192;
 
 std::array<std::atomic<PrivateFd*>, kMaxPrivateFds> owners;
+bool shares_table = false;
 
 // Where the hard limit leaves room, the copy lies above the soft limit and takes no number from the guest.
 int duplicate_high(int fd) {
@@ -63,7 +65,8 @@ bool PrivateFd::adopt(int fd) {
 
 void PrivateFd::reset() {
   if (fd_ < 0) return;
-  close(fd_.exchange(-1));
+  const int fd = fd_.exchange(-1);
+  if (!std::exchange(is_shared_, false)) close(fd);
   for (auto& owner : owners) {
     if (owner == this) owner = nullptr;
   }
@@ -87,6 +90,19 @@ std::vector<int> PrivateFd::all() {
 void PrivateFd::vacate(int fd) {
   for (PrivateFd* owner : owners) {
     if (owner != nullptr && owner->fd_ == fd) close(owner->fd_.exchange(duplicate_high(fd)));
+  }
+}
+
+void PrivateFd::share_all() {
+  shares_table = true;
+  for (PrivateFd* owner : owners) {
+    if (owner != nullptr) owner->is_shared_ = true;
+  }
+}
+
+void PrivateFd::close_unshared() {
+  for (PrivateFd* owner : owners) {
+    if (shares_table && owner != nullptr) owner->reset();
   }
 }
 

@@ -28,11 +28,17 @@ class PrivateFd {
   static std::vector<int> all();  // ascending
   // Frees the number `fd` for the guest, if it is one of ours.
   static void vacate(int fd);
+  // Before a clone that shares descriptors and not memory. Both sides use the present ones, so neither
+  // closes them.
+  static void share_all();
+  // At the exit of such a process, whose descriptors would outlive it.
+  static void close_unshared();
 
  private:
   bool hold(int fd);
 
   std::atomic<int> fd_ = -1;
+  bool is_shared_ = false;
 };
 
 }  // namespace mylna

@@ -63,6 +63,7 @@ WAYS = {
     "exec": ("serve exec", 0),
     "failed_exec": ("failed-exec serve", 0),
     "fork": ("fork serve", 0),
+    "shared_descriptors": ("fork-sharing-descriptors serve", 0),
     "subreaper": ("subreaper fork serve", 0),
     "pid_namespace": ("pid-namespace serve fork be-first", 0),
     "chroot": ("chroot serve", 0),

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/private_fd.h"
 #include "base/raw_syscall.h"
 #include "guest/memory.h"
 #include "guest/vector_state.h"
@@ -241,6 +242,7 @@ long fork_process(Thread& thread, const CloneRequest& request) {
   const guest::StoppedWorld stopped(process().world, thread);
   process().world.await_departed();
   process().reporter.before_fork();
+  if (request.has(CLONE_FILES)) PrivateFd::share_all();
   syscalls::lock_for_fork();
   const long result = fork_host(request);
   syscalls::unlock_after_fork();

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <vector>
 
+#include "base/private_fd.h"
 #include "base/raw_syscall.h"
 #include "base/text.h"
 #include "guest/layout.h"
@@ -49,6 +50,7 @@ std::vector<std::function<void(Thread&, int, int)>> exit_hooks;
                                                                 reporter.exit_status(ending->status));
   if (ending->signal == 0) process().translations->store();
   if (release_memory_sharers(thread)) process().world.park(thread);
+  PrivateFd::close_unshared();
   if (ending->signal != 0) die_of_signal(ending->signal);
   _exit(status);
 }

@@ -52,6 +52,18 @@ static void go_on_in_child(void) {
   exit(children != 1 ? 100 + children : getenv("IGNORE_CHILD") ? 0 : WEXITSTATUS(status));
 }
 
+// Children with the parent's own table of descriptors, more of them than could each leave a few behind.
+static void clone_sharing_descriptors(void) {
+  const int lowest_free = dup(0);
+  close(lowest_free);
+  for (int child = 0; child < 40; ++child) {
+    int status = 0;
+    if (syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0) == 0) _exit(0);
+    if (wait(&status) < 0 || status != 0) exit(4);
+  }
+  if (dup(0) != lowest_free) exit(5);
+}
+
 static void install_filter(struct sock_filter* rules, unsigned short count) {
   const struct sock_fprog filter = {count, rules};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
@@ -79,6 +91,7 @@ int main(int argc, char** argv) {
       abort();
     }
     STEP("fork") go_on_in_child();
+    STEP("fork-sharing-descriptors") clone_sharing_descriptors();
     STEP("subreaper") prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     STEP("pid-namespace") {
       gain_rights();
