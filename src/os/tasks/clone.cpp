@@ -87,7 +87,10 @@ void enter_lent_thread(void* data) {
   const CloneRequest& request = loan.request;
   Thread& child = *Thread::current();
   if (!request.has(CLONE_THREAD)) has_lent_memory = true;
-  task = {.process = request.has(CLONE_THREAD) ? task.process : ++last_process, .is_lent = true};
+  const int own_process = request.has(CLONE_THREAD) ? task.process : ++last_process;
+  const bool is_vfork = loan.started == nullptr;
+  task = {
+      .process = own_process, .home_process = is_vfork ? task.home_process : own_process, .is_lent = true};
   if (!request.has(CLONE_SIGHAND)) thread_signals().actions = &loan.actions;
   forget_pending_signals();
   set_host_mask(~SignalSet{0});
@@ -178,7 +181,7 @@ void* thread_main(void* data) {
   thread_signals().actions = start.parent_signals.actions;
   thread_signals().mask = start.parent_signals.mask;
   seccomp_chain = start.parent_filters;
-  task.process = start.process;
+  task.process = task.home_process = start.process;
   set_host_mask(~SignalSet{0});
   thread.regs = start.parent.regs;
   guest::load_extended_image(thread, guest::extended_image(start.parent));

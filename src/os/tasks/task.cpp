@@ -46,6 +46,17 @@ int count_own_threads() {
   return count;
 }
 
+// A thread that is suspended in vfork is still one of its process's.
+bool is_last_of_process(Thread& self) {
+  if (!has_lent_memory) return process().world.thread_count() == 1;
+  bool is_last = true;
+  process().world.for_each_thread([&](Thread& other) {
+    is_last &= &other == &self ||
+               (!is_in_own_process(other) && counterpart_in(other, task).home_process != task.process);
+  });
+  return is_last;
+}
+
 // The kernel does the rest, and the lender then retires the Thread.
 [[noreturn]] void exit_lent_thread(Thread& thread, int status) {
   stop_taking_signals();
@@ -84,8 +95,7 @@ long set_tid_address(Thread& thread, Address address) {
 
 long exit_thread(Thread& thread, int status) {
   if (is_ending()) return exit_process(thread, status);
-  const bool is_last = (has_lent_memory ? count_own_threads() : process().world.thread_count()) == 1;
-  if (is_last && !task.is_lent) return exit_process(thread, status);
+  if (!task.is_lent && is_last_of_process(thread)) return exit_process(thread, status);
   if (!set_host_mask_unless_pending(thread, ~SignalSet{0})) return kRestart;
   end_respite();
   if (task.is_lent) exit_lent_thread(thread, status);

@@ -12,6 +12,7 @@ struct Task {
   Address clear_tid;
   // Tells apart the processes that share the memory. 0 is the one that owns it.
   int process;
+  int home_process;  // the same, except during a vfork: then it is the suspended thread's
   // The kernel has made it with the guest's own flags, and it runs in the place of a suspended host thread.
   bool is_lent;
   UserDispatch dispatch;
