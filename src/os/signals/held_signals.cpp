@@ -86,12 +86,23 @@ signalfd_siginfo record_of(const siginfo_t& info) {
   return record;
 }
 
+// Makes the first of them the thread's own. Those that are ignored end here, or the call would restart for
+// ever.
+void claim_admitted(SignalSet admitted) {
+  ThreadSignals& signals = thread_signals();
+  while (const auto info = take_sent_fault(admitted)) {
+    if ((*signals.actions)[info->si_signo].handler != SignalAction::kIgnore)
+      return signals.sent_faults.put(*info);
+  }
+}
+
 // A signalfd reads our own signals too.
 long without_own_records(Thread& thread, Address records, long size) {
   long kept = 0;
   for (long offset = 0; offset < size; offset += sizeof(signalfd_siginfo)) {
     const auto record = guest::read<signalfd_siginfo>(records + offset).value_or(signalfd_siginfo{});
     siginfo_t info{.si_signo = static_cast<int>(record.ssi_signo), .si_code = record.ssi_code};
+    info.si_pid = static_cast<pid_t>(record.ssi_pid);
     info.si_int = record.ssi_int;
     const bool is_own = is_knock(info) || is_nudge(info);
     if (const auto meant = signal_for_guest(thread, info)) {
@@ -119,6 +130,13 @@ std::optional<siginfo_t> SentFaults::take(SignalSet wanted) {
     return info;
   }
   return std::nullopt;
+}
+
+bool is_nudge(const siginfo_t& info) {
+  // Past RLIMIT_SIGPENDING the kernel drops the details. A real signal would merge with the held one anyway.
+  if (info.si_code == SI_USER && info.si_pid == 0)
+    return (sent_fault_signals() & signal_bit(info.si_signo)) != 0;
+  return (info.si_code == SI_QUEUE || info.si_code == SI_TIMER) && info.si_int == kNudgeValue;
 }
 
 SignalSet sent_fault_signals() {
@@ -196,10 +214,7 @@ long syscall_with_held_signals(Thread& thread, const Call& call) {
   const long result = mylna_interruptible_syscall(&thread.signal_pending, &call);
   std::atomic_ref(signals.awaited).store(0, std::memory_order_relaxed);
   change_host_mask(SIG_UNBLOCK, held);
-  if (result == -EINTR) {
-    if (const auto admitted = take_sent_fault(awaited & ~signals.effective_mask()))
-      signals.sent_faults.put(*admitted);
-  }
+  if (result == -EINTR) claim_admitted(awaited & ~signals.effective_mask());
   return reads_signals && result > 0 ? without_own_records(thread, call.args[1], result) : result;
 }
 

@@ -9,9 +9,7 @@ namespace mylna::os {
 
 // A fault signal with this value only sends its thread to the dispatcher.
 inline constexpr int kNudgeValue = 0x6E756467;
-inline bool is_nudge(const siginfo_t& info) {
-  return (info.si_code == SI_QUEUE || info.si_code == SI_TIMER) && info.si_int == kNudgeValue;
-}
+bool is_nudge(const siginfo_t& info);
 
 // Those of the calling thread and of its process.
 SignalSet sent_fault_signals();
