@@ -7,6 +7,7 @@
 #include "guest/modules.h"
 #include "ir/region.h"
 #include "report/report.h"
+#include "tools/memcheck/rules/bit_rules.h"
 #include "tools/memcheck/shadow/register_shadow.h"
 
 // The bounds and the lives of stack and global objects. Compilers do not say which object a pointer was made
@@ -49,6 +50,8 @@ void note_dangling_load(Address pc, Address byte, Origin origin);
 void excuse_dangling(Origin origin);
 // The instruction computes with such a value. A difference of addresses may move it into another object.
 void note_dangling_operand(const x86::Instruction& instruction, Origin origin);
+// The same for a subtraction. True if both are such values: their distance is then a defined length.
+bool note_dangling_difference(Shadowed minuend, Shadowed subtrahend, Origin origin);
 // The instruction at the thread's rip has such a value in an address.
 void check_dangling_use(guest::Thread& thread, Origin origin);
 // What was at the address, if that call has just found it in a frame that has returned.

@@ -1,5 +1,6 @@
 // Definedness through moves, arithmetic and logic in the general registers and the flags.
 
+#include "tools/memcheck/bounds/bounds.h"
 #include "tools/memcheck/rules/step.h"
 #include "tools/memcheck/rules/table.h"
 
@@ -57,6 +58,11 @@ void add_or_subtract(Step& step) {
   const bool cancels = kSubtracts && step.same_register(0, 1);
   const Shadowed a = cancels ? Shadowed{} : source(step, 0);
   const Shadowed b = cancels ? Shadowed{} : source(step, 1);
+  if (kSubtracts && !kCarries && kWrites && bounds::is_dangling(step.origin()) &&
+      bounds::note_dangling_difference(a, b, step.origin())) {
+    step.set_flags(0);
+    return step.set(0, 0);
+  }
   const std::uint64_t result = arithmetic(step, a, b, kCarries ? carry_of(step) : Shadowed{}, kSubtracts);
   if (!kSubtracts && !kCarries && step.same_register(0, 1)) {
     const bool top_undefined = (a.undefined & sign_bit(step.size())) != 0;
@@ -185,7 +191,7 @@ void move_on_condition(Step& step) {
 // were. The exchange then succeeds, and what was computed from `expected` must not undefine them again.
 std::uint64_t undefined_after_exchange(const Step& step, std::uint64_t expected, std::uint64_t old,
                                        std::uint64_t wanted) {
-  return step.instruction.locked && (expected & ~old) != 0 ? wanted & old : wanted;
+  return step.instruction.locked ? wanted & ~(expected & ~old) : wanted;
 }
 
 void compare_and_exchange(Step& step) {

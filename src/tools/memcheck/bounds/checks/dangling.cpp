@@ -55,6 +55,10 @@ DeadFrame* dead_frame_of(Origin origin) {
   return origin != 0 && frame.origin == origin ? &frame : nullptr;
 }
 
+void note_rebased(Origin origin) {
+  if (DeadFrame* frame = dead_frame_of(origin)) frame->is_rebased = frame->is_excused = true;
+}
+
 struct EscapeSite {
   struct Store {
     std::size_t cell;
@@ -67,8 +71,8 @@ struct EscapeSite {
 
 Origin origin_of_frame(const EscapeSite& site, Address pc, Address return_slot) {
   const Origin latest = site.latest.load(std::memory_order_relaxed);
-  if (const DeadFrame* known = dead_frame_of(latest); known != nullptr && known->return_slot == return_slot)
-    return latest;
+  const DeadFrame* known = dead_frame_of(latest);
+  if (known != nullptr && known->return_slot == return_slot && !known->is_rebased) return latest;
   constexpr Origin kOrigins = (1U << 30) - 1;
   const Origin origin = dead_frame_count++ % kOrigins + 1;
   DeadFrame& frame = dead_frames[origin % dead_frames.size()];
@@ -191,7 +195,6 @@ void excuse_dangling(Origin origin) {
 
 void note_dangling_operand(const x86::Instruction& instruction, Origin origin) {
   switch (instruction.mnemonic) {
-    case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_XOR:
       if (instruction.operand[1].is_immediate()) return;
       break;
@@ -201,7 +204,19 @@ void note_dangling_operand(const x86::Instruction& instruction, Origin origin) {
     case ZYDIS_MNEMONIC_VPSUBQ: break;
     default: return;
   }
-  if (DeadFrame* frame = dead_frame_of(origin)) frame->is_rebased = frame->is_excused = true;
+  note_rebased(origin);
+}
+
+bool note_dangling_difference(Shadowed minuend, Shadowed subtrahend, Origin origin) {
+  // An addition may have spread the mark to the bit above it.
+  constexpr std::uint64_t kMarkBits = ~((std::uint64_t{kDanglingByte} << 56) - 1);
+  const auto is_marked = [](Shadowed each) {
+    return each.undefined != 0 && (each.undefined & ~kMarkBits) == 0;
+  };
+  if (is_marked(minuend) && is_marked(subtrahend)) return true;
+  const bool is_offset = subtrahend.undefined == 0 && subtrahend.value + kLargestFrame <= 2 * kLargestFrame;
+  if (!is_offset) note_rebased(origin);
+  return false;
 }
 
 void check_dangling_use(guest::Thread& thread, Origin origin) {
