@@ -31,6 +31,13 @@ constexpr std::string_view kDefaultSuppressions = R"({
    fun:_ZN7VMError6reportE*
 }
 {
+   HotSpot: its crash report asks whether each register is a handle, with a load that may fault
+   Memcheck:Addr8
+   fun:SafeFetchN*
+   ...
+   fun:_ZN7VMError6reportE*
+}
+{
    Ruby: its compiler compares the number of a syntax node that it made without one
    Memcheck:Cond
    obj:*/libruby*.so*
