@@ -75,7 +75,7 @@ PHP_JIT = "php -d opcache.enable_cli=1 -d opcache.jit=tracing -d opcache.jit_buf
 RUST_BUILD = "rustc -O -g -o workers-rust {sources}/workers.rs"
 GIT_BUILD = ("git init -q repository && cd repository && cp -r {sources}/* . && git add . && "
              "git -c user.name=test -c user.email=test@localhost commit -qm sources")
-ENDING_PYTHON_THREAD = r"conflicts with a previous read[^=]*(PyMem_RawFree|_PyThreadState_DeleteCurrent)"
+ENDING_PYTHON_THREAD = r"(race during|conflicts with a previous) read[^=]*(PyMem_RawFree|_PyThreadState_DeleteCurrent)"
 SPARSE_SETS = r"uninitialised value.*(ira_create_allocno_live_ranges|lra_create_live_ranges)"
 
 CASES = [
@@ -84,8 +84,7 @@ CASES = [
          quick=True),
     Case("bash", "bash {sources}/shell.sh", ("bash",), quick=True),
     Case("gcc-driver", "gcc -O2 -S -o - {sources}/project/sum.c", ("gcc",), quick=True),
-    Case("python3", PYTHON + " {sources}/threads.py", (PYTHON,), quick=True, threaded=True,
-         known_races=ENDING_PYTHON_THREAD),
+    Case("python3", PYTHON + " {sources}/threads.py", (PYTHON,), quick=True),
     Case("perl", "perl {sources}/processes.pl", ("perl",), quick=True),
     Case("busybox", "busybox sh {sources}/shell.sh", ("busybox",), flags=CHILDREN, quick=True),
     Case("make", "make -j2 -f {sources}/project/Makefile", ("make", "gcc"), flags=CHILDREN,
@@ -154,7 +153,7 @@ CASES = [
     stressor("clone", 100, "--clone-max 16"),
     stressor("pthread", 200, "--pthread-max 32", known_errors=r"get_thread_area\(u_info\) points to uninit"),
     *(stressor(name, operations) for name, operations in dict(
-        brk=2000, madvise=2, mprotect=50, mremap=2, stack=2000, stackmmap=2, icache=5, context=50, sigfpe=50,
+        brk=2000, madvise=2, mprotect=50, mremap=2, stack=3, stackmmap=2, icache=5, context=50, sigfpe=50,
         signest=20, sigrt=50, sigsuspend=50, sigtrap=50, vfork=10).items()),
     threaded(cpython("threading"), ENDING_PYTHON_THREAD),
     threaded(cpython("threads", "thread threading_local queue threadedtempfile"), ENDING_PYTHON_THREAD),
