@@ -51,14 +51,15 @@ class Bench:
                                             for column, one in runs.items()), file=sys.stderr, flush=True)
         return runs
 
-    def workload(self, name: str, *flags: str) -> Runs:
+    def workload(self, name: str, *flags: str, columns: tuple[str, ...] = (PEER, PRODUCT)) -> Runs:
         """Rows share their runs. AddressSanitizer stands beside plain Memcheck only."""
         suite = self.suites.setdefault(flags, {})
         if name not in suite:
-            columns = (PEER, PRODUCT) if flags else (PEER, PRODUCT, SANITIZER)
+            columns = columns if flags else (*columns, SANITIZER)
             suite[name] = self.measure(name, self.workloads(self.work, self.scale)[name](), list(flags),
                                        peer_repeat=self.peer_repeat, columns=columns)
         return suite[name]
 
-    def suite(self, *flags: str) -> dict[str, Runs]:
-        return {name: self.workload(name, *flags) for name in self.only or self.workloads(self.work, self.scale)}
+    def suite(self, *flags: str, columns: tuple[str, ...] = (PEER, PRODUCT)) -> dict[str, Runs]:
+        return {name: self.workload(name, *flags, columns=columns)
+                for name in self.only or self.workloads(self.work, self.scale)}
