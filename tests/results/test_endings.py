@@ -146,6 +146,12 @@ class Endings(Case):
         self.assertIn("before --delay", result.stdout)
         self.assertFalse((self.folder / "out").exists())
 
+    def test_a_process_that_ends_while_its_threads_are_in_vfork_ends_once(self):
+        for ending in ("serve", "term", "exec") * 4:
+            output = self.mylna(self.build("ending.c"), "spawning", ending).stdout
+            self.assertEqual(output.count("the child went on"), 2, output)
+            self.assertEqual(output.count("HEAP SUMMARY"), 0 if ending == "exec" else 1, output)
+
     def test_a_childs_lost_output_fails_the_run(self):
         (self.folder / "out").symlink_to("/dev/full")
         program = self.build("ending.c")

@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -102,15 +103,15 @@ void enter_lent_thread(void* data) {
   run_child(child);
 }
 
+using HostStack = std::array<std::uint8_t, kHostStackBytes>;
+
 // Returns when the child has exited or executed another program.
-long clone_and_wait(Loan& loan) {
-  const std::unique_ptr<std::array<std::uint8_t, kHostStackBytes>> stack(
-      new std::array<std::uint8_t, kHostStackBytes>);
+long clone_and_wait(Loan& loan, HostStack& stack) {
   const CloneRequest& request = loan.request;
   clone_args arguments = request;
   arguments.flags = (request.flags & ~(CLONE_SETTLS | CLONE_CLEAR_SIGHAND)) | CLONE_VFORK;
-  arguments.stack = address_of(stack->data());
-  arguments.stack_size = stack->size();
+  arguments.stack = address_of(stack.data());
+  arguments.stack_size = stack.size();
   const bool is_renumbered = loan.started != nullptr && request.has(CLONE_NEWPID);
   if (is_renumbered) {
     arguments.flags |= CLONE_PARENT_SETTID;
@@ -123,7 +124,13 @@ long clone_and_wait(Loan& loan) {
           : Call{SYS_clone,
                  {arguments.flags | arguments.exit_signal, arguments.stack + arguments.stack_size,
                   arguments.parent_tid, arguments.child_tid}};
-  return mylna_clone_on_stack(&call, enter_lent_thread, &loan);
+  // Our C library's locks know the child by this thread's id, which the kernel would clear if this thread's
+  // process ended first.
+  Address own_id = 0;
+  if (raw_syscall(SYS_prctl, PR_GET_TID_ADDRESS, &own_id) == 0) raw_syscall(SYS_set_tid_address, nullptr);
+  const long result = mylna_clone_on_stack(&call, enter_lent_thread, &loan);
+  if (own_id != 0) raw_syscall(SYS_set_tid_address, own_id);
+  return result;
 }
 
 // A child that shares memory, and that no thread of our C library can stand for, is made by the kernel with
@@ -139,18 +146,17 @@ long lend_thread(Thread& thread, const CloneRequest& request, std::atomic<int>* 
   const Task own_task = task;
   const SeccompChain* const own_filters = seccomp_chain;
   const int own_tid = thread.tid;
-  const long result = clone_and_wait(loan);
+  const std::unique_ptr<HostStack> stack(new HostStack);
+  const long result = clone_and_wait(loan, *stack);
   if (loan.started != nullptr) publish(*started, static_cast<int>(result));
 
-  thread.detained = 0;  // that was meant for the child
-  process().world.unpark(thread);
+  end_loan(thread, own_task);
   context.ticks = thread.ticks;  // the tool has counted the child's work as this thread's
   static_cast<guest::Context&>(thread) = context;
   thread.calls.restore(calls);
   thread.tid = own_tid;
   thread.signal_pending = signal_pending;
   thread_signals() = signals;
-  task = own_task;
   seccomp_chain = own_filters;
   set_host_mask(~SignalSet{0});
   tool().on_thread_returned(thread);

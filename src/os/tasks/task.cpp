@@ -14,6 +14,10 @@
 namespace mylna::os {
 namespace {
 
+constexpr int kNoProcess = -1;
+// It has released those that share its memory, and is about to exit or to execute another program.
+std::atomic<int> leaving_process = kNoProcess;
+
 // The kernel would do this only after the thread has been joined, and its list may be gone by then.
 void release_robust_futexes(int tid) {
   Address head_address = 0;
@@ -71,11 +75,24 @@ bool has_memory_sharers() { return has_lent_memory && count_own_threads() != pro
 
 bool release_memory_sharers(Thread& thread) {
   if (!has_memory_sharers()) return false;
+  leaving_process = task.process;
   process().world.resume_except(thread, is_in_own_process);
   return true;
 }
 
-void recall_memory_sharers(Thread& thread) { process().world.stop_all_again(thread, is_in_own_process); }
+void recall_memory_sharers(Thread& thread) {
+  process().world.stop_all_again(thread, is_in_own_process);
+  leaving_process = kNoProcess;
+  wake_all(leaving_process);
+}
+
+// The order matters: a release that comes after the wait finds the thread in its own process, and detains it.
+void end_loan(Thread& thread, const Task& own_task) {
+  task = own_task;
+  thread.detained = 0;  // that was meant for the child
+  wait_while_equal(leaving_process, task.process);
+  process().world.unpark(thread);
+}
 
 void leave_shared_memory(Thread& thread, int status) {
   // Its other threads must not die with a lock in their hands.

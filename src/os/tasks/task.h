@@ -39,6 +39,8 @@ bool has_memory_sharers();
 bool release_memory_sharers(Thread& thread);
 // After an exec that has failed: the world is stopped as it was.
 void recall_memory_sharers(Thread& thread);
+// For a thread whose child has given it back. It stays parked if its own process is meanwhile on its way out.
+void end_loan(Thread& thread, const Task& own_task);
 
 long set_tid_address(Thread& thread, Address address);
 long exit_thread(Thread& thread, int status);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -64,6 +65,31 @@ static void clone_sharing_descriptors(void) {
   if (dup(0) != lowest_free) exit(5);
 }
 
+static _Atomic int spawning, outliving;
+
+// The child outlives its parent process, and then runs code that is new and makes a mapping.
+static void* spawn(void* outlives) {
+  const pid_t parent = getpid();
+  for (;;) {
+    const pid_t child = vfork();
+    if (child == 0) {
+      outlives ? ++outliving : ++spawning;
+      while (outlives && getppid() == parent)
+        munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANON, -1, 0), 4096);
+      if (outlives) dprintf(1, "the child went on\n");
+      _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    syscall(SYS_futex, &spawning, 0, -1, NULL);
+  }
+}
+
+static void start_spawning(void) {
+  pthread_t thread;
+  for (long i = 0; i < 4; ++i) pthread_create(&thread, NULL, spawn, (void*)(i % 2));
+  while (spawning < 30 || outliving < 2) sched_yield();
+}
+
 static void install_filter(struct sock_filter* rules, unsigned short count) {
   const struct sock_fprog filter = {count, rules};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
@@ -92,6 +118,7 @@ int main(int argc, char** argv) {
     }
     STEP("fork") go_on_in_child();
     STEP("fork-sharing-descriptors") clone_sharing_descriptors();
+    STEP("spawning") start_spawning();
     STEP("subreaper") prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
     STEP("pid-namespace") {
       gain_rights();
