@@ -187,7 +187,7 @@ class Vgdb(Debugging):
         while process.poll() is None and time.monotonic() < deadline:
             run(VGDB, f"--pid={process.pid}", "status")
         self.assertIsNotNone(process.poll())
-        self.assertEqual(process.stdout.read(), "waited 0 0 -1 1\n")
+        self.assertEqual(process.stdout.read(), "waited 0 0 -1 1 1\n")
 
     def test_commands(self):
         prefix = f"--vgdb-prefix={self.folder}/{os.getpid()}"

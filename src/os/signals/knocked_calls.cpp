@@ -19,6 +19,7 @@ struct KnockedCall {
   Call call;
   Address next_pc;  // 0 if there is none
   Clock::time_point started;
+  std::optional<timespec> asked;  // sleep() has the kernel write the remainder over it
 };
 thread_local constinit KnockedCall knocked_call{};
 
@@ -45,6 +46,12 @@ Timeout timeout_of(const Call& call) {
   }
 }
 
+std::optional<timespec> time_asked_by(const Call& call, Timeout timeout) {
+  if (timeout.argument < 0 || timeout.in_milliseconds || call.args[timeout.argument] == 0)
+    return std::nullopt;
+  return guest::read<timespec>(call.args[timeout.argument]);
+}
+
 void shorten(Call& call, Timeout timeout, std::chrono::nanoseconds elapsed, timespec& storage) {
   std::uint64_t& argument = call.args[timeout.argument];
   if (timeout.in_milliseconds) {
@@ -52,8 +59,10 @@ void shorten(Call& call, Timeout timeout, std::chrono::nanoseconds elapsed, time
     if (asked > 0) argument = std::max<std::int64_t>(asked - elapsed.count() / 1'000'000, 0);
     return;
   }
-  const auto asked = argument == 0 ? std::nullopt : guest::read<timespec>(argument);
+  const std::optional<timespec> asked = knocked_call.asked;
   if (!asked) return;
+  const bool is_sleep = call.number == SYS_nanosleep || call.number == SYS_clock_nanosleep;
+  if (is_sleep && call.args[timeout.argument + 1] == argument) guest::write(argument, *asked);
   constexpr long kBillion = 1'000'000'000;
   storage = {asked->tv_sec - elapsed.count() / kBillion, asked->tv_nsec - elapsed.count() % kBillion};
   if (storage.tv_nsec < 0) storage = {storage.tv_sec - 1, storage.tv_nsec + kBillion};
@@ -94,6 +103,7 @@ long syscall_despite_knocks(Thread& thread, const Call& call) {
   const bool repeats = knocked_call.next_pc == thread.regs.rip && knocked_call.call.number == call.number &&
                        knocked_call.call.args == call.args;
   Clock::time_point started;
+  const std::optional<timespec> asked = repeats ? knocked_call.asked : time_asked_by(call, timeout);
   Call actual = call;
   timespec remaining{};
   if (timeout.argument >= 0) {
@@ -103,7 +113,7 @@ long syscall_despite_knocks(Thread& thread, const Call& call) {
   const long result = call.number == SYS_rt_sigtimedwait ? wait_for_guest_signal(thread, actual)
                                                          : syscall_with_held_signals(thread, actual);
   if (result == -EINTR && thread.signal_pending && !has_signal_for_guest()) {
-    knocked_call = {call, thread.regs.rip, started};
+    knocked_call = {call, thread.regs.rip, started, asked};
     return kRestart;
   }
   if (repeats && result != kRestart) knocked_call.next_pc = 0;

@@ -69,7 +69,15 @@ static int waits(void) {
   getchar();
   struct timespec brief = {0, 300000000};
   int slept = nanosleep(&brief, NULL), polled = poll(NULL, 0, 300), caught = sigtimedwait(&all, NULL, &brief);
-  printf("waited %d %d %d %d\n", slept, polled, caught, errno == EAGAIN);
+  const int timed_out = errno == EAGAIN;
+  // As sleep() does, with the remainder written over the request.
+  struct timespec before, after;
+  clock_gettime(CLOCK_MONOTONIC, &before);
+  nanosleep(&brief, &brief);
+  clock_gettime(CLOCK_MONOTONIC, &after);
+  const long took = (after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec;
+  printf("waited %d %d %d %d %d\n", slept, polled, caught, timed_out,
+         took >= 300000000 && brief.tv_nsec == 300000000);
   return 0;
 }
 
