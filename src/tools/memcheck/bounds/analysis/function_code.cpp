@@ -90,8 +90,9 @@ class GraphBuilder {
                                   move.operand[1].is(x86::kRsp);
     // Unoptimised code keeps its variables in the frame, and does not align its loops.
     const auto uses_frame = [](const Instruction& each) {
-      return std::ranges::any_of(each.operands(),
-                                 [](const x86::Operand& operand) { return operand.is_based_on(x86::kRbp); });
+      return grows_frame(each) || std::ranges::any_of(each.operands(), [](const x86::Operand& operand) {
+               return operand.is_based_on(x86::kRbp);
+             });
     };
     const auto aligns = [](const Instruction& each) {
       return each.mnemonic == ZYDIS_MNEMONIC_NOP && each.length > 1;
