@@ -12,7 +12,7 @@ namespace {
 
 std::string find_libexec_folder() {
   std::array<char, PATH_MAX> buffer{};
-  if (readlink("/proc/self/exe", buffer.data(), buffer.size() - 1) <= 0) {
+  if (readlink("/proc/thread-self/exe", buffer.data(), buffer.size() - 1) <= 0) {
     throw Error("cannot read /proc/self/exe: /proc must be mounted");
   }
   std::string folder = buffer.data();

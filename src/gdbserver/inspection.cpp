@@ -122,7 +122,7 @@ bool write_memory(Address address, std::string_view bytes) {
   if (range.empty() || !os::process().space.allows(range, PROT_NONE)) return bytes.empty();
   bool written = guest::copy_out(address, bytes.data(), bytes.size());
   if (!written) {
-    const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    const int memory = open("/proc/thread-self/mem", O_WRONLY | O_CLOEXEC);
     written = pwrite(memory, bytes.data(), bytes.size(), static_cast<off_t>(address)) == std::ssize(bytes);
     close(memory);
   }

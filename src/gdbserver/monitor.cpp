@@ -68,8 +68,8 @@ std::string thread_stacks() {
 
 std::string open_descriptors() {
   std::string text;
-  DIR* folder = opendir("/proc/self/fd");
-  if (folder == nullptr) throw Error("/proc/self/fd cannot be read");
+  DIR* folder = opendir("/proc/thread-self/fd");
+  if (folder == nullptr) throw Error("/proc/thread-self/fd cannot be read");
   while (const dirent* entry = readdir(folder)) {
     const int fd = std::atoi(entry->d_name);
     if (entry->d_name[0] == '.' || fd == dirfd(folder) || PrivateFd::is_private(fd)) continue;

@@ -25,7 +25,7 @@ namespace {
 // A prefix may be longer than such a name.
 std::string name_stem(std::string_view prefix) {
   struct stat ids {};
-  stat("/proc/self/ns/pid", &ids);
+  stat("/proc/thread-self/ns/pid", &ids);
   return fmt::format("mylna-vgdb-{}-{:x}-{:x}-", geteuid(), ids.st_ino,
                      prefix.empty() ? 0 : std::hash<std::string_view>()(prefix));
 }

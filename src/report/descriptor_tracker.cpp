@@ -21,7 +21,7 @@ namespace {
 // The guest's, the highest first.
 std::vector<int> open_descriptors() {
   std::vector<int> fds;
-  DIR* const folder = fdopendir(open_in_proc("self/fd", O_RDONLY | O_DIRECTORY));
+  DIR* const folder = fdopendir(open_in_proc("thread-self/fd", O_RDONLY | O_DIRECTORY));
   if (folder == nullptr) return fds;
   while (const dirent* const entry = readdir(folder)) {
     const int fd = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
@@ -34,7 +34,7 @@ std::vector<int> open_descriptors() {
 
 // Empty for a pipe or a socket.
 std::string path_of_descriptor(int fd) {
-  const std::string path = read_link_in_proc(fmt::format("self/fd/{}", fd));
+  const std::string path = read_link_in_proc(fmt::format("thread-self/fd/{}", fd));
   return path.starts_with('/') ? path : "";
 }
 

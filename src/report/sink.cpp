@@ -89,7 +89,7 @@ void Sink::restore_if_deleted() const {
   if (path_.empty() || fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 0)
     return;
   std::string bytes(status.st_size, '\0');
-  const int reader = open_in_proc(fmt::format("self/fd/{}", fd_.get()), O_RDONLY);
+  const int reader = open_in_proc(fmt::format("thread-self/fd/{}", fd_.get()), O_RDONLY);
   const bool was_read = reader >= 0 && read(reader, bytes.data(), bytes.size()) == status.st_size;
   if (reader >= 0) ::close(reader);
   if (was_read) return write_output(path_, what_, bytes);

@@ -16,7 +16,7 @@ using findings::xml::optional_element;
 
 std::string own_path() {
   char path[PATH_MAX];
-  const ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+  const ssize_t length = readlink("/proc/thread-self/exe", path, sizeof path);
   return length > 0 ? std::string(path, length) : "mylna";
 }
 

@@ -11,7 +11,7 @@
 namespace mylna::os {
 
 std::string read_host_maps(std::size_t expected_size) {
-  const int fd = open_in_proc("self/maps", O_RDONLY);
+  const int fd = open_in_proc("thread-self/maps", O_RDONLY);
   std::string text;
   text.reserve(expected_size);
   std::array<char, 8192> piece;

@@ -156,7 +156,7 @@ void write_core_file(Thread& thread, const siginfo_t& info) {
       prctl(PR_GET_DUMPABLE) != 1)
     return;
   const std::string path = fmt::format("vgcore.{}", getpid());
-  const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  const int page_map = open("/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
   const int fd = page_map < 0 ? -1 : open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   const int failure =
       fd < 0 ? errno : write_core(fd, core_notes(thread, info), core_segments(page_map), limit.rlim_cur);

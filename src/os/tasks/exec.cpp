@@ -55,8 +55,9 @@ std::string full_path(const Call& call, const std::string& path) {
   const std::string base = path_of_descriptor(static_cast<int>(call.args[0]));
   if (!path.empty()) return base + '/' + path;
   // A memory file or a deleted one has no path.
-  return base.ends_with(" (deleted)") ? "/proc/self/fd/" + std::to_string(static_cast<int>(call.args[0]))
-                                      : base;
+  return base.ends_with(" (deleted)")
+             ? "/proc/thread-self/fd/" + std::to_string(static_cast<int>(call.args[0]))
+             : base;
 }
 
 bool is_descriptor_link(const std::string& path) {

@@ -86,8 +86,8 @@ long execute_as_child(NativeExec& exec, std::string_view reason) {
 }  // namespace
 
 bool can_hand_over() {
-  return !broker::the_broker().is_confined() ||
-         (access(libexec_path("mylna-runtime").c_str(), X_OK) == 0 && access("/proc/self/exe", F_OK) == 0);
+  return !broker::the_broker().is_confined() || (access(libexec_path("mylna-runtime").c_str(), X_OK) == 0 &&
+                                                 access("/proc/thread-self/exe", F_OK) == 0);
 }
 
 Handover::Handover(std::vector<std::string>& environment)
@@ -105,7 +105,7 @@ Handover::Handover(std::vector<std::string>& environment)
 std::string Handover::pass_program(const std::string& link, std::vector<std::string>& environment) {
   program_ = open(link.c_str(), O_RDONLY);
   environment.push_back(fmt::format("{}{}", kProgramVariable, program_));
-  return fmt::format("/proc/self/fd/{}", program_);
+  return fmt::format("/proc/thread-self/fd/{}", program_);
 }
 
 void close_handed_program() {

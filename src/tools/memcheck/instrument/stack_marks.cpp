@@ -1,5 +1,7 @@
 #include "tools/memcheck/instrument/stack_marks.h"
 
+#include <unistd.h>
+
 #include "tools/memcheck/checker.h"
 #include "tools/memcheck/instrument/shadow_code.h"
 #include "tools/memcheck/shadow/shadow.h"
@@ -116,7 +118,7 @@ void forget_stack_mapping(Range range) { library_stacks().remove(range); }
 void retire_stack(guest::Thread& thread) {
   // The top of the first thread's stack holds the environment.
   const Range home = thread.calls.home();
-  if (thread.number == 1 || !home.contains(thread.sp())) return;
+  if (thread.tid == getpid() || !home.contains(thread.sp())) return;
   if (is_library_stack(home)) return shadow::fill(home, shadow::kNoAccess);
   // Its last frames would keep blocks reachable.
   shadow::fill(home.clipped_to({thread.sp() - guest::kRedZone, home.end}), shadow::kUndefined);

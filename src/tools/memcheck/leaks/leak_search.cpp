@@ -25,7 +25,7 @@ constexpr std::uint64_t kWord = sizeof(Address);
 // Which pages the guest has ever touched, so that a terabyte reservation is not read.
 class TouchedPages {
  public:
-  TouchedPages() : fd_(open_in_proc("self/pagemap", O_RDONLY)) {}
+  TouchedPages() : fd_(open_in_proc("thread-self/pagemap", O_RDONLY)) {}
   ~TouchedPages() {
     if (fd_ >= 0) close(fd_);
   }
