@@ -2,6 +2,7 @@
 import signal
 import subprocess
 import unittest
+from pathlib import Path
 
 from profiles import BIN, Run, build, needs, profile
 
@@ -191,6 +192,13 @@ class ControlFlow(unittest.TestCase):
         named = profile([flow(), "recursion"]).instructions()
         self.assertEqual([name[:2] + name[-2:] for name, cost in costs.items() if cost == named["fib'2"]],
                          ["0x'2"])
+
+    def test_the_loaders_entry_is_not_named_after_the_function_before_it(self):
+        loader = Path("/lib64/ld-linux-x86-64.so.2").resolve()
+        entry = int.from_bytes(loader.read_bytes()[24:32], "little")
+        callers = {caller for caller, _ in profile([flow(), "recursion"]).calls}
+        self.assertTrue({"_start", f"{entry:#018x}"} & callers)
+        self.assertNotIn("_dl_help", callers)
 
     def test_inlined_functions(self):
         self.assertRegex(profile([flow(), "coroutine"]).text, r"cfn=square.* \[inlined in work\]\ncalls=25500 ")

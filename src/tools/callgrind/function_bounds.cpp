@@ -27,6 +27,8 @@ FunctionBounds::FunctionBounds(const ElfImage& image) {
   const debuginfo::UnwindTable table(image);
   for (const auto& entry : table.entries()) found.push_back(Range::sized(entry.start, 0));
   add_function_symbols(image, found);
+  // The dynamic linker's has neither a symbol nor an unwind entry.
+  found.push_back(Range::sized(image.header().e_entry, 0));
   for (const Elf64_Shdr& section : image.sections()) {
     if ((section.sh_flags & SHF_EXECINSTR) == 0) continue;
     found.push_back(Range::sized(section.sh_addr, 0));
