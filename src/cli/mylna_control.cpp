@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <fstream>
 #include <utility>
 
 #include "base/error.h"
@@ -122,10 +123,19 @@ bool is_named(int pid, const Settings& settings) {
          });
 }
 
+bool is_stopped(int pid) {
+  std::ifstream status(fmt::format("/proc/{}/status", pid));
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("State:")) return line.ends_with("(stopped)");
+  }
+  return false;
+}
+
 // No other tool knows the command.
 bool runs_callgrind(int pid, const Settings& settings) {
   constexpr int kPatienceSeconds = 30;
   try {
+    if (is_stopped(pid)) throw Error(fmt::format("process {} is stopped, and cannot answer", pid));
     return ask(pid, settings, "instrumentation", kPatienceSeconds).verdict == kAccepted;
   } catch (const Error& error) {
     fmt::print(stderr, "callgrind_control: {}\n", error.what());

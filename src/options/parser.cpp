@@ -141,6 +141,9 @@ void check_combination(const Options& options) {
       "--xtree-memory needs --tool=memcheck or --tool=massif");
   require(!options.command.empty() || options.sample.pid != 0, "no program specified (see --help)");
   require(options.command.empty() || options.sample.pid == 0, "give --pid or a program, not both");
+  require(
+      options.tool != "sample" || (!options.xml && options.json_file.empty() && options.sarif_file.empty()),
+      "Bad option: the sampler finds no errors, so it has none for --xml, --json-file or --sarif-file");
   require(!options.xml || options.xml_destination.kind != Destination::Kind::kNone,
           "Bad option: --xml=yes needs --xml-file, --xml-fd or --xml-socket");
   require(!options.xml || options.gen_suppressions != GenSuppressions::kAsk,

@@ -63,6 +63,10 @@ struct Settings {
 
   std::size_t graph_width = 72;
   std::size_t graph_height = 20;
+
+  const char* how_to_list_more() const {
+    return top ? "--threshold=100 without --top lists all" : "--threshold=100 lists all";
+  }
 };
 
 }  // namespace mylna::viewer

@@ -1,4 +1,6 @@
 """callgrind_control steers a process that this test has started, under a prefix of its own."""
+import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -47,6 +49,11 @@ class Control(unittest.TestCase):
         self.assertEqual(self.program.wait(), 0)
         self.assertEqual([self.calls("out.1"), self.calls("out")], [1, 3])
         self.assertIn("Trigger: dump first", (self.folder / "out.1").read_text())
+
+    def test_a_stopped_process_is_not_waited_for(self):
+        self.program.send_signal(signal.SIGSTOP)
+        os.waitpid(self.program.pid, os.WUNTRACED)
+        self.assertIn(f"process {self.program.pid} is stopped", self.control())
 
     def test_looking_and_killing(self):
         self.assertRegex(self.control(), rf"^PID {self.program.pid}: .*flow wait")

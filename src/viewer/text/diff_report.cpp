@@ -79,7 +79,7 @@ std::string changed_items(const Comparison& comparison, std::size_t event, const
   const std::size_t rest = items.size() - rows;
   return heading(fmt::format("Changes in {}{}", settings.inclusive ? "inclusive " : "",
                              printable(comparison.events[event].name))) +
-         table.text() + (rest == 0 ? "" : fmt::format("({} more; --threshold=100 lists all)\n", rest));
+         table.text() + (rest == 0 ? "" : fmt::format("({} more; {})\n", rest, settings.how_to_list_more()));
 }
 
 }  // namespace

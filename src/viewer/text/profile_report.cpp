@@ -50,7 +50,7 @@ class FunctionTable {
         heading(settings_.inclusive ? "Functions by inclusive cost" : "Functions by self cost") +
         table_.text();
     if (const std::size_t rest = analysis_.graph().nodes.size() - hot.size(); rest > 0) {
-      text += fmt::format("({} more; --threshold=100 lists all)\n", with_commas(as_count(rest)));
+      text += fmt::format("({} more; {})\n", with_commas(as_count(rest)), settings_.how_to_list_more());
     }
     if (has_bound_)
       text += "(<= marks an upper bound: the file does not tell the levels of this recursion apart)\n";

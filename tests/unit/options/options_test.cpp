@@ -80,6 +80,7 @@ TEST_F(OptionsTest, RefusalsNameTheCause) {
       {{"--log-file=%q{RANK}"}, "'RANK' is not set"},
       {{"--log-socket=somewhere"}, "IPv4"},
       {{"--xml=yes"}, "needs --xml-file"},
+      {{"--tool=sample", "--json-file=errors"}, "the sampler finds no errors"},
       {{"--exit-on-first-error=yes"}, "--error-exitcode"},
       {{"--alignment=24"}, "power of two"},
       {{"--tool=callgrind", "--D1=49152,8,64"}, "number of sets"},
