@@ -147,6 +147,8 @@ std::string answer(const Request& request, Symbolizer& symbolizer) {
   } else if (kind == Request::kSource) {
     const SourceText source = symbolizer.source_at(module, addresses.front());
     out.number(source.column);
+    out.number<std::uint8_t>(source.nearby.size());
+    for (const std::string& line : source.nearby) out.text(line);
     for (const std::string& line : source.lines) out.text(line);
   } else if (kind != Request::kDataSymbol) {
     std::vector<Frame> previous;  // outermost first
@@ -209,6 +211,7 @@ std::optional<Place> decode_place(std::string_view answer) {
 SourceText decode_source(std::string_view answer) {
   MessageReader in{answer};
   SourceText source{.column = in.number<int>()};
+  for (int left = in.number<std::uint8_t>(); left > 0; --left) source.nearby.emplace_back(in.text());
   while (!in.rest.empty()) source.lines.emplace_back(in.text());
   return source;
 }

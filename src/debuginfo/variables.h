@@ -71,9 +71,12 @@ struct Place {
 
 // The source of one instruction.
 struct SourceText {
+  static constexpr int kNearbyLines = 5;
+
   // The line of each frame, the innermost first. One that cannot be read is empty.
   std::vector<std::string> lines;
-  int column = 0;  // in the first, from 1; 0 if it is not known
+  int column = 0;                   // in the first, from 1; 0 if it is not known
+  std::vector<std::string> nearby;  // the first, with so many lines on each side
 };
 
 }  // namespace mylna::debuginfo

@@ -92,7 +92,11 @@ class DwarfSymbolizer::File {
     SourceLine where = unit->line_at(address);
     debuginfo::SourceText source{.column = where.column};
     for (const CompileUnit::Scope* scope = unit->innermost_scope(address);; scope = unit->caller_of(*scope)) {
-      source.lines.push_back(read_source_line(where.file->directory + '/' + where.file->name, where.line));
+      const int margin = source.lines.empty() && where.line > 0 ? debuginfo::SourceText::kNearbyLines : 0;
+      const std::vector<std::string> lines = read_source_lines(where.file->directory + '/' + where.file->name,
+                                                               where.line - margin, 2 * margin + 1);
+      if (source.lines.empty()) source.nearby = lines;
+      source.lines.push_back(lines[margin]);
       if (scope == nullptr || !scope->caller) return source;
       where = scope->call_site;
     }

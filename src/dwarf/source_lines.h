@@ -1,10 +1,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace mylna::dwarf {
 
-// Empty unless the path leads to a regular file that has the line. A line is cut at 4,096 bytes.
-std::string read_source_line(const std::string& path, int number);
+// Each is empty unless the path leads to a regular file that has that line. A line is cut at 4,096 bytes.
+std::vector<std::string> read_source_lines(const std::string& path, int first, int count);
 
 }  // namespace mylna::dwarf

@@ -37,7 +37,35 @@ NOINLINE void in_an_inlined_callee() {
     std::puts(text);
 }
 
+#define LOG(tag, text) do { if (first_of(tag)) std::snprintf(text, sizeof text, "%d", length); } while (0)
+#define FIRST first_of(5)
+
+NOINLINE void in_a_macro() {
+    char text[8];
+    LOG(4, text);
+    std::puts(text);
+}
+
+NOINLINE void in_a_macro_without_arguments() {
+    char text[8];
+    if (FIRST > 0) std::snprintf(text, sizeof text, "%d", length);
+    std::puts(text);
+}
+
+struct Factor {};
+NOINLINE Large operator*(Factor, Factor) { return 6; }
+NOINLINE int operator!(const Large& large) { return large.bytes[0]; }
+
+NOINLINE void in_an_operator(Factor factor) {
+    char text[8];
+    std::snprintf(text, sizeof text, "%d", !(factor * factor));
+    std::puts(text);
+}
+
 int main() {
+    in_a_macro();
+    in_a_macro_without_arguments();
+    in_an_operator({});
     in_an_earlier_statement();
     in_a_condition();
     in_an_inlined_callee();

@@ -91,7 +91,7 @@ class GraphBuilder {
     // Unoptimised code keeps its variables in the frame, and does not align its loops.
     const auto uses_frame = [](const Instruction& each) {
       return grows_frame(each) || std::ranges::any_of(each.operands(), [](const x86::Operand& operand) {
-               return operand.is_based_on(x86::kRbp);
+               return operand.has_address() && operand.reg.is(x86::kRbp);
              });
     };
     const auto aligns = [](const Instruction& each) {

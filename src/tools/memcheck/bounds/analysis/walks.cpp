@@ -26,8 +26,13 @@ struct Term {
   int copy_of = kNone;        // it is this location plus a constant
   bool is_known = false;
   bool constant_varies = false;  // with the path
+  // The squares of the parts of `constant`, summed. They tell `first` from an equal `second - 8`.
+  std::uint64_t parts = 0;
 
-  static Term of_constant(std::int64_t value) { return {.constant = value, .is_known = true}; }
+  static Term of_constant(std::int64_t value) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    return {.constant = value, .is_known = true, .parts = bits * bits};
+  }
   static Term of_location(int location) {
     const std::uint64_t bit = 1ULL << location;
     return {mix(location, 1), 0, bit, 0, bit, location, true};
@@ -51,7 +56,8 @@ Term sum(const Term& a, const Term& b) {
           a.bases | b.bases,
           copy_of,
           true,
-          a.constant_varies || b.constant_varies};
+          a.constant_varies || b.constant_varies,
+          a.parts + b.parts};
 }
 
 Term scaled(const Term& a, std::uint64_t factor) {
@@ -63,7 +69,8 @@ Term scaled(const Term& a, std::uint64_t factor) {
           0,
           Term::kNone,
           true,
-          a.constant_varies};
+          a.constant_varies,
+          a.parts * factor * factor};
 }
 
 Term narrowed(Term a) {
@@ -91,6 +98,7 @@ Term merged(const Term& a, const Term& b, int location) {
   if (!a.is_known || !b.is_known || a.copy_of != location || b.copy_of != location) return {};
   Term either = a;
   either.constant = 0;
+  either.parts = 0;
   either.constant_varies = true;
   either.bases &= b.bases;
   return either;

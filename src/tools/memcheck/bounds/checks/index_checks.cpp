@@ -29,13 +29,6 @@ struct PlainCheck {
   }
 };
 
-const Variable* variable_of(const Object& object) {
-  if (object.kind == Object::Kind::kLocal) return object.variable;
-  if (object.kind != Object::Kind::kGlobal) return nullptr;
-  const auto& place = checked_module_at(object.extent.start)->global_place(object.extent.start);
-  return place ? &place->variable : nullptr;
-}
-
 // Compilers move an index's constant part into the base, which may then lie in a neighbour. The source tells.
 bool is_meant(guest::Thread& thread, const PlainCheck& check, const Object& array, Address address) {
   const FrameLayout* layout = check.module->layout_at(&thread, check.instruction.pc);

@@ -6,6 +6,7 @@
 #include "guest/memory.h"
 #include "tools/memcheck/bounds/analysis/walks.h"
 #include "tools/memcheck/bounds/checks/sites.h"
+#include "tools/memcheck/bounds/objects/source_hints.h"
 #include "tools/memcheck/bounds/objects/verdicts.h"
 #include "tools/memcheck/checker.h"
 #include "x86/stack_effect.h"
@@ -137,14 +138,23 @@ void bind_in_heap(tool::LeafCall call, WalkSite& site, Binding& binding, Address
   }
 }
 
+// Where two arrays are neighbours, a compiler may give `first[i]` and `second[i - 8]` one instruction.
+bool may_serve_both(guest::Thread& thread, WalkSite& site, const Object& object, Address stray) {
+  const debuginfo::Variable *first = variable_of(object), *second = variable_of(object_at(thread, stray));
+  return first != nullptr && second != nullptr &&
+         second->layout.shape != debuginfo::Variable::Shape::kScalar &&
+         may_choose_between(site.module.source_at(site.walk.pc), first->name, second->name);
+}
+
 // Whether the access is an error. Only a read's first byte counts, since compilers widen loads.
 bool judge(tool::LeafCall call, const WalkCall& data, const Object& object, Range access, bool is_write) {
   WalkSite& site = *data.site;
   const Range judged = is_write ? access : Range::sized(access.start, 1);
   if (!object.is_aggregate || !may_stray(object, judged)) return false;
   call.with_libraries();
-  if (!first_stray(object, judged) || is_stack_scan(call.thread, object, access.start)) return false;
-  if (!confirm(site)) {
+  const auto stray = first_stray(object, judged);
+  if (!stray || is_stack_scan(call.thread, object, access.start)) return false;
+  if (!confirm(site) || may_serve_both(call.thread, site, object, *stray)) {
     change_state(site, WalkSite::kUnsound);
     return false;
   }

@@ -19,6 +19,17 @@ bool reads_canary(const x86::Instruction& instruction) {
   return memory != nullptr && memory->segment == x86::Segment::kFs && memory->value == kCanaryOffset;
 }
 
+// Where the canary is stored, from rbp.
+std::optional<std::int64_t> find_canary_slot(const std::vector<x86::Instruction>& code) {
+  const auto load = std::ranges::find_if(code, reads_canary);
+  if (code.end() - load < 2 || load->mnemonic != ZYDIS_MNEMONIC_MOV || load[1].mnemonic != ZYDIS_MNEMONIC_MOV)
+    return std::nullopt;
+  const x86::Operand &slot = load[1].operand[0], &value = load[1].operand[1];
+  const bool is_store = slot.is_memory() && slot.is_based_on(x86::kRbp) && value.is_register() &&
+                        value.reg == load->operand[0].reg;
+  return is_store ? std::optional(slot.value) : std::nullopt;
+}
+
 // The store with which a large frame touches each of its pages.
 bool probes_page(const x86::Instruction& instruction) {
   const x86::Operand* memory = instruction.memory_operand();
@@ -34,6 +45,7 @@ FrameLayout::FrameLayout(debuginfo::FunctionVariables function, Range code)
   const std::vector<x86::Instruction> instructions = decode_code(code);
   grows_ = std::ranges::any_of(instructions, grows_frame);
   has_canary_ = std::ranges::any_of(instructions, reads_canary);
+  canary_slot_ = find_canary_slot(instructions);
   std::uint16_t unsaved = kCalleeSaved;
   bool has_subtracted = false;
   for (const x86::Instruction& instruction : instructions) {
@@ -88,6 +100,10 @@ std::optional<Address> FrameLayout::address_of(Variable::Base base, std::int64_t
     case Variable::Base::kAbsolute: break;
   }
   return std::nullopt;
+}
+
+std::optional<Address> FrameLayout::canary(Address return_slot) const {
+  return canary_slot_ ? address_of(Variable::Base::kRbp, *canary_slot_, return_slot) : std::nullopt;
 }
 
 std::optional<std::int64_t> FrameLayout::offset_from_rbp(const Variable& variable) const {

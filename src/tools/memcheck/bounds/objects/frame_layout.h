@@ -23,6 +23,8 @@ class FrameLayout {
   // Nothing for a base that the prologue does not tell.
   std::optional<Address> address_of(debuginfo::Variable::Base base, std::int64_t offset,
                                     Address return_slot) const;
+  // Known only in a function that has a frame pointer.
+  std::optional<Address> canary(Address return_slot) const;
   // For a function that has a frame pointer and does not align its stack.
   std::optional<std::int64_t> offset_from_rbp(const debuginfo::Variable& variable) const;
 
@@ -49,6 +51,7 @@ class FrameLayout {
   bool is_rbp_aligned_ = false;  // the distance is from the anchor, and not from the return slot
   bool grows_ = false;           // by alloca, or arrays of varying length
   bool has_canary_ = false;
+  std::optional<std::int64_t> canary_slot_;  // from rbp
 };
 
 }  // namespace mylna::memcheck::bounds

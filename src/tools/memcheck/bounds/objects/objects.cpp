@@ -87,6 +87,8 @@ class LocalSearch {
     // Optimised code strays out of its blocks.
     if (!layout_.traits.is_unoptimised) object.extent = shared;
     object.room = joined(locals, shared);
+    if (const auto canary = layout_.canary(frame_.return_slot); canary && *canary >= shared.end)
+      object.room.end = std::min(object.room.end, *canary);
     for_each_variable([&](const Variable& variable, Range extent) {
       if (extent.start >= shared.end && extent.start < object.room.end && is_boundary(variable))
         object.room.end = extent.start;

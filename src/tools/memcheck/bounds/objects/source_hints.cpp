@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <span>
 #include <vector>
 
 #include "base/text.h"
@@ -54,10 +55,15 @@ bool makes_no_temporary(std::string_view callee) {
          callee.starts_with("__glibc") || callee.ends_with("printf");
 }
 
-// The arguments of each call or construction in the line that may need a temporary.
-std::vector<std::string_view> calls_in(std::string_view line) {
+struct WrittenCall {
+  std::string_view callee;  // empty after a template's arguments
+  std::string_view arguments;
+};
+
+// Each call or construction in the line that may need a temporary.
+std::vector<WrittenCall> calls_in(std::string_view line) {
   line = line.substr(0, line.find("//"));
-  std::vector<std::string_view> calls;
+  std::vector<WrittenCall> calls;
   for (std::size_t open = 0; (open = line.find_first_of("({", open)) != std::string_view::npos; ++open) {
     const std::string_view before = trim(line.substr(0, open));
     std::size_t start = before.size();
@@ -69,7 +75,7 @@ std::vector<std::string_view> calls_in(std::string_view line) {
     std::size_t close = open + 1;
     for (int depth = 1; close < line.size() && depth != 0; ++close)
       depth += line[close] == line[open] ? 1 : line[close] == (line[open] == '(' ? ')' : '}') ? -1 : 0;
-    calls.push_back(line.substr(open, close - open));
+    calls.push_back({before.substr(start), line.substr(open, close - open)});
   }
   return calls;
 }
@@ -80,18 +86,51 @@ bool evaluates(std::string_view text, std::string_view name) {
   });
 }
 
+bool mentions(std::string_view text, std::string_view name) {
+  return any_use(text, name, [](std::string_view, std::string_view) { return true; });
+}
+
+// Macros, operators and conversions make calls that the text does not show.
+bool accounts_for(std::span<const WrittenCall> calls, std::string_view running) {
+  if (calls.empty()) return running.empty() || makes_no_temporary(running) || mentions(running, "operator[]");
+  const std::string_view callee = calls.front().callee;
+  const bool is_macro = std::ranges::none_of(callee, [](unsigned char each) { return std::islower(each); });
+  return callee.empty() || mentions(running, callee) || (running.empty() && !is_macro);
+}
+
 }  // namespace
 
 // A variable's life begins at its first use, so a temporary that ends earlier in the line, or in a function
 // that is inlined there, may have its place. The temporaries of a call that it is given to live beside it.
-bool shows_alive(const debuginfo::SourceText& source, std::string_view name) {
-  for (const std::string& line : source.lines) {
-    if (line.empty()) return false;
-    const std::vector<std::string_view> calls = calls_in(line);
-    if (!calls.empty()) return calls.size() == 1 && evaluates(calls.front(), name);
-    if (evaluates(line, name)) return true;
+bool shows_alive(const debuginfo::SourceText& source, std::string_view name,
+                 const std::function<std::string(std::size_t)>& running) {
+  for (std::size_t level = 0; level < source.lines.size(); ++level) {
+    const std::string& line = source.lines[level];
+    const std::vector<WrittenCall> calls = calls_in(line);
+    if (line.empty() || calls.size() > 1) return false;
+    if (evaluates(calls.empty() ? std::string_view(line) : calls.front().arguments, name))
+      return accounts_for(calls, running(level));
+    if (!calls.empty()) return false;
   }
   return false;
+}
+
+bool may_choose_between(const debuginfo::SourceText& source, std::string_view first,
+                        std::string_view second) {
+  const auto any_line = [&](auto&& test) { return std::ranges::any_of(source.nearby, test); };
+  const auto has = [&](std::string_view word) {
+    return any_line([word](std::string_view line) { return mentions(line, word); });
+  };
+  const auto shifts = [&](std::string_view name) {
+    return any_line([name](std::string_view line) {
+      return any_use(line, name, [](std::string_view, std::string_view after) {
+        return after.starts_with('+') || has_sum_in_subscript(after.substr(0, after.find(']')));
+      });
+    });
+  };
+  const bool branches =
+      has("else") || any_line([](std::string_view line) { return line.find('?') != line.npos; });
+  return branches && has(first) && has(second) && (shifts(first) || shifts(second));
 }
 
 bool selects_from(const debuginfo::SourceText& source, std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "debuginfo/variables.h"
@@ -8,7 +9,11 @@
 namespace mylna::memcheck::bounds {
 
 // Whether the lines use the variable, in such a way that no temporary can have its place meanwhile.
-bool shows_alive(const debuginfo::SourceText& source, std::string_view name);
+// `running(n)` names the function that line n is really calling; it is empty for none, or the C library's.
+bool shows_alive(const debuginfo::SourceText& source, std::string_view name,
+                 const std::function<std::string(std::size_t)>& running);
+// Whether the nearby lines may pick an element of either, as `i < 8 ? first[i] : second[i - 8]` does.
+bool may_choose_between(const debuginfo::SourceText& source, std::string_view first, std::string_view second);
 
 // Whether the instruction's own line has `name[` or `name.`
 bool selects_from(const debuginfo::SourceText& source, std::string_view name);

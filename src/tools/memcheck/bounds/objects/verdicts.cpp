@@ -34,6 +34,36 @@ bool is_surely_dead(const Object& object) {
   return !text.empty() && !text.starts_with('}') && (line < object.variable->line || line > last_line);
 }
 
+// It may since have left by a tail call.
+std::optional<Address> direct_callee(const LiveFrame& frame) {
+  constexpr int kCallLength = 5;
+  x86::Instruction call;
+  if (!guest::fetch(checker().process.space, frame.pc + 1 - kCallLength, call) ||
+      call.flow != x86::Flow::kCall || call.length != kCallLength || frame.module->is_stub(call.target()))
+    return std::nullopt;
+  return call.target();
+}
+
+// As shows_alive() asks. Functions that are inlined at the frame's place count as called.
+std::string function_called_at(const LiveFrame& frame, std::size_t level) {
+  tool::Process& process = checker().process;
+  if (level > 0) {
+    const auto inlined = process.symbolizer.resolve(frame.module->module, frame.pc);
+    return level <= inlined.size() ? inlined[level - 1].function : "?";
+  }
+  const guest::Thread& thread = *guest::Thread::current();
+  const auto frames = thread.calls.frames();
+  const auto call = std::ranges::find(frames, frame.sp - sizeof(Address), &guest::Frame::sp);
+  if (frame.number == 0 || call == frames.end()) return {};
+  const Address running = call + 1 == frames.end() ? thread.regs.rip : call[1].return_address - 1;
+  const Address pc = direct_callee(frame).value_or(running);
+  const auto module = process.modules.find(pc);
+  if (checker().intercepts.contains(pc) || (module && module->soname.starts_with("libc."))) return {};
+  const std::string name = module ? process.symbolizer.resolve(*module, pc).back().function : "";
+  // Those of a static C library have reserved names.
+  return name.empty() ? "?" : name.starts_with('_') ? "" : name;
+}
+
 std::optional<Address> first_outside(Range bounds, Range touched) {
   if (bounds.contains(touched)) return std::nullopt;
   return bounds.contains(touched.start) ? bounds.end : touched.start;
@@ -66,11 +96,19 @@ std::optional<Address> first_stray(const Object& object, Range touched) {
     case Object::Kind::kLocal: {
       const LiveFrame& frame = object.frame;
       const bool is_own = object.room == object.extent ||
-                          shows_alive(frame.module->source_at(frame.pc), object.variable->name);
+                          shows_alive(frame.module->source_at(frame.pc), object.variable->name,
+                                      std::bind_front(function_called_at, std::cref(frame)));
       return first_outside(is_own ? object.extent : object.room, touched);
     }
     default: return std::nullopt;
   }
+}
+
+const debuginfo::Variable* variable_of(const Object& object) {
+  if (object.kind == Object::Kind::kLocal) return object.variable;
+  if (object.kind != Object::Kind::kGlobal) return nullptr;
+  const auto& place = checked_module_at(object.extent.start)->global_place(object.extent.start);
+  return place ? &place->variable : nullptr;
 }
 
 void report_stray(guest::Thread& thread, const Stray& stray, const std::function<std::string()>& describe) {

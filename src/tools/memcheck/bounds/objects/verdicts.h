@@ -13,6 +13,8 @@ inline bool may_stray(const Object& object, Range touched) {
 
 // The first of the bytes that is certainly not the object's.
 std::optional<Address> first_stray(const Object& object, Range touched);
+// Null unless it is a local or a global that the debug information describes.
+const debuginfo::Variable* variable_of(const Object& object);
 
 // `shown` is the access in the headline. What a read finds in `touched` becomes defined, so that one error
 // leads to no others. `callee` is a function to show on top of the stack.
