@@ -9,6 +9,7 @@
 #include "dwarf/dropped_lines.h"
 #include "dwarf/dwarf_file.h"
 #include "dwarf/source_lines.h"
+#include "dwarf/unit_map.h"
 
 namespace mylna::dwarf {
 
@@ -103,11 +104,6 @@ class DwarfSymbolizer::File {
   }
 
  private:
-  struct LazyUnit {
-    Dwarf_Die die;
-    std::unique_ptr<CompileUnit> unit;
-  };
-
   static void set_names(Frame& frame, const FunctionName& name) {
     frame.function = name.qualified;
     frame.linkage_name = name.linkage;
@@ -123,46 +119,30 @@ class DwarfSymbolizer::File {
   }
 
   void open_dwarf() {
-    if (unread_ && unread_->has_dwarf()) index_units(*unread_);
-    unread_.reset();
+    const std::optional<ElfFile> file = std::exchange(unread_, std::nullopt);
+    if (!file || !file->has_dwarf()) return;
+    Dwarf* dwarf = file_.emplace(*file).dwarf();
+    if (dwarf == nullptr) return;
+    if (const auto alt = debug_files_.supplement(*file)) dwarf_setalt(dwarf, alt_file_.emplace(*alt).dwarf());
+    code_start_ = start_of_code(file->image);
+    unit_map_.emplace(dwarf);
+    unpackaged_ = file;
   }
 
   CompileUnit* unit_at(Address address) {
     open_dwarf();
-    const auto range = unit_ranges_.find(address);
-    if (!range) return nullptr;
-    LazyUnit& lazy = units_[unit_of_range_[*range]];
-    if (lazy.unit) return lazy.unit.get();
-    if (const auto lines = number_of(lazy.die, DW_AT_stmt_list))
-      move_dropped_lines(file_->section(".debug_line"), *lines, code_start_);
-    lazy.unit = std::make_unique<CompileUnit>(lazy.die, names_, package_ ? &*package_ : nullptr);
-    return lazy.unit.get();
-  }
-
-  // From the units' own ranges, since clang writes no .debug_aranges.
-  void index_units(const ElfFile& file) {
-    Dwarf* dwarf = file_.emplace(file).dwarf();
-    if (dwarf == nullptr) return;
-    if (const auto alt = debug_files_.supplement(file)) dwarf_setalt(dwarf, alt_file_.emplace(*alt).dwarf());
-    code_start_ = start_of_code(file.image);
-
-    std::vector<Range> ranges;
-    bool has_skeletons = false;
-    std::uint8_t type = 0;
-    Dwarf_Die die;
-    for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf, unit, &unit, nullptr, &type, &die, nullptr) == 0;) {
-      if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
-      has_skeletons |= type == DW_UT_skeleton;
-      for_each_range(die, nullptr, [&](Range range) { ranges.push_back(range); });
-      unit_of_range_.resize(ranges.size(), units_.size());
-      units_.push_back({die});
+    UnitMap::Unit* found = unit_map_ ? unit_map_->find(address) : nullptr;
+    if (found == nullptr) return nullptr;
+    std::unique_ptr<CompileUnit>& unit = units_[found];
+    if (unit) return unit.get();
+    if (found->is_skeleton && unpackaged_) {
+      if (const auto package = debug_files_.package(path_, *unpackaged_)) package_.emplace(*package, *file_);
+      unpackaged_.reset();
     }
-    if (const auto package = has_skeletons ? debug_files_.package(path_, file) : std::nullopt)
-      package_.emplace(*package, *file_);
-    // Every unit that had a copy of an inline function may claim it; the linker kept the first.
-    std::reverse(ranges.begin(), ranges.end());
-    std::reverse(unit_of_range_.begin(), unit_of_range_.end());
-    unit_ranges_ = debuginfo::RangeMap(ranges);
+    if (const auto lines = number_of(found->die, DW_AT_stmt_list))
+      move_dropped_lines(file_->section(".debug_line"), *lines, code_start_);
+    unit = std::make_unique<CompileUnit>(found->die, names_, package_ ? &*package_ : nullptr);
+    return unit.get();
   }
 
   std::string path_;
@@ -172,12 +152,12 @@ class DwarfSymbolizer::File {
   std::optional<ElfFile> unread_;  // where the DWARF is, until code is first looked up
   std::optional<DwarfFile> alt_file_;
   std::optional<DwarfFile> file_;
+  std::optional<ElfFile> unpackaged_;  // until its package has been looked for
   std::optional<DwarfPackage> package_;
   Address code_start_ = 0;
   FunctionNames names_;
-  std::vector<LazyUnit> units_;
-  std::vector<std::size_t> unit_of_range_;
-  debuginfo::RangeMap unit_ranges_;
+  std::optional<UnitMap> unit_map_;
+  std::unordered_map<const UnitMap::Unit*, std::unique_ptr<CompileUnit>> units_;
   std::optional<GlobalVariables> globals_;
 };
 
