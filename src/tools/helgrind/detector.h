@@ -28,6 +28,7 @@ struct Detector {
   const Settings settings;
   // Until the second thread is made, only locks are followed.
   bool is_threaded = false;
+  std::atomic<bool> has_main_left = false;  // by pthread_exit
   std::atomic<std::uint64_t> guessed_words = 0;
 
   toolkit::CallContexts contexts;

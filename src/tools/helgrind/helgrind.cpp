@@ -91,6 +91,7 @@ class Helgrind final : public tool::Tool, private toolkit::JoinObserver {
     // For those that wait for it without pthread_join, or in a C library that is not recognised.
     if (const Address word = detector_.threads.record(state.id).exit_word; word != 0)
       synchronise_on_word(state, Range::sized(word, sizeof(int)), Ordering::kRelease);
+    release_event(state, address_of_channel(Channel::kEndedThreads));
     detector_.deadlocks.on_thread_exit(state);
     detector_.clocks.end_thread(state);
     detector_.allocator.on_thread_exit(state.allocator);

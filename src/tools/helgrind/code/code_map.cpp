@@ -28,7 +28,25 @@ Range static_c_library(const guest::Module& module, const debuginfo::ElfImage& i
   return {start + module.bias, text->sh_addr + text->sh_size + module.bias};
 }
 
+// The C++ library's own code for these has no atomics.
+bool is_container_code(std::string_view function) {
+  return function.starts_with("std::__cxx11::basic_string<") || function.starts_with("std::_Rb_tree_") ||
+         function.starts_with("std::__detail::_List_node_base::");
+}
+
 }  // namespace
+
+// A program may hold the library's, by copy relocations or by static linking.
+void CodeMap::add_standard_streams(const guest::Module& module, const debuginfo::ElfImage& image) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "_ZSt5wcout", "_ZSt5wcerr", "_ZSt5wclog", "_ZNSt3__14coutE",
+       "_ZNSt3__14cerrE", "_ZNSt3__14clogE", "_ZN12_GLOBAL__N_17ctype_cE"});
+  image.for_each_symbol([&](const debuginfo::ElfSymbol& symbol) {
+    if (symbol.kind == debuginfo::SymbolKind::kObject &&
+        std::ranges::count(kNames, symbol.unversioned_name()) != 0)
+      shared_objects_.push_back(Range::sized(symbol.value + module.bias, symbol.size));
+  });
+}
 
 void CodeMap::add_library(Range range) {
   if (range.empty() || library_count_ == libraries_.size()) return;
@@ -58,6 +76,8 @@ void CodeMap::on_module_loaded(const guest::Module& module, const debuginfo::Elf
         syscall_function_ = Range::sized(symbol.value + module.bias, symbol.size);
     });
   }
+  const bool is_cxx_library = is_named(module, {"libstdc++.so", "libc++.so"});
+  if (is_cxx_library || module.role == kProgram) add_standard_streams(module, image);
   // The system's libraries are not asked about in advance: that might fetch the debug files of each.
   const bool has_dwarf =
       image.find_section(".debug_line") != nullptr || image.find_section(".zdebug_line") != nullptr;
@@ -65,7 +85,7 @@ void CodeMap::on_module_loaded(const guest::Module& module, const debuginfo::Elf
                               !module.path.starts_with("/usr/") && !module.path.starts_with("/lib");
   modules_[module.range.end] = {
       module, is_named(module, {"libgomp", "libomp", "libiomp", "libatomic.so", "libtbb", "libgcc_s.so"}),
-      module.role != kOurs && (has_dwarf || has_debug_file)};
+      is_cxx_library, module.role != kOurs && (has_dwarf || has_debug_file)};
 }
 
 void CodeMap::on_module_unloaded(const guest::Module& module) {
@@ -73,6 +93,8 @@ void CodeMap::on_module_unloaded(const guest::Module& module) {
   modules_.erase(module.range.end);
   std::ranges::replace(libraries_, module.range, Range{});
   atomic_variables_.clear();
+  ctype_sites_.clear();
+  std::erase_if(shared_objects_, [&](Range each) { return module.range.contains(each); });
 }
 
 CodeMap::Module* CodeMap::module_at(Address address) {
@@ -112,10 +134,14 @@ PrivateFrames::Frame CodeMap::frame_at(Address pc) {
 void CodeMap::look_up(const Site& site) {
   const std::lock_guard lock(mutex_);
   const Module* const module = module_at(site.pc);
-  site.atomicity = is_ours(site.pc) ? Atomicity::kPlain
-                   : module == nullptr
-                       ? Atomicity::kUnknown
-                       : sources_.atomicity_of(process_.symbolizer.resolve(module->module, site.pc));
+  if (is_ours(site.pc) || module == nullptr) {
+    site.atomicity = is_ours(site.pc) ? Atomicity::kPlain : Atomicity::kUnknown;
+    return;
+  }
+  const auto frames = process_.symbolizer.resolve(module->module, site.pc);
+  site.atomicity = module->is_cxx_library && is_container_code(frames.back().function)
+                       ? Atomicity::kPlain
+                       : sources_.atomicity_of(frames);
 }
 
 void CodeMap::look_up_ahead(std::span<const Site* const> stores) {
@@ -141,6 +167,29 @@ bool CodeMap::is_atomic_variable(Address address) {
     known->second = place && place->is_atomic;
   }
   return known->second;
+}
+
+bool CodeMap::fills_ctype_cache(Address pc) {
+  const Module* const module = is_ours(pc) ? nullptr : module_at(pc);
+  if (module == nullptr) return false;
+  const auto [known, is_new] = ctype_sites_.try_emplace(pc);
+  if (is_new) {
+    known->second =
+        process_.symbolizer.resolve(module->module, pc).front().function.starts_with("std::ctype<char>::");
+  }
+  return known->second;
+}
+
+bool CodeMap::races_by_design(Address address, const Site& one, const Site& other) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(shared_objects_, [address](Range each) { return each.contains(address); }) ||
+         fills_ctype_cache(one.pc) || fills_ctype_cache(other.pc);
+}
+
+bool CodeMap::is_cxx_library_data(Address address) {
+  const std::lock_guard lock(mutex_);
+  const Module* const module = module_at(address);
+  return module != nullptr && module->is_cxx_library;
 }
 
 }  // namespace mylna::helgrind

@@ -38,17 +38,23 @@ class CodeMap {
   void look_up_ahead(std::span<const Site* const> stores);
   // Only of a global.
   bool is_atomic_variable(Address address);
+  // The C++ library lets threads share `cout` and its kin, and fills the caches of `ctype` without a lock.
+  bool races_by_design(Address address, const Site& one, const Site& other);
+  bool is_cxx_library_data(Address address);
 
  private:
   struct Module {
     guest::Module module;
     bool is_runtime;
+    bool is_cxx_library;
     bool may_have_lines;
     std::unique_ptr<PrivateFrames> frames;
   };
 
   Module* module_at(Address address);
   void add_library(Range range);
+  void add_standard_streams(const guest::Module& module, const debuginfo::ElfImage& image);
+  bool fills_ctype_cache(Address pc);
 
   tool::Process& process_;
   std::array<Range, 64> libraries_;
@@ -59,7 +65,8 @@ class CodeMap {
   std::mutex mutex_;
   std::map<Address, Module> modules_;  // by their ends
   AtomicSources sources_;
-  std::unordered_map<Address, bool> atomic_variables_;
+  std::unordered_map<Address, bool> atomic_variables_, ctype_sites_;
+  std::vector<Range> shared_objects_;  // the standard streams, and a static library's classic `ctype`
 };
 
 }  // namespace mylna::helgrind

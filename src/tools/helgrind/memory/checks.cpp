@@ -84,19 +84,32 @@ Atomicity atomicity_of(ThreadState& thread, const Site& site) {
 
 enum class Verdict : std::uint8_t { kRace, kAtomic, kMayBeAtomic, kExcused };
 
-Verdict judge(ThreadState& thread, Address address, const Site& own, const Site& other) {
+Verdict judge_instructions(ThreadState& thread, Address address, const Site& own, const Site& other) {
   const bool are_scalar = own.has(Site::kScalar) && other.has(Site::kScalar) && address % own.size == 0;
   if (own.has(Site::kRuntime) && other.has(Site::kRuntime))
     return are_scalar ? Verdict::kAtomic : Verdict::kExcused;
   if (!are_scalar) return Verdict::kRace;
   const Atomicity first = atomicity_of(thread, own), second = atomicity_of(thread, other);
   if (first >= Atomicity::kAtomic || second >= Atomicity::kAtomic) return Verdict::kAtomic;
-  const bool are_moves = own.has(Site::kMove) && other.has(Site::kMove);
+  // LLVM folds a single writer's atomic load and store into one instruction.
+  const bool are_moves =
+      (own.has(Site::kMove) && other.has(Site::kMove)) || own.kind == kRead || other.kind == kRead;
   const bool lose_updates = own.has(Site::kUpdate) && other.has(Site::kUpdate);
   if (first == Atomicity::kUnknown && second == Atomicity::kUnknown && are_moves && !lose_updates)
     return Verdict::kMayBeAtomic;
   thread.thread->save_extended_state();
   return thread.detector->code.is_atomic_variable(address) ? Verdict::kAtomic : Verdict::kRace;
+}
+
+// What the C++ library races on is excused, and not made atomic, which would order the threads that use it.
+Verdict judge(ThreadState& thread, Address address, const Site& own, const Site& other) {
+  const Verdict verdict = judge_instructions(thread, address, own, other);
+  if (verdict == Verdict::kAtomic || verdict == Verdict::kExcused) return verdict;
+  thread.thread->save_extended_state();
+  CodeMap& code = thread.detector->code;
+  const bool is_excused = code.races_by_design(address, own, other) ||
+                          (verdict == Verdict::kRace && code.is_cxx_library_data(address));
+  return is_excused ? Verdict::kExcused : verdict;
 }
 
 // Returns whether the thread now knows more, so that the access is worth another try.

@@ -99,8 +99,10 @@ bool enter_once(ThreadState& thread, Address control) {
   }
   ++thread.once_depth;
   // The memory may have been another control's.
-  with_object(thread, control, SyncObject::Kind::kOnce, [&](SyncObject& once, Clocks&) {
+  with_object(thread, control, SyncObject::Kind::kOnce, [&](SyncObject& once, Clocks& clocks) {
     if (guest::read<int>(control) != kDone) once.is_flagged = false;
+    // An earlier try may have thrown.
+    if (clocks.acquire(thread, once.clock)) clocks.tick(thread);
   });
   return true;
 }

@@ -17,6 +17,7 @@ enum class Channel : Address {
   kReadiness = 24,
   kSockets = 32,
   kOtherKernelObjects = 40,
+  kEndedThreads = 48,
   kFirstFile = 64,
 };
 inline constexpr Address kFileChannels = 256;

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <unordered_map>
 
+#include "base/raw_syscall.h"
 #include "tools/helgrind/detector.h"
 #include "tools/helgrind/memory/checks.h"
 #include "tools/helgrind/sync/events.h"
@@ -183,6 +184,7 @@ bool enter_guard_release(LeafCall /*leaf*/, WrappedCall& call) {
 // musl runs a cancelled thread's handlers without leaving any frame.
 bool enter_thread_exit(LeafCall leaf, WrappedCall& /*call*/) {
   toolkit::FunctionWrappers::abandon_all(leaf.thread);
+  if (leaf.thread.tid == raw_syscall(SYS_getpid)) this_thread.detector->has_main_left = true;
   return false;
 }
 
@@ -190,7 +192,23 @@ bool enter_exit_registration(LeafCall /*leaf*/, WrappedCall& /*call*/) {
   release_event(this_thread, address_of_channel(Channel::kExitHandlers));
   return false;
 }
-bool enter_exit(LeafCall /*leaf*/, WrappedCall& /*call*/) {
+// The C library calls exit in the last thread, when the others have ended or are about to.
+void follow_all_threads(LeafCall leaf) {
+  Detector& detector = *this_thread.detector;
+  leaf.with_libraries();
+  std::vector<Time> times;
+  detector.process.world.for_each_thread([&times](guest::Thread& each) {
+    if (const ThreadState* other = state_of(each); other != nullptr && other != &this_thread)
+      times.push_back(other->time);
+  });
+  for (const Time time : times) detector.clocks.acquire_from(this_thread, time);
+  acquire_event(this_thread, address_of_channel(Channel::kEndedThreads));
+  detector.clocks.tick(this_thread);
+}
+
+bool enter_exit(LeafCall leaf, WrappedCall& call) {
+  const Detector& detector = *this_thread.detector;
+  if (detector.has_main_left && detector.code.is_c_library(call.return_address)) follow_all_threads(leaf);
   acquire_event(this_thread, address_of_channel(Channel::kExitHandlers));
   return false;
 }

@@ -13,6 +13,11 @@ bool keep_common(std::vector<std::uint32_t>& gates, const std::vector<std::uint3
   return std::erase_if(gates, [&](std::uint32_t gate) { return std::ranges::count(others, gate) == 0; }) != 0;
 }
 
+// Whether the thread of `first` would wait for the lock that the thread of `next` holds. Readers would not.
+bool waits_for(const LockOrder::Nesting& first, const LockOrder::Nesting& next) {
+  return first.inner.is_exclusive || next.outer.is_exclusive;
+}
+
 }  // namespace
 
 std::vector<LockOrder::Nesting> LockOrder::add(std::span<const HeldLock> held, const HeldLock& taken) {
@@ -26,8 +31,13 @@ std::vector<LockOrder::Nesting> LockOrder::add(std::span<const HeldLock> held, c
       if (gate.is_exclusive && gate.serial != outer.serial) nesting.gates.push_back(gate.serial);
     }
     const auto [known, is_new] = nodes_[outer.serial].inner.try_emplace(taken.serial, nesting);
-    if (!is_new && !keep_common(known->second.gates, nesting.gates)) continue;
+    const Nesting before = {known->second.outer, known->second.inner};
+    const bool is_stricter = (outer.is_exclusive && !before.outer.is_exclusive) ||
+                             (taken.is_exclusive && !before.inner.is_exclusive);
+    if (!is_new && !keep_common(known->second.gates, nesting.gates) && !is_stricter) continue;
     known->second = {outer, taken, known->second.gates};
+    known->second.outer.is_exclusive |= before.outer.is_exclusive;
+    known->second.inner.is_exclusive |= before.inner.is_exclusive;
     nodes_[taken.serial].outer.insert(outer.serial);
     if (cycle.empty()) cycle = find_cycle(known->second);
   }
@@ -44,6 +54,10 @@ std::vector<LockOrder::Nesting> LockOrder::find_cycle(const Nesting& closing) {
     for (const auto& [serial, nesting] : nodes_[queue.front()].inner) {
       // A way through a gate of the new nesting is a cycle of that gate's own.
       if (std::ranges::count(closing.gates, serial) != 0) continue;
+      const Nesting* const before = reached_by[queue.front()];
+      if (!waits_for(before != nullptr ? *before : closing, nesting) ||
+          (serial == goal && !waits_for(nesting, closing)))
+        continue;
       if (reached_by.emplace(serial, &nesting).second) queue.push_back(serial);
     }
   }
