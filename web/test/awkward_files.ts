@@ -56,7 +56,7 @@ test("runs in which nothing happened say so", () => {
     await openTab(page, "Heap");
     await shows(page.locator(".notice"), /no allocation tree/);
     await openTab(page, "Findings");
-    await shows(page.locator(".notice"), /no errors and no leaks/);
+    await shows(page.locator(".notice"), /No errors and no leaks/);
   });
 });
 
