@@ -62,6 +62,17 @@ void clear_words(guest::Thread& thread, Range range) {
   clear_without_library(range);
 }
 
+// Whole groups of four words, whether they are defined or not. A word without an origin gets `own`.
+void copy_groups(Range from, Address to, bool stored, Origin own) {
+  const __m128i zero = _mm_setzero_si128(), filler = _mm_set1_epi32(static_cast<int>(own));
+  for (std::uint64_t done = 0; done < from.size(); done += sizeof(__m128i)) {
+    const __m128i words =
+        stored ? _mm_loadu_si128(reinterpret_cast<const __m128i*>(word_of(from.start + done))) : zero;
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(word_of(to + done)),
+                     _mm_or_si128(words, _mm_and_si128(_mm_cmpeq_epi32(words, zero), filler)));
+  }
+}
+
 // Saving the wide registers costs more than all the rest of a load or a store, so it waits for a need.
 StackId with_top(guest::Thread& thread, StackId callers, Address pc) {
   toolkit::CallContexts& contexts = checker().contexts;
@@ -165,6 +176,13 @@ void copy(guest::Thread& thread, Range from, Address to) {
     if (pattern >= 0) return;
     for (Address next = piece.start; (next += shadow::defined_prefix(next, piece.end - next)) < piece.end;) {
       const Address target = to + (next - from.start);
+      const std::uint64_t groups =
+          align_down(std::min(piece.end - next, kPageSize - target % kPageSize), sizeof(__m128i));
+      if (groups != 0 && (next | target) % sizeof(Origin) == 0) {
+        copy_groups(Range::sized(next, groups), target, stored, own);
+        next += groups;
+        continue;
+      }
       copy_word(next);
       next = std::min(piece.end, next + sizeof(Origin) - target % sizeof(Origin));
     }
