@@ -45,6 +45,10 @@ void prefer_huge_pages(void* start, std::size_t bytes) {
     madvise(static_cast<std::uint8_t*>(start) + kSmallPart, bytes - kSmallPart, MADV_HUGEPAGE);
 }
 
-void discard_memory(void* start, std::size_t size) { madvise(start, size, MADV_DONTNEED); }
+void discard_memory(void* start, std::size_t size) {
+  // It stops at a locked page, as of a block that the program has freed without munlock.
+  if (madvise(start, size, MADV_DONTNEED) != 0 && munlock(start, size) == 0)
+    madvise(start, size, MADV_DONTNEED);
+}
 
 }  // namespace mylna
