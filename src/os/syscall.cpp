@@ -225,18 +225,17 @@ bool collect_completions(Thread& thread) {
   return syscalls::collect_completions(observer);
 }
 
-void handle_syscall(Thread& thread, Address next_pc) {
-  const Address pc = thread.regs.rip;
-  thread.redirect(pc);
-  check_heartbeat(thread);
-  if (thread.signal_pending) return;
+namespace {
 
+// Returns false if the call must begin again.
+bool try_syscall(Thread& thread, Address next_pc) {
+  const Address pc = thread.regs.rip;
   Call call{static_cast<std::uint32_t>(thread.gpr(x86::kRax))};
   for (std::size_t index = 0; index < call.args.size(); ++index)
     call.args[index] = thread.gpr(kArgumentRegisters[index]);
   thread.regs.rip = next_pc;
   tool().on_register_read(thread, {"", "syscallno"}, x86::kRax, sizeof(int));
-  if (dispatch_to_user(thread, call)) return;
+  if (dispatch_to_user(thread, call)) return true;
   cut_descriptor_sets(call);
   ToolObserver observer(thread);
   syscalls::Effects effects(call);
@@ -248,11 +247,22 @@ void handle_syscall(Thread& thread, Address next_pc) {
   tool().on_kernel_leave(thread);
   if (process().options.trace_syscalls) trace(thread, call, result);
   if (result == kRestart) thread.regs.rip = pc;
-  if (result == kRestart || result == kRegistersSet) return;
+  if (result == kRestart || result == kRegistersSet) return result != kRestart;
   end_respite_after(thread, call);
   tool().on_syscall_result(thread, {call.number, call.args}, result);
   effects.after(result, observer);
   finish_syscall(thread, result);
+  return true;
+}
+
+}  // namespace
+
+void handle_syscall(Thread& thread, Address next_pc) {
+  thread.redirect(thread.regs.rip);
+  check_heartbeat(thread);
+  do {
+    if (thread.signal_pending && !beat_in_place(thread)) return;
+  } while (!try_syscall(thread, next_pc) && thread.signal_pending);
 }
 
 void finish_syscall(Thread& thread, long result) {

@@ -1,6 +1,7 @@
 #include "report/progress.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -43,6 +44,8 @@ bool Progress::terminal_is_free() const {
   if (pauses_ != 0 || !after_whole_line_ || tcgetattr(sink_.descriptor(), &mode) != 0 ||
       (mode.c_lflag & ICANON) == 0)
     return false;
+  // Output is stopped, as by Ctrl-S, and the program must not wait for that.
+  if (pollfd room{sink_.descriptor(), POLLOUT, 0}; poll(&room, 1, 0) != 1) return false;
   if (options_.progress == options::When::kYes) return true;
   siginfo_t child{};
   const bool has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;

@@ -9,16 +9,37 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "base/error.h"
 #include "base/own_limits.h"
 #include "base/proc_files.h"
+#include "base/raw_syscall.h"
 #include "broker/broker.h"
 #include "report/output_file.h"
 #include "report/run_status.h"
 
 namespace mylna::report {
+namespace {
+
+// The SIGPIPE would reach the program, which has written nothing.
+ssize_t write_without_signal(int fd, std::string_view bytes) {
+  static constexpr std::uint64_t kPipeSignal = 1 << (SIGPIPE - 1);
+  std::uint64_t blocked = 0, pending = 0;
+  raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &kPipeSignal, &blocked, sizeof blocked);
+  const bool was_blocked = (blocked & kPipeSignal) != 0;
+  if (was_blocked) raw_syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+  if (count != std::ssize(bytes) && (pending & kPipeSignal) == 0) {
+    const timespec at_once{};
+    raw_syscall(SYS_rt_sigtimedwait, &kPipeSignal, nullptr, &at_once, sizeof kPipeSignal);
+  }
+  if (!was_blocked) raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &kPipeSignal, nullptr, sizeof kPipeSignal);
+  return count;
+}
+
+}  // namespace
 
 void Sink::open(const options::Destination& destination, Mode mode, std::string_view what) {
   using Kind = options::Destination::Kind;
@@ -61,7 +82,7 @@ bool Sink::write(std::string_view bytes) const {
   const UnlimitedFileSize unlimited;
   while (!bytes.empty()) {
     const ssize_t count = is_socket_ ? send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL)
-                                     : ::write(fd_.get(), bytes.data(), bytes.size());
+                                     : write_without_signal(fd_.get(), bytes);
     if (count > 0) {
       bytes.remove_prefix(count);
     } else if (count < 0 && errno == EAGAIN) {  // the guest shares the file, and made it non-blocking

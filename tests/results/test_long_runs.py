@@ -67,6 +67,13 @@ class LongRuns(unittest.TestCase):
         programs = re.sub(r"(==|--)\d+\1 .*\n", "", "\n".join(as_shown(self.output)))
         self.assertEqual(programs, "ready\nhalf a line\n")
 
+    def test_a_log_without_a_reader_does_not_end_the_program(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        process = self.start(BIN / "mylna", self.program, "grow", stderr=writer)
+        os.close(writer)
+        self.assertEqual(process.wait(PATIENCE), 0)
+
     def test_a_slow_report_shows_that_it_works(self):
         process = self.start_on_terminal(BIN / "mylna-report", "-", stdin=subprocess.PIPE)
         self.read_until(r"Working on the report, \d+ s")

@@ -160,7 +160,8 @@ void on_host_signal(int signal, siginfo_t* info, void* context_pointer) {
     signals.pending[signals.pending_count++] = {*info};
   }
   thread->signal_pending = true;
-  context.uc_sigmask.__val[0] |= ~kFaultSignals;
+  // Not for a heartbeat: meanwhile the kernel would give the process's signals to other threads.
+  if (!is_nudge(*info) || info->si_code != SI_TIMER) context.uc_sigmask.__val[0] |= ~kFaultSignals;
   if (registers[REG_RIP] >= code_address(mylna_interruptible_syscall) &&
       registers[REG_RIP] < code_address(mylna_syscall_done)) {
     registers[REG_RIP] = code_address(mylna_syscall_interrupted);

@@ -9,6 +9,7 @@
 #include "base/knock.h"
 #include "base/raw_syscall.h"
 #include "base/text.h"
+#include "os/debugger.h"
 #include "os/signals/held_signals.h"
 #include "os/tasks/task.h"
 #include "os/tasks/termination.h"
@@ -98,6 +99,16 @@ void check_heartbeat(Thread& thread) {
   if (now < next_beat.load(std::memory_order_relaxed) || is_ending() || shares_parents_memory()) return;
   next_beat = now + kBetweenBeats;
   thread.signal_pending = true;
+}
+
+bool beat_in_place(Thread& thread) {
+  const Address pc = thread.regs.rip;
+  while (thread.signal_pending && thread.regs.rip == pc) {
+    if (!has_heartbeat || knocked || thread_signals().pending_count != 0 || sent_fault_signals() != 0)
+      return false;
+    deliver_pending_signals(thread);
+  }
+  return thread.regs.rip == pc;
 }
 
 void beat(Thread& thread) {

@@ -16,6 +16,9 @@ void restart_heartbeat_in_child();
 
 // Makes a signal pending for the thread if it is time for a beat.
 void check_heartbeat(Thread& thread);
+// Before a system call, which a way through the dispatcher would make the tools count twice. Returns false if
+// more than a heartbeat is pending.
+bool beat_in_place(Thread& thread);
 // Between two instructions, with the extended state saved. It may stop the world.
 void beat(Thread& thread);
 

@@ -46,7 +46,12 @@ class Massif final : public tool::Tool {
   void instrument(ir::Region& region) override {
     instrument_region(region, options_, [](ir::Sequence& code) { code.call<&Massif::note_stack_size>(); });
   }
-  std::optional<std::uint64_t> storage_key(Range /*text*/) const override { return 0; }
+  // A profile must not depend on what an earlier run has stored: whether it had bound a stub, or, for the
+  // stacks' snapshots, where its blocks ended.
+  bool counts_plt_stubs() const override { return options_.time_unit == options::TimeUnit::kInstructions; }
+  std::optional<std::uint64_t> storage_key(Range /*text*/) const override {
+    return options_.stacks ? std::nullopt : std::optional<std::uint64_t>(0);
+  }
   void note_stack_size(tool::LibraryCall call) { books_.record(call.thread, {}); }
 
   void on_thread_start(Thread& thread, Thread* parent) override {
