@@ -51,12 +51,10 @@ void for_each_resident_stretch(Range bytes, const std::function<void(Range)>& vi
   }
 }
 
-std::uint8_t* reserve_segment_shadow(std::uint64_t bytes, Address address_mask) {
-  std::uint8_t* const base =
-      reserve_memory_at(guest::kShadowOffset - kPageSize, bytes + kPageSize) + kPageSize;
+std::uint8_t* reserve_segment_shadow(std::uint64_t bytes) {
+  std::uint8_t* const base = reserve_memory_at(guest::kShadowOffset, bytes);
   // Where the system uses huge pages by default, each would make a few cells cost 2 MiB.
   madvise(base, bytes, MADV_NOHUGEPAGE);
-  *reinterpret_cast<Address*>(base + kAddressMaskOffset) = address_mask;
   return base;
 }
 

@@ -12,8 +12,7 @@ namespace detail {
 // Uses no library, and gives the pages of a long stretch back.
 void zero_shadow(Range bytes);
 void for_each_resident_stretch(Range bytes, const std::function<void(Range)>& visit);
-std::uint8_t* reserve_segment_shadow(std::uint64_t bytes, Address address_mask);
-inline constexpr int kAddressMaskOffset = -8;  // from the base of %gs
+std::uint8_t* reserve_segment_shadow(std::uint64_t bytes);
 }  // namespace detail
 
 // One Cell for every kGranule bytes of the guest's. Cells start as zeros, and take memory only where they are
@@ -23,21 +22,24 @@ class ShadowMap {
   static_assert((kGranule & (kGranule - 1)) == 0);
 
  public:
+  static constexpr Address kAddressMask = guest::kGuestEnd - kGranule;
+
   // Both throw Error if there is no address space for it.
   static ShadowMap for_helpers() { return ShadowMap(reserve_memory(kBytes)); }
   // At the base of %gs, where translated code finds it. A tool can have one of these.
   static ShadowMap for_translated_code() {
     static_assert(sizeof(Cell) % kGranule == 0 && sizeof(Cell) <= 3 * kGranule);
-    return ShadowMap(detail::reserve_segment_shadow(kBytes, guest::kGuestEnd - kGranule));
+    return ShadowMap(detail::reserve_segment_shadow(kBytes));
   }
 
   Cell& operator[](Address address) const { return cells_[address % guest::kGuestEnd / kGranule]; }
 
   // The first bytes of the cell for the address in a temporary, which is left with the granule's start.
   // Value::part reaches the cell's fields and the following cells.
-  static ir::Value locate(ir::Sequence& code, ir::Value address) {
+  // `mask` is a place that holds kAddressMask, which fits no immediate.
+  static ir::Value locate(ir::Sequence& code, ir::Value address, ir::Value mask) {
     constexpr int kRatio = sizeof(Cell) / kGranule;
-    code.bit_and(address, ir::slot(ir::Space::kSegment, detail::kAddressMaskOffset));
+    code.bit_and(address, mask);
     const ir::Value cell = ir::in_segment(ir::memory_at(address));
     return kRatio == 1 ? cell : cell.indexed(address, kRatio - 1);
   }

@@ -103,7 +103,7 @@ std::optional<std::uint64_t> serve_request(ThreadState& thread, const tool::Clie
     case kEnableChecking:
     case kStopIgnoring:
       detector.errors.check_again(range);
-      detector.history.cells.clear(range);
+      detector.history.clear(range);
       break;
     case kGetAddressability:
       return tell_checked_bytes(detector, Range::sized(address, request[3]), request[2]);

@@ -67,6 +67,7 @@ class Helgrind final : public tool::Tool, private toolkit::JoinObserver {
     state.held = new std::vector<HeldLock>;
     state.displaced = detector_.history.displaced;
     state.call_cache = call_cache_;
+    begin_locked_checks(state);
     detector_.clocks.start_thread(state, parent != nullptr ? state_of(*parent) : nullptr);
     detector_.deadlocks.on_thread_start();
     state_of(thread) = &state;
@@ -142,7 +143,10 @@ class Helgrind final : public tool::Tool, private toolkit::JoinObserver {
     if (std::exchange(this_thread.is_waiting_for_lock, false)) detector_.deadlocks.end_wait(this_thread);
   }
   void on_syscall_result(Thread& /*thread*/, const tool::Syscall& call, long result) override {
-    if (call.number == SYS_clone || call.number == SYS_clone3) return detector_.clocks.tick(this_thread);
+    if (call.number == SYS_clone || call.number == SYS_clone3) {
+      begin_locked_checks(this_thread);
+      return detector_.clocks.tick(this_thread);
+    }
     after_syscall(this_thread, call, result);
     this_thread.has_own_syscall = call.number != SYS_futex && is_programs_syscall(this_thread);
   }
@@ -203,7 +207,7 @@ class Helgrind final : public tool::Tool, private toolkit::JoinObserver {
 
   // With the world stopped.
   void begin_era() {
-    detector_.history.cells.clear(guest::kGuestSpace);
+    detector_.history.clear(guest::kGuestSpace);
     detector_.clocks.begin_era();
     process_.world.for_each_thread([this](Thread& each) {
       if (ThreadState* const state = state_of(each)) detector_.clocks.start_thread(*state, nullptr);

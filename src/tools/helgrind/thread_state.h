@@ -39,6 +39,7 @@ struct ThreadState {
   // Translated code uses these.
   std::uint64_t stamp;  // the tool's word without the context
   Address address;      // of the access for which it calls a helper
+  Address cell_mask;    // 0 while `locked_checks` lasts: see begin_locked_checks
   Spilled* displaced;
   Spilled* own_accesses;
   std::atomic<std::uint64_t>* call_cache;
@@ -53,6 +54,7 @@ struct ThreadState {
   std::uint8_t ignores;  // a bit for each AccessKind, on the program's request
   std::vector<HeldLock>* held;
   std::array<std::uint64_t, 64> known_nestings;  // hashes of those that the lock order has seen
+  int locked_checks;
   std::atomic<int> once_depth;
   int transfer_depth;    // of calls like read and write
   bool has_own_syscall;  // the program, and not its C library, owns the memory of the present one

@@ -120,7 +120,7 @@ class AccessCode {
   }
 
  private:
-  void locate() { cell_ = Cells::locate(code_, cell_address_); }
+  void locate() { cell_ = Cells::locate(code_, cell_address_, thread_local_slot(this_thread.cell_mask)); }
   Value token(AccessKind kind, int index = 0) const {
     return cell_.part(8,
                       static_cast<int>(index * sizeof(Cell) + offsetof(Cell, token) + kind * sizeof(Token)));

@@ -148,9 +148,15 @@ bool resolve(ThreadState& thread, Range range, Address granule, const Site& site
 }  // namespace
 
 void check_access(ThreadState& thread, Range range, const Site& site, toolkit::StackId context) {
-  range = range.clipped_to(guest::kGuestSpace);
+  range = range.clipped_to(History::kRecorded);
   if (range.empty()) return;
   History& history = thread.detector->history;
+  if (thread.locked_checks != 0 && !site.is_range()) [[unlikely]] {
+    if (--thread.locked_checks == 0) thread.cell_mask = Cells::kAddressMask;
+    for (Address granule = align_down(range.start, kGranule); granule < range.end; granule += kGranule)
+      check_slowly(thread, range, granule, site, context);
+    return;
+  }
   const auto check = [&](Address granule, Bytes bytes) __attribute__((always_inline)) {
     if (!history.record_if_ordered(thread, granule, access_now(thread, site, context, bytes))) [[unlikely]]
       check_slowly(thread, range, granule, site, context);
@@ -162,6 +168,12 @@ void check_access(ThreadState& thread, Range range, const Site& site, toolkit::S
   }
   for (; granule + kGranule <= range.end; granule += kGranule) check(granule, kAllBytes);
   if (granule < range.end) check(granule, bytes_in(granule, range));
+}
+
+void begin_locked_checks(ThreadState& thread) {
+  constexpr int kLockedChecks = 1000;
+  thread.locked_checks = kLockedChecks;
+  thread.cell_mask = 0;
 }
 
 void check_release_of_memory(ThreadState& thread, Range range, const Site& site, toolkit::StackId context) {
@@ -180,7 +192,7 @@ void check_release_of_memory(ThreadState& thread, Range range, const Site& site,
       if (!history.is_ordered(thread, granule)) check_slowly(thread, range, granule, site, context);
     }
   });
-  history.cells.clear(range);
+  history.clear(range);
 }
 
 void synchronise_on_word(ThreadState& thread, Range range, Ordering ordering) {
@@ -201,7 +213,7 @@ void forget_memory(Detector& detector, Range range) {
       if (object.kind != SyncObject::Kind::kBarrier) detector.locks.remove(object);
     });
   }
-  if (detector.is_threaded) detector.history.cells.clear(range);
+  if (detector.is_threaded) detector.history.clear(range);
   if (detector.errors.excuses_any()) detector.errors.check_again(range);
 }
 

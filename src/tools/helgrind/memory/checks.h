@@ -9,6 +9,10 @@ namespace mylna::helgrind {
 
 // A load comes here after it has run, and a store before. So whoever reads a value finds its writer's record.
 void check_access(ThreadState& thread, Range range, const Site& site, toolkit::StackId context);
+// Translated code checks and records an access in two steps, with maybe a page fault between them. Threads
+// that start together wait for the same translations and faults, and so would often miss each other. This
+// makes the thread's next accesses come to check_access, which then holds the granule's lock.
+void begin_locked_checks(ThreadState& thread);
 // A write that ends the memory's life, and so spends no shadow memory on a large block.
 void check_release_of_memory(ThreadState& thread, Range range, const Site& site, toolkit::StackId context);
 

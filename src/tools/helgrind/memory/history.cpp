@@ -4,7 +4,10 @@ namespace mylna::helgrind {
 
 History::History(const Clocks& clocks)
     : displaced(reinterpret_cast<Spilled*>(reserve_memory(2 * kDisplacedEntries * sizeof(Spilled)))),
-      clocks_(clocks) {}
+      clocks_(clocks) {
+  for (Address granule = 0; granule < kRecorded.start; granule += kGranule)
+    cells[granule].token[kWrite] = Token::crowded().bits;
+}
 
 std::optional<History::Conflict> History::find_conflict(const ThreadState& thread, Address granule,
                                                         const Access& access) const {

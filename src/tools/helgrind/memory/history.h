@@ -26,7 +26,12 @@ class History {
     bool is_indirect = false;
   };
 
+  // The cells of the first page are always crowded, so a mask of 0 sends every access to a helper.
+  static constexpr Range kRecorded{kPageSize, guest::kGuestEnd};
+
   explicit History(const Clocks& clocks);
+
+  void clear(Range range) const { cells.clear(range.clipped_to(kRecorded)); }
 
   // Needs no lock. False, with nothing done, unless all earlier accesses happened before.
   [[gnu::always_inline]] bool record_if_ordered(const ThreadState& thread, Address granule,
